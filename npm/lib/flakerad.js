@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+'use strict';
+require('./cli.js').main('flakerad');

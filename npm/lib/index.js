@@ -1,0 +1,4 @@
+// The library. index.d.ts documents it.
+'use strict';
+
+module.exports = {};

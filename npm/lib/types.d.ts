@@ -1,0 +1,244 @@
+// Generated from the Rust types by src/declarations.rs.
+
+export type Condition = { name: ConditionName, runs: number, failed: number,
+/**
+ * The runs that failed, counted from 1.
+ */
+failedRuns: Array<number>, };
+
+export type ConditionName = "baseline" | "fixed seed" | "frozen clock" | "isolated order";
+
+/**
+ * Why a test is flaky, with the evidence, or an abstention.
+ */
+export type Diagnosis = {
+/**
+ * The format's version. Later releases may add keys and enum values without changing it.
+ */
+version: number, test: Target, runner: Runner,
+/**
+ * The runner's command, as a shell would take it.
+ */
+command: string, verdict: Verdict,
+/**
+ * Null with no cause, like `confidence`, `witness` and `replay`.
+ */
+kind: Kind | null,
+/**
+ * The test was never seen to fail by itself: the failure was provoked.
+ */
+latent: boolean,
+/**
+ * One minus the chance that luck alone gave the witness pair.
+ */
+confidence: number | null, mode: Mode,
+/**
+ * The screen: always all four conditions.
+ */
+conditions: Array<Condition>,
+/**
+ * Every uncontrolled run in declared order: the screen's, and those added after it.
+ */
+baseline: Tally, witness: Witness | null,
+/**
+ * The failure that the verdict is about.
+ */
+failure: Failure | null,
+/**
+ * Each distinct way that the test failed with no control, most frequent first.
+ */
+failures: Array<Failure>,
+/**
+ * Every execution of the test.
+ */
+totalRuns: number,
+/**
+ * For an order dependency, the tests that must run first to change the outcome.
+ */
+culprits: Array<TestId>,
+/**
+ * The calls that decide the outcome.
+ */
+sites: Array<Site>,
+/**
+ * The evidence, in one sentence.
+ */
+evidence: string, remediation: string,
+/**
+ * For an abstention: measured facts that may point to the cause.
+ */
+hints: Array<string>,
+/**
+ * What else the user should know: inputs not tried, files that the tests changed.
+ */
+notes: Array<string>, observed: Observed,
+/**
+ * For `not-reproduced`: failure rates above this one are ruled out with 95% confidence.
+ */
+rulesOut: number | null,
+/**
+ * Arguments to `flakerad` that make the test fail.
+ */
+replay: Array<string> | null,
+/**
+ * When the diagnosis began, in ISO 8601.
+ */
+startedAt: string, durationMs: number, };
+
+export type Failure = { message: string,
+/**
+ * The error's type, such as `AssertionError`.
+ */
+error: string,
+/**
+ * The first frame in the project's code, as `file:line`.
+ */
+at: string | null,
+/**
+ * How many runs failed this way.
+ */
+count: number, };
+
+/**
+ * The cause, more exactly than the verdict gives it. Open to new values.
+ */
+export type Kind = "random" | "clock" | "time-zone" | "race" | "load" | "polluter" | "needs-setup" | "leaked-async";
+
+/**
+ * How many runs a diagnosis may spend. `fast` and `safe` reduce its confidence.
+ */
+export type Mode = "default" | "fast" | "safe";
+
+/**
+ * What the test was seen to touch.
+ */
+export type Observed = {
+/**
+ * Sources of randomness, clocks, timers and async operations, such as `fs.writeFile()`.
+ */
+calls: Array<string>, reads: Array<string>, writes: Array<string>,
+/**
+ * As `host:port` or a socket's path.
+ */
+connections: Array<string>,
+/**
+ * Programs that it started.
+ */
+programs: Array<string>, };
+
+/**
+ * Which tests run before the target.
+ */
+export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "after", tests: Array<TestId>, };
+
+/**
+ * How soon timers and async operations happen.
+ */
+export type Pace = { "mode": "prompt" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
+
+/**
+ * One step of a running diagnosis. `type` is open to new values.
+ */
+export type Progress = { "type": "resolved", test: Target, command: string, } | { "type": "estimate", runMs: number, totalMs: number, } | { "type": "condition", name: ConditionName, runs: number, failed: number, planned: number, } | { "type": "search", activity: string, totalRuns: number, } | { "type": "note", text: string, };
+
+/**
+ * How clock reads that come close together relate.
+ */
+export type Reads = { "mode": "same-ms", sites: Array<string>, } | { "mode": "next-ms" };
+
+export type Runner = "jest" | "vitest" | "mocha" | "node";
+
+/**
+ * The inputs that a run is held to. A missing one is left as it is.
+ */
+export type Setting = {
+/**
+ * Seeds `Math.random`, `node:crypto` and Web Crypto.
+ */
+seed?: number,
+/**
+ * The instant of the project's first clock read, in ISO 8601.
+ */
+clock?: string, reads?: Reads,
+/**
+ * An IANA time zone.
+ */
+zone?: string, pace?: Pace, order: Order, };
+
+/**
+ * A call in the project's code.
+ */
+export type Site = { file: string, line: number,
+/**
+ * What is called there, such as `Math.random()`.
+ */
+what: string,
+/**
+ * The source around that line, as it was when diagnosed.
+ */
+frame: Array<SourceLine>, };
+
+export type SourceLine = { line: number, text: string, };
+
+/**
+ * Runs that gave a pass or a fail.
+ */
+export type Tally = { runs: number, failed: number,
+/**
+ * The runs that failed, counted from 1.
+ */
+failedRuns: Array<number>, };
+
+/**
+ * The test that was diagnosed.
+ */
+export type Target = {
+/**
+ * Where it is declared, when that is known.
+ */
+line: number | null,
+/**
+ * Its titles, outermost first, joined by ` › `. Empty for the code that runs when `file` loads.
+ */
+name: string,
+/**
+ * With forward slashes, from the repository's root or, outside one, from the current folder.
+ */
+file: string,
+/**
+ * How many earlier tests in the file have the same name.
+ */
+occurrence: number, };
+
+/**
+ * A test, told apart from every other in its repository.
+ */
+export type TestId = {
+/**
+ * Its titles, outermost first, joined by ` › `. Empty for the code that runs when `file` loads.
+ */
+name: string,
+/**
+ * With forward slashes, from the repository's root or, outside one, from the current folder.
+ */
+file: string,
+/**
+ * How many earlier tests in the file have the same name.
+ */
+occurrence: number, };
+
+/**
+ * The first three name a cause; the rest abstain. Open to new values.
+ */
+export type Verdict = "non-deterministic-input" | "timing" | "order-dependency" | "environment-dependent" | "broken" | "not-reproduced" | "inconclusive";
+
+/**
+ * Two settings that differ in one input: one makes the test fail, the other makes it pass.
+ */
+export type Witness = { failing: WitnessHalf, passing: WitnessHalf, };
+
+export type WitnessHalf = { runs: number, failed: number, setting: Setting,
+/**
+ * What sets this half apart, such as `with seed 7`.
+ */
+description: string, };

@@ -1,0 +1,36 @@
+//! The only place that knows napi: conversions, nothing else.
+
+mod task;
+
+use napi::bindgen_prelude::AsyncTask;
+use napi_derive::napi;
+
+use crate::cli;
+use crate::host::{Cancel, Host};
+use task::Background;
+
+/// One cancellable piece of work.
+#[napi]
+pub struct Job {
+    host: Host,
+}
+
+#[napi]
+impl Job {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(node: String, scripts: String) -> Self {
+        Self { host: Host { node: node.into(), scripts: scripts.into(), cancel: Cancel::default() } }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn cancel(&self) {
+        self.host.cancel.request();
+    }
+
+    /// Resolves to the exit code.
+    #[napi(catch_unwind)]
+    pub fn run_cli(&self, argv: Vec<String>) -> AsyncTask<Background<u32>> {
+        let host = self.host.clone();
+        Background::start(move || Ok(cli::run(&argv, &host) as u32))
+    }
+}

@@ -1,0 +1,16 @@
+//! flakerad finds why a test is flaky, and proves it. `docs/architecture.md` is the map.
+
+mod bindings;
+pub mod cli;
+#[cfg(test)]
+mod declarations;
+pub mod diagnosis;
+pub mod error;
+pub mod host;
+pub mod investigate;
+pub mod process;
+pub mod progress;
+pub mod project;
+pub mod setting;
+pub mod signature;
+pub mod test_id;

@@ -1,0 +1,62 @@
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+/// Blocks on a pipe that only this process holds, so the group dies with us even on SIGKILL.
+const WATCHDOG: &str = "trap '' INT TERM HUP; read _; kill -s KILL 0";
+
+/// A child and all its descendants. Dropping it kills them.
+#[derive(Debug)]
+pub struct Group {
+    child: Child,
+    watchdog: Child,
+}
+
+impl Group {
+    /// Starts `command` with no standard input.
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let mut watchdog = Command::new("/bin/sh")
+            .args(["-c", WATCHDOG])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        match command.stdin(Stdio::null()).process_group(watchdog.id().cast_signed()).spawn() {
+            Ok(child) => Ok(Self { child, watchdog }),
+            Err(error) => {
+                // Waiting closes its pipe, which ends it.
+                watchdog.wait()?;
+                Err(error)
+            }
+        }
+    }
+
+    /// The first process's exit status, once it has one.
+    pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        self.child.try_wait()
+    }
+
+    pub fn pause(&self) {
+        self.signal(libc::SIGSTOP);
+    }
+
+    pub fn resume(&self) {
+        self.signal(libc::SIGCONT);
+    }
+
+    fn signal(&self, signal: libc::c_int) {
+        // SAFETY: killpg takes no pointers, and the unreaped watchdog keeps the group's id from being reused.
+        unsafe { libc::killpg(self.watchdog.id().cast_signed(), signal) };
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.signal(libc::SIGKILL);
+        // The child may have left the group.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+        let _ = self.watchdog.wait();
+    }
+}

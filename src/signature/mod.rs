@@ -1,0 +1,5 @@
+//! Tells whether two failures are the same one.
+
+mod mask;
+
+pub use mask::mask;
