@@ -1,10 +1,10 @@
-//! Child processes that cannot outlive us.
+//! Child processes that cannot outlive us. `unix.rs` and `windows.rs` have the same interface.
 
-#[cfg(unix)]
-mod unix;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
 
-#[cfg(unix)]
-pub use unix::Group;
+pub use platform::{Group, program, shell};
 
 /// Whether [`Group::pause`] does anything on this platform.
 pub const CAN_PAUSE: bool = cfg!(unix);

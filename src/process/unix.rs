@@ -1,9 +1,22 @@
+use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 /// Blocks on a pipe that only this process holds, so the group dies with us even on SIGKILL.
 const WATCHDOG: &str = "trap '' INT TERM HUP; read _; kill -s KILL 0";
+
+/// A user's command line, run by the platform's shell.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", line]);
+    command
+}
+
+/// A program by name or path, found as a shell would find it. Its arguments pass through no shell.
+pub fn program(name: impl AsRef<OsStr>) -> Command {
+    Command::new(name)
+}
 
 /// A child and all its descendants. Dropping it kills them.
 #[derive(Debug)]
@@ -15,8 +28,7 @@ pub struct Group {
 impl Group {
     /// Starts `command` with no standard input.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let mut watchdog = Command::new("/bin/sh")
-            .args(["-c", WATCHDOG])
+        let mut watchdog = shell(WATCHDOG)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
