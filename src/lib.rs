@@ -11,6 +11,7 @@ pub mod investigate;
 pub mod process;
 pub mod progress;
 pub mod project;
+pub mod render;
 pub mod setting;
 pub mod signature;
 pub mod test_id;

@@ -1,0 +1,6 @@
+//! Terminal, JSON, GitHub and HTML output. Each takes finished data.
+
+pub mod github;
+pub mod shell;
+pub mod stream;
+pub mod text;
