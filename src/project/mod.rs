@@ -1,11 +1,28 @@
 //! The user's project: which test they mean, and how its runner is launched.
 
+mod files;
+mod flags;
+mod launch;
+mod package;
+mod pattern;
+mod resolve;
+mod script;
+mod search;
+mod shell;
+mod source;
+
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::test_id::ListedTest;
+
+pub use files::{locate, sibling_files};
+pub use launch::{detect_runner, launch_for};
+pub use pattern::{Pattern, find};
+pub use resolve::resolve;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -15,6 +32,17 @@ pub enum Runner {
     Vitest,
     Mocha,
     Node,
+}
+
+impl fmt::Display for Runner {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Jest => "Jest",
+            Self::Vitest => "Vitest",
+            Self::Mocha => "Mocha",
+            Self::Node => "node:test",
+        })
+    }
 }
 
 /// What the user said, besides the pattern, about which test they mean and how to run it.

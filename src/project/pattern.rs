@@ -1,0 +1,186 @@
+//! A test's name as someone typed or pasted it, and which names it matches.
+
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
+
+use crate::test_id::{ListedTest, TITLE_SEPARATOR};
+
+fn regex(source: &str) -> Regex {
+    Regex::new(source).expect("a valid expression")
+}
+
+/// What runners and CI logs print around a name. Each is stripped in turn, and each result is a reading.
+static DECORATIONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    [
+        r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ",
+        r"^(?:##\[error\]|[@\w./-]+[: ]test[\w:-]*: )",
+        r"^(?:[●✕✖✗×✘❯✓✔√○↓▶﹣⚠•]\s*|(?:FAIL|PASS|FAILED)\s+|(?:not )?ok \d+ (?:- )?|# Subtest: |\d+\)\s+)+",
+        r"(?:\s+\((?:retry|repeat) x\d+\))+$",
+        r"\s+(?:\(\d[\d.]* ?m?s\)|\d[\d.]*m?s)$",
+        r":$",
+        r#"^"(?:before|after) (?:each|all)" hook.*? for "|"$"#,
+    ]
+    .map(regex)
+    .into()
+});
+
+/// Vitest's project tag, then a path, then the name.
+static LEADING_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?s)^(?:\|[^|]+\|\s+|\[[^\]]+\]\s+|\S+ {2,})?(\S[^>›\n]*?\.[cm]?[jt]sx?)(?::\d+){0,2}(?:\s+[>›]\s+|::|\s+)(.+)$",
+    )
+});
+
+/// One way to read the text.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Reading {
+    /// With titles joined as in a test's name, where the text shows their ends.
+    name: String,
+    /// See [`flatten`].
+    pub flat: String,
+    /// The end of the file's path, when the text begins with it.
+    pub path: Option<String>,
+}
+
+/// How much of a name the text is, best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Extent {
+    SameTitles,
+    SameWords,
+    LastTitles,
+    Part,
+    Regex,
+    OtherCase,
+}
+
+/// Smaller is better. The text as given comes before any reading that drops some of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Rank {
+    reading: usize,
+    pub extent: Extent,
+}
+
+/// A full name, a part of one or a `/regex/`, with whatever a runner printed around it.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub(super) readings: Vec<Reading>,
+    pub(super) regex: Option<Regex>,
+    /// Why text between slashes could only be taken literally.
+    pub(super) regex_error: Option<String>,
+}
+
+impl Pattern {
+    pub fn new(text: &str) -> Self {
+        let plain = console::strip_ansi_codes(text);
+        let mut text = plain.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned();
+        let (regex, regex_error) = match parse_regex(&text) {
+            Some(Ok(regex)) => (Some(regex), None),
+            Some(Err(error)) => (None, Some(error.to_string())),
+            None => (None, None),
+        };
+        let mut readings = Vec::new();
+        add_readings(&mut readings, &text);
+        for decoration in DECORATIONS.iter() {
+            text = decoration.replace_all(&text, "").trim().to_owned();
+            add_readings(&mut readings, &text);
+        }
+        // TAP escapes these.
+        add_readings(&mut readings, &text.replace("\\#", "#").replace("\\\\", "\\"));
+        Self { readings, regex, regex_error }
+    }
+
+    /// Whether the pattern matches a test at all.
+    pub fn matches(&self, name: &str, file: &str) -> bool {
+        self.rank(name, file).is_some()
+    }
+
+    /// The items that match best, so that a full name beats the names that contain it. `id` gives name and file.
+    pub fn select<'a, T>(&self, items: &'a [T], id: impl Fn(&T) -> (&str, &str)) -> Vec<&'a T> {
+        let ranks: Vec<_> = items.iter().map(&id).map(|(name, file)| self.rank(name, file)).collect();
+        let Some(best) = ranks.iter().flatten().min() else { return Vec::new() };
+        items.iter().zip(&ranks).filter(|(_, rank)| rank.as_ref() == Some(best)).map(|(item, _)| item).collect()
+    }
+
+    pub(super) fn rank(&self, name: &str, file: &str) -> Option<Rank> {
+        let flat = flatten(name);
+        let readings = || self.readings.iter().enumerate().filter(|(_, reading)| reading.allows(file));
+        let last_resort = |extent| Rank { reading: self.readings.len(), extent };
+        readings()
+            .find_map(|(index, reading)| Some(Rank { reading: index, extent: reading.extent(name, &flat)? }))
+            .or_else(|| {
+                let regex = self.regex.as_ref()?;
+                let forms = [name, &flat, &name.replace(TITLE_SEPARATOR, " > ")];
+                forms.iter().any(|form| regex.is_match(form)).then(|| last_resort(Extent::Regex))
+            })
+            .or_else(|| {
+                let lower = flat.to_lowercase();
+                readings()
+                    .any(|(_, reading)| lower.contains(&reading.flat.to_lowercase()))
+                    .then(|| last_resort(Extent::OtherCase))
+            })
+    }
+
+    /// The name with all decoration gone.
+    pub(super) fn bare(&self) -> &str {
+        self.readings.last().map_or("", |reading| &reading.flat)
+    }
+}
+
+impl Reading {
+    /// Runners print paths from their own folder, and CI logs from the machine's root.
+    pub fn allows(&self, file: &str) -> bool {
+        let ends_with = |long: &str, short: &str| long == short || long.ends_with(&format!("/{short}"));
+        self.path.as_ref().is_none_or(|path| ends_with(file, path) || ends_with(path, file))
+    }
+
+    fn extent(&self, name: &str, flat: &str) -> Option<Extent> {
+        if !flat.contains(&self.flat) {
+            return None;
+        }
+        let mut tails = name.match_indices(TITLE_SEPARATOR).map(|(at, separator)| &name[at + separator.len()..]);
+        Some(if name == self.name {
+            Extent::SameTitles
+        } else if flat == self.flat {
+            Extent::SameWords
+        } else if tails.any(|tail| flatten(tail) == self.flat) {
+            Extent::LastTitles
+        } else {
+            Extent::Part
+        })
+    }
+}
+
+fn add_readings(readings: &mut Vec<Reading>, text: &str) {
+    let mut add = |text: &str, path: Option<String>| {
+        let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        let joined = lines.join(TITLE_SEPARATOR);
+        let name = if joined.contains(TITLE_SEPARATOR) { joined } else { joined.replace(" > ", TITLE_SEPARATOR) };
+        let reading = Reading { flat: flatten(&name), name, path };
+        if !reading.flat.is_empty() && !readings.contains(&reading) {
+            readings.push(reading);
+        }
+    };
+    add(text, None);
+    if let Some(parts) = LEADING_PATH.captures(text) {
+        let path = parts[1].replace('\\', "/");
+        add(&parts[2], Some(path.trim_start_matches("../").trim_start_matches("./").to_owned()));
+    }
+}
+
+fn parse_regex(text: &str) -> Option<Result<Regex, regex::Error>> {
+    let (source, flags) = text.strip_prefix('/')?.rsplit_once('/')?;
+    (!source.is_empty() && flags.chars().all(|flag| "gimsu".contains(flag)))
+        .then(|| RegexBuilder::new(source).case_insensitive(flags.contains('i')).build())
+}
+
+/// A name's words with one space between them, whatever joined its titles.
+pub(super) fn flatten(name: &str) -> String {
+    let words: Vec<_> = name.split_whitespace().filter(|word| !matches!(*word, ">" | "›")).collect();
+    words.join(" ")
+}
+
+/// The tests that `pattern` names best.
+pub fn find<'a>(pattern: &str, tests: &'a [ListedTest]) -> Vec<&'a ListedTest> {
+    Pattern::new(pattern).select(tests, |test| (&test.id.name, &test.id.file))
+}
