@@ -2,4 +2,4 @@
 
 mod mask;
 
-pub use mask::mask;
+pub use mask::{mask, strip_colour};
