@@ -8,6 +8,7 @@ pub mod diagnosis;
 pub mod error;
 pub mod host;
 pub mod investigate;
+pub mod junit;
 pub mod process;
 pub mod progress;
 pub mod project;

@@ -1,0 +1,67 @@
+//! JUnit XML, as runners really write it, to test results.
+
+mod dialect;
+mod document;
+mod files;
+mod message;
+mod repeats;
+mod result;
+mod text;
+
+pub use files::{Report, find_reports, read_files, read_path};
+pub use message::says_nothing;
+pub use result::{Status, TestResult};
+
+use dialect::Dialect;
+use document::Document;
+
+/// The largest report that is read.
+pub const MAX_BYTES: u64 = 512 << 20;
+/// The deepest nesting of elements that is read.
+pub const MAX_DEPTH: usize = 200;
+
+/// Why a report cannot be read. The text follows the report's name.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("is empty: the runner may have been stopped before it wrote anything")]
+    Empty,
+    #[error("is cut off inside <{0}>: the runner may have crashed or been killed while writing it")]
+    CutOff(String),
+    #[error("is not JUnit XML: its root is <{0}>, not <testsuites> or <testsuite>")]
+    OtherRoot(String),
+    #[error("is not JUnit XML: it has no <testsuites> or <testsuite> element")]
+    NotXml,
+    #[error("is not JUnit XML: it is binary, or UTF-16 with no byte order mark. Save it as UTF-8")]
+    Binary,
+    #[error("is not valid XML on line {line}: {cause}")]
+    Malformed { line: usize, cause: String },
+    #[error("is larger than the limit of {} MiB: split it, or keep the tests' output out of it", MAX_BYTES >> 20)]
+    TooLarge,
+    #[error("nests elements deeper than the limit of {MAX_DEPTH}")]
+    TooDeep,
+}
+
+/// Reads a report in the encoding that its byte order mark or declaration names.
+pub fn parse_bytes(bytes: &[u8]) -> Result<Vec<TestResult>, Unreadable> {
+    check_size(bytes.len() as u64)?;
+    parse(&text::decode(bytes).0)
+}
+
+/// Reads a report that is already text.
+pub fn parse(xml: &str) -> Result<Vec<TestResult>, Unreadable> {
+    check_size(xml.len() as u64)?;
+    let document = Document::read(xml)?;
+    let mut results = Vec::with_capacity(document.cases.len());
+    for cases in document.cases.chunk_by(|a, b| a.suite == b.suite) {
+        let suite = &document.suites[cases[0].suite];
+        let dialect = Dialect::of(&document, suite, &cases[0]);
+        let mut of_suite: Vec<TestResult> = cases.iter().map(|case| TestResult::of(case, suite, dialect)).collect();
+        repeats::relate(&mut of_suite, dialect);
+        results.append(&mut of_suite);
+    }
+    Ok(results)
+}
+
+fn check_size(bytes: u64) -> Result<(), Unreadable> {
+    if bytes > MAX_BYTES { Err(Unreadable::TooLarge) } else { Ok(()) }
+}

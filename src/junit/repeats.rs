@@ -1,0 +1,86 @@
+//! Relates the cases of one suite to each other. A repeated name can be another test or another attempt.
+
+use std::collections::{HashMap, HashSet};
+
+use super::dialect::Dialect;
+use super::result::{Status, TestResult};
+use crate::test_id::TITLE_SEPARATOR;
+
+pub fn relate(results: &mut Vec<TestResult>, dialect: Dialect) {
+    match dialect {
+        Dialect::Vitest => mark_failed_describes(results),
+        Dialect::Go => mark_failed_parents(results),
+        _ => {}
+    }
+    let lists_attempts = matches!(dialect, Dialect::Go | Dialect::Jvm | Dialect::Pytest | Dialect::TestNg);
+    if lists_attempts || results.iter().any(|result| result.outside_test) {
+        merge_attempts(results, dialect);
+    }
+}
+
+/// Vitest lists a `describe` whose hook threw after the file's tests.
+fn mark_failed_describes(results: &mut [TestResult]) {
+    if results.last().is_some_and(|last| last.status == Status::Failed) {
+        let describes = ancestors(results.iter(), TITLE_SEPARATOR);
+        for result in results.iter_mut().rev().take_while(|result| result.status == Status::Failed) {
+            result.outside_test |= describes.contains(&result.id);
+        }
+    }
+}
+
+/// A failing Go subtest fails its parents too.
+fn mark_failed_parents(results: &mut [TestResult]) {
+    let parents = ancestors(results.iter().filter(|result| result.status == Status::Failed), "/");
+    for result in results.iter_mut().filter(|result| result.status == Status::Failed) {
+        result.failed_by_subtest =
+            parents.contains(&result.id) && result.message.as_deref().is_none_or(super::says_nothing);
+    }
+}
+
+fn ancestors<'a>(results: impl Iterator<Item = &'a TestResult>, separator: &str) -> HashSet<String> {
+    let prefixes = |id: &'a str| id.rmatch_indices(separator).take(20).map(move |(end, _)| &id[..end]);
+    let distinct: HashSet<&str> = results.flat_map(|result| prefixes(&result.id)).collect();
+    distinct.into_iter().map(String::from).collect()
+}
+
+fn merge_attempts(results: &mut Vec<TestResult>, dialect: Dialect) {
+    let mut latest: HashMap<Option<String>, usize> = HashMap::with_capacity(results.len());
+    for next in std::mem::replace(results, Vec::with_capacity(results.len())) {
+        match latest.get(&next.key).map(|&index| &mut results[index]) {
+            Some(earlier) if is_another_attempt(earlier, &next, dialect) => merge(earlier, next, dialect),
+            _ => {
+                latest.insert(next.key.clone(), results.len());
+                results.push(next);
+            }
+        }
+    }
+}
+
+fn is_another_attempt(earlier: &TestResult, next: &TestResult, dialect: Dialect) -> bool {
+    match dialect {
+        Dialect::Go | Dialect::Pytest => true,
+        // Gradle calls the rows of every parameterised method in a class `[1] …`, `[2] …`.
+        Dialect::Jvm => earlier.status == Status::Failed && !next.titles().any(|title| title.starts_with('[')),
+        // TestNG reports a retried attempt as skipped.
+        Dialect::TestNg => earlier.status == Status::Skipped,
+        _ => earlier.outside_test && next.outside_test,
+    }
+}
+
+fn merge(earlier: &mut TestResult, next: TestResult, dialect: Dialect) {
+    match (earlier.status, next.status) {
+        (_, Status::Skipped) | (Status::Failed, Status::Failed) => {}
+        // Go's cases are sorted by status, and `-count` repeats passes too.
+        (Status::Passed, Status::Passed) if dialect == Dialect::Go => {}
+        (Status::Passed, Status::Failed) if dialect == Dialect::Go => {
+            *earlier = TestResult { status: Status::Passed, passed_on_retry: true, ..next };
+        }
+        // pytest-rerunfailures writes a failed attempt as an empty case, which looks like a pass.
+        (_, Status::Failed) => *earlier = next,
+        (Status::Skipped, Status::Passed) if dialect != Dialect::TestNg => *earlier = next,
+        (_, Status::Passed) => {
+            (earlier.status, earlier.passed_on_retry, earlier.outside_test) = (Status::Passed, true, false);
+            earlier.duration_ms = next.duration_ms;
+        }
+    }
+}

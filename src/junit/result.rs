@@ -1,0 +1,112 @@
+//! One test's result in one run.
+
+use std::ops::Not;
+
+use serde::{Deserialize, Serialize};
+
+use super::dialect::{Dialect, is_script};
+use super::document::{Case, Role, Suite};
+use super::message::Failure;
+use super::text::milliseconds;
+use crate::test_id::TITLE_SEPARATOR;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TestStatus"))]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Passed,
+    Failed,
+    Skipped,
+}
+
+/// One test's result in one run. Only `id` and `status` are needed to analyse it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+pub struct TestResult {
+    /// For display, such as `checkout › charges the card`.
+    pub id: String,
+    pub status: Status,
+    /// Matches the test across runs; `file` and `id` do when it is absent. Opaque, and may change between releases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// As the report gives it: absolute, or from the runner's own root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Why it failed or, if `passedOnRetry`, why its first attempt did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// That failure's full text, with its stack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub details: Option<String>,
+    /// The first frame of that stack in the project's own code, as `cart.test.js:12`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<f64>,
+    /// It failed, and then passed when the runner retried it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>"))]
+    pub passed_on_retry: bool,
+    /// Not a test, but a hook or a file that failed. Runners list these only when they fail.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>"))]
+    pub outside_test: bool,
+    /// It failed only because one of its subtests did.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>"))]
+    pub failed_by_subtest: bool,
+}
+
+impl TestResult {
+    /// Its titles, outermost first. Jest, Mocha and RSpec join titles with spaces, so one of these may hold several.
+    pub fn titles(&self) -> impl Iterator<Item = &str> {
+        self.id.split(TITLE_SEPARATOR)
+    }
+
+    /// Whether its file, or failing that its stack, is JavaScript or TypeScript.
+    pub fn is_javascript(&self) -> bool {
+        let site_file = || Some(self.site.as_ref()?.rsplit_once(':')?.0);
+        self.file.as_deref().or_else(site_file).is_some_and(is_script)
+    }
+
+    pub(super) fn of(case: &Case, suite: &Suite, dialect: Dialect) -> Self {
+        let identity = dialect.identify(case, suite);
+        let status = status(case);
+        let passed_on_retry = status == Status::Passed && case.children(Role::Attempt).next().is_some();
+        let failure = match status {
+            Status::Failed => Failure::of(case, Role::Failure, dialect),
+            _ if passed_on_retry => Failure::of(case, Role::Attempt, dialect),
+            _ => Failure::default(),
+        };
+        Self {
+            id: identity.id,
+            status,
+            key: Some(identity.key),
+            file: identity.file,
+            message: failure.message,
+            details: failure.details,
+            site: failure.site,
+            duration_ms: milliseconds(case.time),
+            passed_on_retry,
+            outside_test: identity.is_stand_in && status == Status::Failed,
+            failed_by_subtest: false,
+        }
+    }
+}
+
+fn status(case: &Case) -> Status {
+    let has = |role| case.children(role).next().is_some();
+    let says = |words: &[&str]| words.iter().any(|word| case.status.eq_ignore_ascii_case(word));
+    // node:test runs a todo, and does not hold its failure against the suite.
+    if case.children(Role::Skipped).any(|skipped| skipped.kind == "todo") {
+        Status::Skipped
+    } else if has(Role::Failure) || says(&["fail", "failed", "failure", "error"]) {
+        Status::Failed
+    } else if has(Role::Skipped) || says(&["skipped", "disabled", "notrun", "ignored", "pending"]) {
+        Status::Skipped
+    } else {
+        Status::Passed
+    }
+}
