@@ -1,0 +1,3 @@
+#!/usr/bin/env node
+'use strict';
+require('flakerad/npm/lib/flakehunter.js');
