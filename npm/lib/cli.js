@@ -21,7 +21,10 @@ async function main(program) {
     console.error(`${program}: ${/** @type {Error} */ (error).message}`);
     process.exitCode = 2;
   }
-  if (received) {
+  if (received && process.platform === 'win32') {
+    // There, killing ourselves would exit with 1, which reports a finding.
+    process.exitCode = 128 + require('node:os').constants.signals[received];
+  } else if (received) {
     // Dying by the signal tells a calling shell to stop too.
     process.removeAllListeners(received);
     process.kill(process.pid, received);

@@ -51,6 +51,9 @@ impl Group {
 
     pub fn pause(&self) {
         self.signal(libc::SIGSTOP);
+        // The watchdog stays awake, in case we are killed during the pause.
+        // SAFETY: kill takes no pointers, and the watchdog is not reaped yet.
+        unsafe { libc::kill(self.watchdog.id().cast_signed(), libc::SIGCONT) };
     }
 
     pub fn resume(&self) {
@@ -70,5 +73,20 @@ impl Drop for Group {
         let _ = self.child.kill();
         let _ = self.child.wait();
         let _ = self.watchdog.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use crate::process::tests::start_tree;
+
+    #[test]
+    fn a_paused_group_dies_when_our_end_of_the_watchdog_closes() {
+        let (mut group, output) = start_tree();
+        group.pause();
+        drop(group.watchdog.stdin.take());
+        assert_eq!(io::read_to_string(output).unwrap(), "");
     }
 }

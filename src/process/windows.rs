@@ -1,9 +1,10 @@
 use std::ffi::OsStr;
+use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
-use std::process::{Command, ExitStatus, Stdio};
-use std::{env, io, mem};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::{env, io};
 
-use process_wrap::std::{ChildWrapper, CommandWrap, CreationFlags, JobObject};
+use win32job::{ExtendedLimitInfo, Job};
 
 /// Keeps Ctrl-C from the child, whose death by it would pass for a failing test.
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
@@ -25,23 +26,27 @@ pub fn program(name: impl AsRef<OsStr>) -> Command {
 /// A child and all its descendants. Dropping it kills them.
 #[derive(Debug)]
 pub struct Group {
-    job: Box<dyn ChildWrapper>,
+    child: Child,
+    /// Windows kills the job's processes when this handle closes, so also when we are killed.
+    job: Job,
 }
 
 impl Group {
     /// Starts `command` with no standard input.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let mut flags = CreationFlags(Default::default());
-        flags.0.0 = CREATE_NEW_PROCESS_GROUP;
-        let mut wrapped = CommandWrap::from(mem::replace(command.stdin(Stdio::null()), Command::new("")));
-        let job = wrapped.wrap(flags).wrap(JobObject).spawn();
-        *command = wrapped.into_command();
-        Ok(Self { job: job? })
+        let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+        let child = command.stdin(Stdio::null()).creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
+        let mut group = Self { child, job };
+        match group.job.assign_process(group.child.as_raw_handle() as isize) {
+            // A child that has already ended cannot join a job.
+            Err(error) if group.try_wait()?.is_none() => Err(error.into()),
+            _ => Ok(group),
+        }
     }
 
     /// The first process's exit status, once it has one.
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
-        self.job.try_wait()
+        self.child.try_wait()
     }
 
     /// Windows has no supported way to stop a tree of processes.
@@ -52,8 +57,7 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        let _ = self.job.start_kill();
-        // The job's own `wait` blocks on a notification that `try_wait` may have taken.
-        let _ = self.job.inner_mut().wait();
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
