@@ -1,0 +1,63 @@
+const assert = require('node:assert/strict');
+const { execSync, spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { test } = require('node:test');
+const { version } = require('../package.json');
+const { ROOT, createProject } = require('./support.js');
+
+const BINARIES = { 'binaries/darwin-arm64/flakerad.node': 'mac', 'binaries/linux-x64-musl/flakerad.node': 'alpine' };
+
+/** Stages `binaries` as `release/node_modules`, so that the packages are installed for whatever is in `release`. */
+function stage(t, files) {
+  const cwd = createProject(t, files);
+  const args = [path.join(ROOT, 'npm/scripts/stage.js'), 'binaries', 'release/node_modules'];
+  const result = spawnSync(process.execPath, args, { cwd, encoding: 'utf8' });
+  return { ...result, release: path.join(cwd, 'release'), folders: result.stdout.trim().split('\n') };
+}
+
+const manifest = (folder) => JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+
+test('a release lists only the platforms that were built, and publishes them first', (t) => {
+  const packages = stage(t, { ...BINARIES, 'binaries/win32-x64/build.log': '' }).folders.map(manifest);
+  assert.deepEqual(
+    packages.map((staged) => [staged.name, staged.version, staged.scripts, staged.dependencies]),
+    [
+      ['flakerad-darwin-arm64', version, undefined, undefined],
+      ['flakerad-linux-x64-musl', version, undefined, undefined],
+      ['flakerad', version, undefined, undefined],
+      ['flakehunter', version, undefined, { flakerad: version }],
+    ],
+  );
+  assert.deepEqual(packages[2].optionalDependencies, {
+    'flakerad-darwin-arm64': version,
+    'flakerad-linux-x64-musl': version,
+  });
+});
+
+test('the packages hold only what users need', (t) => {
+  const { folders } = stage(t, BINARIES);
+  const line = `npm pack --dry-run --json ${folders.map((folder) => `"${folder}"`).join(' ')}`;
+  const [platform, , flakerad, flakehunter] = JSON.parse(execSync(line, { encoding: 'utf8' })).map(({ files }) =>
+    files.map((file) => file.path).filter((file) => !['LICENSE', 'README.md', 'package.json'].includes(file)),
+  );
+  assert.deepEqual(platform, ['flakerad.node']);
+  assert.deepEqual(flakehunter, ['bin.js', 'index.d.ts', 'index.js']);
+  const isScript = (file) => /^npm\/(lib|hooks)\/[\w/-]+\.[cm]?js$/.test(file);
+  assert.deepEqual(
+    flakerad.filter((file) => !isScript(file)),
+    ['index.d.ts', 'npm/lib/types.d.ts'],
+  );
+});
+
+test('staging refuses a release with no binary', (t) => {
+  const { status, stderr } = stage(t, { 'binaries/win32-x64/build.log': '' });
+  assert.deepEqual([status, stderr], [1, 'binaries holds no <platform>/flakerad.node\n']);
+});
+
+test('staging leaves a folder that is in use alone', (t) => {
+  const { status, stderr, release } = stage(t, { ...BINARIES, 'release/node_modules/notes.txt': 'mine' });
+  assert.equal(status, 1);
+  assert.match(stderr, /is not empty/);
+  assert.deepEqual(fs.readdirSync(path.join(release, 'node_modules')), ['notes.txt']);
+});
