@@ -50,6 +50,8 @@ pub struct Diagnosis {
     /// What else the user should know: inputs not tried, files that the tests changed.
     pub notes: Vec<String>,
     pub observed: Observed,
+    /// What a language model made of an `environment-dependent` test. Null when none was asked.
+    pub suggestion: Option<Suggestion>,
     /// For `not-reproduced`: failure rates above this one are ruled out with 95% confidence.
     pub rules_out: Option<f64>,
     /// Arguments to `flakerad` that make the test fail.
@@ -248,4 +250,27 @@ pub struct Observed {
     pub connections: Vec<String>,
     /// Programs that it started.
     pub programs: Vec<String>,
+}
+
+/// A language model's guess. It is unproven, and changes nothing else in the diagnosis.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Suggestion {
+    pub model: String,
+    /// Null for an abstention.
+    pub cause: Option<SuggestedCause>,
+    /// Why there is no cause.
+    pub reason: Option<String>,
+}
+
+/// Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum SuggestedCause {
+    Network,
+    FileSystem,
+    Resources,
+    LeftoverState,
+    Platform,
 }

@@ -2,10 +2,14 @@
 
 mod bindings;
 pub mod cli;
+pub mod config;
 #[cfg(test)]
 mod declarations;
 pub mod diagnosis;
 pub mod error;
+pub mod examine;
+pub mod failure;
+pub mod history;
 pub mod host;
 pub mod investigate;
 pub mod junit;
@@ -13,6 +17,8 @@ pub mod process;
 pub mod progress;
 pub mod project;
 pub mod render;
+#[cfg(test)]
+mod samples;
 pub mod setting;
 pub mod signature;
 pub mod test_id;

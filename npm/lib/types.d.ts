@@ -73,6 +73,10 @@ hints: Array<string>,
  */
 notes: Array<string>, observed: Observed,
 /**
+ * What a language model made of an `environment-dependent` test. Null when none was asked.
+ */
+suggestion: Suggestion | null,
+/**
  * For `not-reproduced`: failure rates above this one are ruled out with 95% confidence.
  */
 rulesOut: number | null,
@@ -179,6 +183,24 @@ what: string,
 frame: Array<SourceLine>, };
 
 export type SourceLine = { line: number, text: string, };
+
+/**
+ * Open to new values.
+ */
+export type SuggestedCause = "network" | "file-system" | "resources" | "leftover-state" | "platform";
+
+/**
+ * A language model's guess. It is unproven, and changes nothing else in the diagnosis.
+ */
+export type Suggestion = { model: string,
+/**
+ * Null for an abstention.
+ */
+cause: SuggestedCause | null,
+/**
+ * Why there is no cause.
+ */
+reason: string | null, };
 
 /**
  * Runs that gave a pass or a fail.

@@ -1,5 +1,8 @@
 //! Arguments and exit codes, a file per command.
 
+pub mod args;
+mod watch;
+
 use clap::{Parser, Subcommand};
 
 use crate::error::Result;
@@ -23,7 +26,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Find why one test is flaky
+    Watch(watch::Args),
+}
 
 /// Runs a program. `argv` starts with its name.
 pub fn run(argv: &[String], host: &Host) -> Exit {
@@ -40,6 +46,8 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
     })
 }
 
-fn dispatch(command: Command, _host: &Host) -> Result<Exit> {
-    match command {}
+fn dispatch(command: Command, host: &Host) -> Result<Exit> {
+    match command {
+        Command::Watch(args) => watch::run(&args, host),
+    }
 }

@@ -1,5 +1,6 @@
 //! Terminal, JSON, GitHub and HTML output. Each takes finished data.
 
+pub mod diagnosis;
 pub mod github;
 pub mod shell;
 pub mod stream;

@@ -13,6 +13,11 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+/// Prints a result as JSON. `##[` is escaped, because GitHub Actions obeys it anywhere in a line.
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    print(&serde_json::to_string_pretty(value).context("cannot write JSON")?.replace("##[", r"##\u005b"))
+}
+
 /// Prints progress or a warning, and a line break, to stderr.
 pub fn tell(text: &str) {
     let _ = write_line(&mut io::stderr().lock(), text);

@@ -1,0 +1,161 @@
+//! The options that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::config::{Config, MAX_RERUNS, TestCommand};
+use crate::error::{Context, Result};
+use crate::examine::Request;
+use crate::failure;
+use crate::investigate::{Options, Scope};
+use crate::project::Runner;
+
+/// Which test is meant, and how it is run.
+#[derive(Debug, clap::Args)]
+pub struct RunArgs {
+    /// The test's file
+    #[arg(long, value_name = "PATH")]
+    pub file: Option<PathBuf>,
+    /// Which of the tests with the same name in that file, counted from 0
+    #[arg(long, value_name = "N")]
+    pub occurrence: Option<u32>,
+    /// The test runner [default: detected]
+    #[arg(long)]
+    pub runner: Option<Runner>,
+    /// A shell command that resets outside state, such as a database
+    #[arg(long, value_name = "COMMAND")]
+    pub before_each_run: Option<String>,
+    /// Rerun the test even though it reaches beyond this machine
+    #[arg(long)]
+    pub allow_side_effects: bool,
+    /// How long the test may run before it counts as hung, such as 30s
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// The command that runs the tests [default: the package's test script]
+    #[arg(last = true, value_name = "TEST COMMAND")]
+    pub command: Vec<String>,
+}
+
+impl RunArgs {
+    /// The flags over the configuration file.
+    pub fn options(&self) -> Result<Options> {
+        Ok(self.request(Config::default())?.options)
+    }
+
+    fn request(&self, other_flags: Config) -> Result<Request> {
+        let flags = Config {
+            runner: self.runner,
+            command: (!self.command.is_empty()).then(|| TestCommand::Words(self.command.clone())),
+            timeout_ms: self.timeout,
+            before_each_run: self.before_each_run.clone(),
+            allow_side_effects: self.allow_side_effects.then_some(true),
+            ..other_flags
+        };
+        let mut request = flags.request(current_folder()?, self.file.clone())?;
+        request.options.selection.occurrence = self.occurrence;
+        Ok(request)
+    }
+}
+
+/// The options of `watch`.
+#[derive(Debug, clap::Args)]
+pub struct DiagnosisArgs {
+    /// Runs per condition, and per half of the confirmation [default: 8]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RERUNS)))]
+    reruns: Option<u32>,
+    /// Fewer runs, at reduced confidence
+    #[arg(long, overrides_with = "no_fast")]
+    fast: bool,
+    #[arg(long, hide = true)]
+    no_fast: bool,
+    /// At most 20 executions of the test, and the date is never shifted
+    #[arg(long, overrides_with = "no_safe_mode")]
+    safe_mode: bool,
+    #[arg(long, hide = true)]
+    no_safe_mode: bool,
+    /// How long the diagnosis of one test may take [default: 10m]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    max_time: Option<Duration>,
+    /// Which tests count as neighbours [default: file, or suite where files share a process]
+    #[arg(long)]
+    scope: Option<Scope>,
+    /// The failure that you had: its text, a file of it, or a JUnit report
+    #[arg(long, value_name = "TEXT OR FILE", allow_hyphen_values = true)]
+    pub failure: Option<String>,
+    #[command(flatten)]
+    pub run: RunArgs,
+    #[command(flatten)]
+    pub output: FormatArgs,
+}
+
+impl DiagnosisArgs {
+    /// The flags over the configuration file, for the test that `pattern` names.
+    pub fn request_for(&self, pattern: &str) -> Result<Request> {
+        let mut request = self.request()?;
+        if let Some(given) = &self.failure {
+            request.options.failure =
+                Some(failure::text(given, &current_folder()?, pattern, self.run.file.as_deref())?);
+        }
+        Ok(request)
+    }
+
+    /// Without `--failure`, which is about one test.
+    pub fn request(&self) -> Result<Request> {
+        let switch = |on: bool, off: bool| (on || off).then_some(on);
+        self.run.request(Config {
+            reruns: self.reruns,
+            fast: switch(self.fast, self.no_fast),
+            safe_mode: switch(self.safe_mode, self.no_safe_mode),
+            max_time_ms: self.max_time,
+            scope: self.scope,
+            ..Config::default()
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Pretty,
+    Json,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct FormatArgs {
+    /// How to print the result
+    #[arg(long, default_value = "pretty", overrides_with = "json")]
+    format: Format,
+    /// Short for --format json
+    #[arg(long)]
+    json: bool,
+}
+
+impl FormatArgs {
+    pub fn is_json(&self) -> bool {
+        self.json || self.format == Format::Json
+    }
+}
+
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot open the current folder")
+}
+
+/// A bare number is refused: runners count in milliseconds, and shell tools in seconds.
+pub fn duration(text: &str) -> std::result::Result<Duration, &'static str> {
+    let signed: jiff::SignedDuration = text.parse().map_err(|_| "give a number and a unit, as in 500ms, 90s or 10m")?;
+    if !(1..=i128::from(u32::MAX)).contains(&signed.as_millis()) {
+        return Err("give a time between 1ms and 1000h");
+    }
+    Ok(signed.unsigned_abs())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_duration_needs_a_unit_and_a_length() {
+        let milliseconds = |text| duration(text).ok().map(|time| time.as_millis());
+        assert_eq!(["500ms", "1.5s", "1h30m"].map(milliseconds), [Some(500), Some(1500), Some(5_400_000)]);
+        assert_eq!(["60", "0s", "-1s", "soon", "99999999h"].map(milliseconds), [None; 5]);
+    }
+}

@@ -1,0 +1,153 @@
+//! A finished diagnosis in a terminal: the bars, the verdict box, the code and the replay command.
+
+use console::{Style, Term, measure_text_width};
+
+use super::bar::Bar;
+use super::words::{self, Fact};
+use crate::diagnosis::{Diagnosis, Site, Verdict};
+use crate::render::text::{one_line, printable, wrap};
+
+const LABEL_COLUMNS: usize = 13;
+/// A box's two borders, and a space inside each.
+const BORDER_COLUMNS: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Screen {
+    pub columns: usize,
+    pub colour: bool,
+}
+
+impl Screen {
+    pub fn stdout() -> Self {
+        let columns = Term::stdout().size_checked().map_or(80, |(_, columns)| columns.clamp(40, 100));
+        Self { columns: columns.into(), colour: console::colors_enabled() }
+    }
+
+    fn style(self) -> Style {
+        Style::new().force_styling(self.colour)
+    }
+}
+
+pub fn render(diagnosis: &Diagnosis, screen: Screen) -> String {
+    let mut blocks = vec![heading(diagnosis, screen), bars(diagnosis, screen), verdict_box(diagnosis, screen)];
+    blocks.extend(diagnosis.sites.iter().map(|site| code_frame(site, screen)));
+    let note = |note: &String| labelled("Note: ", &printable(note), screen.columns);
+    blocks.push(diagnosis.notes.iter().flat_map(note).collect());
+    // Never wrapped or boxed, so that it can be copied whole.
+    blocks
+        .extend(words::replay(diagnosis).map(|command| {
+            vec!["Replay the failure:".to_owned(), screen.style().bold().apply_to(command).to_string()]
+        }));
+    let blocks: Vec<_> = blocks.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
+    blocks.join("\n\n")
+}
+
+fn heading(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
+    let about = format!("{} · {} · {}", words::place(&diagnosis.test), diagnosis.runner, words::effort(diagnosis));
+    vec![
+        screen.style().bold().apply_to(one_line(&diagnosis.test.id.name)).to_string(),
+        screen.style().dim().apply_to(about).to_string(),
+    ]
+}
+
+fn bars(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
+    let bars = diagnosis.conditions.iter().map(|condition| {
+        let runs = condition.tally.runs;
+        Bar { name: condition.name, runs, failed: condition.tally.failed, planned: runs }
+    });
+    bars.map(|bar| bar.render(&screen.style())).collect()
+}
+
+fn verdict_box(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
+    let ink = match diagnosis.verdict {
+        Verdict::NotReproduced => screen.style().green(),
+        _ if diagnosis.failed_by_itself() => screen.style().red(),
+        _ => screen.style().yellow(),
+    };
+    let inner = screen.columns - BORDER_COLUMNS;
+    let rule = |left, right| ink.apply_to(format!("{left}{}{right}", "─".repeat(inner + 2))).to_string();
+    let row = |text: String| {
+        let padding = " ".repeat(inner.saturating_sub(measure_text_width(&text)));
+        format!("{side} {text}{padding} {side}", side = ink.apply_to('│'))
+    };
+    let title = wrap(&format!("DIAGNOSTIC VERDICT: {}", words::verdict(diagnosis)), inner);
+    let mut lines = vec![rule('╭', '╮')];
+    lines.extend(title.iter().map(|line| row(ink.clone().bold().apply_to(line).to_string())));
+    lines.push(rule('├', '┤'));
+    for Fact { label, text } in words::facts(diagnosis) {
+        let label = screen.style().bold().apply_to(format!("{label:LABEL_COLUMNS$}"));
+        lines.extend(labelled(&label.to_string(), &text, inner).into_iter().map(row));
+    }
+    lines.push(rule('╰', '╯'));
+    lines
+}
+
+/// Wraps text beside a label.
+fn labelled(label: &str, text: &str, columns: usize) -> Vec<String> {
+    let indent = " ".repeat(measure_text_width(label));
+    let margins = std::iter::once(label).chain(std::iter::repeat(indent.as_str()));
+    margins.zip(wrap(text, columns - indent.len())).map(|(margin, line)| format!("{margin}{line}")).collect()
+}
+
+fn code_frame(site: &Site, screen: Screen) -> Vec<String> {
+    let title = one_line(&format!("{} at {}:{}", site.what, site.file, site.line));
+    let lines = words::frame(site).into_iter().map(|(is_site, line)| {
+        let style = if is_site { screen.style() } else { screen.style().dim() };
+        style.apply_to(console::truncate_str(&line, screen.columns, "…")).to_string()
+    });
+    std::iter::once(screen.style().bold().apply_to(title).to_string()).chain(lines).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnosis::{SuggestedCause, Suggestion};
+    use crate::render::text::is_hidden;
+    use crate::samples;
+
+    const PLAIN: Screen = Screen { columns: 80, colour: false };
+
+    #[cfg(unix)]
+    #[test]
+    fn a_cause_has_its_code_and_replay_command() {
+        insta::assert_snapshot!(render(&samples::random(), PLAIN));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_latent_finding_in_fast_mode_says_both() {
+        insta::assert_snapshot!(render(&samples::polluter(), PLAIN));
+    }
+
+    #[test]
+    fn an_abstention_has_hints_notes_and_the_models_guess() {
+        let suggestion = Some(Suggestion { model: "small".into(), cause: Some(SuggestedCause::Network), reason: None });
+        insta::assert_snapshot!(render(&Diagnosis { suggestion, ..samples::environment() }, PLAIN));
+    }
+
+    #[test]
+    fn a_test_that_never_failed_says_what_that_rules_out() {
+        insta::assert_snapshot!(render(&samples::not_reproduced(), Screen { columns: 60, ..PLAIN }));
+    }
+
+    #[test]
+    fn colour_changes_nothing_else() {
+        let coloured = render(&samples::random(), Screen { colour: true, ..PLAIN });
+        assert!(coloured.contains('\x1b'));
+        assert_eq!(console::strip_ansi_codes(&coloured), render(&samples::random(), PLAIN));
+    }
+
+    #[test]
+    fn the_box_keeps_its_shape_whatever_the_text() {
+        let hostile = format!("\x1b[2J\r日本語\t\u{202e}{}\n::error::x", "w".repeat(300));
+        let mut diagnosis = samples::polluter();
+        diagnosis.test.id.name.clone_from(&hostile);
+        diagnosis.culprits[0].name.clone_from(&hostile);
+        diagnosis.failure.as_mut().unwrap().message = hostile;
+        for columns in [40, 80, 100] {
+            let screen = Screen { columns, colour: false };
+            assert!(verdict_box(&diagnosis, screen).iter().all(|line| measure_text_width(line) == columns));
+            assert!(!render(&diagnosis, screen).replace('\n', "").contains(is_hidden));
+        }
+    }
+}
