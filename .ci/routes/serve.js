@@ -13,5 +13,5 @@ runServer({
   packages: { '**': { access: '$all', publish: '$all' } },
   max_body_size: '100mb',
   web: { enable: false },
-  log: { type: 'stdout', level: 'error' },
+  logs: { type: 'stdout', level: 'error' },
 }).then((server) => server.listen(0, '127.0.0.1', () => process.send(server.address().port)));
