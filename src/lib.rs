@@ -11,6 +11,7 @@ pub mod examine;
 pub mod failure;
 pub mod history;
 pub mod host;
+pub mod hunt;
 pub mod investigate;
 pub mod junit;
 pub mod process;

@@ -1,4 +1,5 @@
 // The library. index.d.ts documents it.
 'use strict';
+const { advise, analyse, parseRun } = require('./hunt.js');
 
-module.exports = {};
+module.exports = { advise, analyse, parseRun };

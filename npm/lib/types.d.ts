@@ -1,5 +1,34 @@
 // Generated from the Rust types by src/declarations.rs.
 
+/**
+ * What some runs of one suite show.
+ */
+export type Analysis = { version: number,
+/**
+ * How many runs were analysed.
+ */
+runs: number,
+/**
+ * How many different tests passed or failed in them.
+ */
+tests: number,
+/**
+ * What both passed and failed, worst first.
+ */
+flakes: Array<Flake>,
+/**
+ * What never passed.
+ */
+broken: Array<Flake>,
+/**
+ * A test that fails at this rate, from 0 to 1, passes this many runs one time in twenty.
+ */
+missableRate: number,
+/**
+ * Runs that left no readable report, and count in no rate.
+ */
+leftOutRuns: Array<number>, warnings: Array<string>, };
+
 export type Condition = { name: ConditionName, runs: number, failed: number,
 /**
  * The runs that failed, counted from 1.
@@ -104,6 +133,61 @@ at: string | null,
 count: number, };
 
 /**
+ * Failures that differ only in noise, such as ports, ids and durations.
+ */
+export type FailureCount = {
+/**
+ * From the earliest of them. Empty if the report gives none.
+ */
+message: string, count: number,
+/**
+ * The first frame in the project's own code, as `cart.test.js:12`.
+ */
+site?: string, };
+
+/**
+ * A test that failed at least once.
+ */
+export type Flake = {
+/**
+ * For display, such as `checkout › charges the card`. Two tests can share one.
+ */
+id: string, file?: string,
+/**
+ * In how many runs it failed, if only before a retry.
+ */
+failed: number,
+/**
+ * In how many runs it passed or failed.
+ */
+total: number,
+/**
+ * `failed / total`.
+ */
+rate: number, failedRuns: Array<number>,
+/**
+ * Those of `failedRuns` in which it then passed on the runner's own retry.
+ */
+retriedRuns: Array<number>,
+/**
+ * Each way in which it failed, the most common first.
+ */
+failures: Array<FailureCount>, kind: FlakeKind,
+/**
+ * Not a test, but a hook, a file that did not load, or the command itself.
+ */
+outsideTest?: boolean, slowestFailureMs?: number, meanPassMs?: number,
+/**
+ * For a JavaScript test, the arguments to `flakerad` that look for proof of the cause.
+ */
+watch?: Array<string>, };
+
+/**
+ * What the pattern of failures hints at. Open to new values.
+ */
+export type FlakeKind = "race" | "shared-state" | "leaked-state" | "unknown";
+
+/**
  * The cause, more exactly than the verdict gives it. Open to new values.
  */
 export type Kind = "random" | "clock" | "time-zone" | "race" | "load" | "polluter" | "needs-setup" | "leaked-async";
@@ -203,6 +287,19 @@ cause: SuggestedCause | null,
 reason: string | null, };
 
 /**
+ * One run of a whole suite.
+ */
+export type SuiteRun = {
+/**
+ * Names the run, and puts it in order.
+ */
+run: number, results: Array<TestResult>,
+/**
+ * The test command's, if known. It shows failures that are in no report.
+ */
+exitCode?: number, };
+
+/**
  * Runs that gave a pass or a fail.
  */
 export type Tally = { runs: number, failed: number,
@@ -248,6 +345,49 @@ file: string,
  * How many earlier tests in the file have the same name.
  */
 occurrence: number, };
+
+/**
+ * One test's result in one run. Only `id` and `status` are needed to analyse it.
+ */
+export type TestResult = {
+/**
+ * For display, such as `checkout › charges the card`.
+ */
+id: string, status: TestStatus,
+/**
+ * Matches the test across runs; `file` and `id` do when it is absent. Opaque, and may change between releases.
+ */
+key?: string,
+/**
+ * As the report gives it: absolute, or from the runner's own root.
+ */
+file?: string,
+/**
+ * Why it failed or, if `passedOnRetry`, why its first attempt did.
+ */
+message?: string,
+/**
+ * That failure's full text, with its stack.
+ */
+details?: string,
+/**
+ * The first frame of that stack in the project's own code, as `cart.test.js:12`.
+ */
+site?: string, durationMs?: number,
+/**
+ * It failed, and then passed when the runner retried it.
+ */
+passedOnRetry?: boolean,
+/**
+ * Not a test, but a hook or a file that failed. Runners list these only when they fail.
+ */
+outsideTest?: boolean,
+/**
+ * It failed only because one of its subtests did.
+ */
+failedBySubtest?: boolean, };
+
+export type TestStatus = "passed" | "failed" | "skipped";
 
 /**
  * The first three name a cause; the rest abstain. Open to new values.

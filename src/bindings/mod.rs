@@ -1,5 +1,8 @@
 //! The only place that knows napi: conversions, nothing else.
 
+// napi registers no functions in a test build, where they would count as dead code.
+#[cfg(not(test))]
+mod hunt;
 mod task;
 
 use napi::bindgen_prelude::AsyncTask;

@@ -1,12 +1,14 @@
 //! Arguments and exit codes, a file per command.
 
 pub mod args;
+mod hunt;
 mod watch;
 
 use clap::{Parser, Subcommand};
 
 use crate::error::Result;
 use crate::host::Host;
+use crate::render::{github, stream, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -29,19 +31,24 @@ struct Cli {
 enum Command {
     /// Find why one test is flaky
     Watch(watch::Args),
+    Hunt(hunt::Args),
 }
 
 /// Runs a program. `argv` starts with its name.
 pub fn run(argv: &[String], host: &Host) -> Exit {
-    let cli = match Cli::try_parse_from(argv) {
-        Ok(cli) => cli,
+    let parsed = match argv[0].as_str() {
+        "flakehunter" => hunt::Args::try_parse_from(argv).map(Command::Hunt),
+        _ => Cli::try_parse_from(argv).map(|cli| cli.command),
+    };
+    let command = match parsed {
+        Ok(command) => command,
         Err(usage) => {
             let _ = usage.print();
             return if usage.use_stderr() { Exit::Fault } else { Exit::Success };
         }
     };
-    dispatch(cli.command, host).unwrap_or_else(|error| {
-        eprintln!("{}: {error}", argv[0]);
+    dispatch(command, host).unwrap_or_else(|error| {
+        stream::tell(&github::inert(&text::printable(&format!("{}: {error}", argv[0]))));
         Exit::Fault
     })
 }
@@ -49,5 +56,6 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
 fn dispatch(command: Command, host: &Host) -> Result<Exit> {
     match command {
         Command::Watch(args) => watch::run(&args, host),
+        Command::Hunt(args) => hunt::run(args, host),
     }
 }

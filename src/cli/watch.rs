@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::examine::{Request, examine};
 use crate::host::Host;
 use crate::render::diagnosis::{Live, terminal};
+use crate::render::screen::Screen;
 use crate::render::{github, stream};
 
 #[derive(Debug, clap::Args)]
@@ -31,5 +32,5 @@ pub fn examine_live(pattern: &str, request: &Request, host: &Host) -> Result<Dia
 }
 
 pub fn print_verdict(diagnosis: &Diagnosis) -> Result<()> {
-    stream::print(&github::inert(&terminal::render(diagnosis, terminal::Screen::stdout())))
+    stream::print(&github::inert(&terminal::render(diagnosis, Screen::stdout())))
 }

@@ -12,6 +12,9 @@ use crate::test_id::TITLE_SEPARATOR;
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 /// What runners call a suite that the user did not name.
 const UNNAMED_SUITES: [&str; 6] = ["pytest", "rspec", "Mocha Tests", "Root Suite", "undefined", "(empty)"];
+/// How the keys of these runners' tests begin.
+pub const NODE_TEST_KEY: &str = "node:test";
+pub const PLAYWRIGHT_KEY: &str = "playwright ";
 const JEST_LOAD_ERROR: &str = "Test suite failed to run";
 /// Cases that Go, JUnit, Gradle and Mocha make up for a failure outside any test.
 const STAND_INS: [&str; 5] =
@@ -82,7 +85,11 @@ impl Dialect {
             _ => classname,
         };
         let hook = name.contains("\" hook").then(|| mocha_hook(name)).flatten();
-        let project = if self == Self::Playwright { &suite.hostname } else { "" };
+        let project = match self {
+            Self::Playwright => &[PLAYWRIGHT_KEY, &suite.hostname].concat(),
+            Self::NodeTest => NODE_TEST_KEY,
+            _ => "",
+        };
         // mocha-junit-reporter has the last title as the class, and all the titles as the name.
         let outer_titles = name.strip_suffix(scope).and_then(|outer| outer.strip_suffix(' '));
         let key_scope = if outer_titles.is_some() { "" } else { scope };
@@ -143,7 +150,7 @@ fn mocha_hook(name: &str) -> Option<&str> {
 }
 
 /// An absolute path differs between machines, so only its folder and name identify a test.
-fn portable(file: &str) -> Cow<'_, str> {
+pub fn portable(file: &str) -> Cow<'_, str> {
     let is_absolute = file.starts_with('/') || file.get(1..2) == Some(":");
     let start = if is_absolute { file.rmatch_indices(['/', '\\']).nth(1).map_or(0, |(at, _)| at + 1) } else { 0 };
     let file = &file[start..];

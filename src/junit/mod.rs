@@ -8,6 +8,7 @@ mod repeats;
 mod result;
 mod text;
 
+pub use dialect::portable;
 pub use files::{Report, find_reports, read_files, read_path};
 pub use message::says_nothing;
 pub use result::{Status, TestResult};

@@ -1,10 +1,11 @@
 //! One test's result in one run.
 
+use std::borrow::Cow;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::dialect::{Dialect, is_script};
+use super::dialect::{Dialect, NODE_TEST_KEY, PLAYWRIGHT_KEY, is_script};
 use super::document::{Case, Role, Suite};
 use super::message::Failure;
 use super::text::milliseconds;
@@ -65,10 +66,21 @@ impl TestResult {
         self.id.split(TITLE_SEPARATOR)
     }
 
-    /// Whether its file, or failing that its stack, is JavaScript or TypeScript.
-    pub fn is_javascript(&self) -> bool {
+    /// What matches it with the same test in another run.
+    pub fn match_key(&self) -> Cow<'_, str> {
+        match (&self.key, &self.file) {
+            (Some(key), _) => key.into(),
+            (None, Some(file)) => format!("{file}\n{}", self.id).into(),
+            (None, None) => (&self.id).into(),
+        }
+    }
+
+    /// Whether it looks like a test of a JavaScript runner that flakerad can drive.
+    pub fn can_be_watched(&self) -> bool {
+        let key = self.key.as_deref().unwrap_or_default();
         let site_file = || Some(self.site.as_ref()?.rsplit_once(':')?.0);
-        self.file.as_deref().or_else(site_file).is_some_and(is_script)
+        key.starts_with(NODE_TEST_KEY)
+            || (!key.starts_with(PLAYWRIGHT_KEY) && self.file.as_deref().or_else(site_file).is_some_and(is_script))
     }
 
     pub(super) fn of(case: &Case, suite: &Suite, dialect: Dialect) -> Self {

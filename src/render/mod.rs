@@ -2,6 +2,8 @@
 
 pub mod diagnosis;
 pub mod github;
+pub mod hunt;
+pub mod screen;
 pub mod shell;
 pub mod stream;
 pub mod text;

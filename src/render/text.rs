@@ -56,6 +56,13 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
+/// Wraps text beside a label.
+pub fn labelled(label: &str, text: &str, columns: usize) -> Vec<String> {
+    let indent = " ".repeat(console::measure_text_width(label));
+    let margins = std::iter::once(label).chain(std::iter::repeat(indent.as_str()));
+    margins.zip(wrap(text, columns - indent.len())).map(|(margin, line)| format!("{margin}{line}")).collect()
+}
+
 /// `1 run`, `2 runs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -1,32 +1,16 @@
 //! A finished diagnosis in a terminal: the bars, the verdict box, the code and the replay command.
 
-use console::{Style, Term, measure_text_width};
+use console::measure_text_width;
 
 use super::bar::Bar;
 use super::words::{self, Fact};
 use crate::diagnosis::{Diagnosis, Site, Verdict};
-use crate::render::text::{one_line, printable, wrap};
+use crate::render::screen::Screen;
+use crate::render::text::{labelled, one_line, printable, wrap};
 
 const LABEL_COLUMNS: usize = 13;
 /// A box's two borders, and a space inside each.
 const BORDER_COLUMNS: usize = 4;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Screen {
-    pub columns: usize,
-    pub colour: bool,
-}
-
-impl Screen {
-    pub fn stdout() -> Self {
-        let columns = Term::stdout().size_checked().map_or(80, |(_, columns)| columns.clamp(40, 100));
-        Self { columns: columns.into(), colour: console::colors_enabled() }
-    }
-
-    fn style(self) -> Style {
-        Style::new().force_styling(self.colour)
-    }
-}
 
 pub fn render(diagnosis: &Diagnosis, screen: Screen) -> String {
     let mut blocks = vec![heading(diagnosis, screen), bars(diagnosis, screen), verdict_box(diagnosis, screen)];
@@ -80,13 +64,6 @@ fn verdict_box(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
     }
     lines.push(rule('╰', '╯'));
     lines
-}
-
-/// Wraps text beside a label.
-fn labelled(label: &str, text: &str, columns: usize) -> Vec<String> {
-    let indent = " ".repeat(measure_text_width(label));
-    let margins = std::iter::once(label).chain(std::iter::repeat(indent.as_str()));
-    margins.zip(wrap(text, columns - indent.len())).map(|(margin, line)| format!("{margin}{line}")).collect()
 }
 
 fn code_frame(site: &Site, screen: Screen) -> Vec<String> {

@@ -1,0 +1,95 @@
+//! Runs the user's test command once.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use crate::error::{Context, Error, Result};
+use crate::host::Cancel;
+use crate::process::{Group, program, shell};
+
+const POLL: Duration = Duration::from_millis(5);
+const KEPT_BYTES: u64 = 64 << 10;
+const SHOWN_LINES: usize = 20;
+
+pub struct Finished {
+    /// As a shell gives it: 128 and the signal's number, for a death by signal.
+    pub exit_code: i64,
+    /// The end of both streams.
+    pub output: String,
+}
+
+impl Finished {
+    /// Indented, to set them off from our own words.
+    pub fn last_lines(&self) -> String {
+        let lines: Vec<&str> = self.output.lines().filter(|line| !line.trim().is_empty()).collect();
+        if lines.is_empty() {
+            return "It printed nothing.".to_owned();
+        }
+        format!("Its last output:\n  | {}", lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n  | "))
+    }
+}
+
+/// Whatever the command leaves running is killed when it ends.
+pub fn run(
+    words: &[String],
+    variables: impl Iterator<Item = (&'static str, OsString)>,
+    cancel: &Cancel,
+) -> Result<Finished> {
+    // A pipe would stay open for as long as any server that the suite started.
+    let mut log = tempfile::tempfile().context("cannot make a temporary file")?;
+    let stream = || log.try_clone().context("cannot share a temporary file");
+    let mut group = Group::spawn(command(words).envs(variables).stdout(stream()?).stderr(stream()?))
+        .map_err(|cause| cannot_start(&words[0], &cause))?;
+    let status = loop {
+        if cancel.is_requested() {
+            return Err(Error::Interrupted);
+        }
+        match group.try_wait().context("cannot wait for the test command")? {
+            Some(status) => break status,
+            None => std::thread::sleep(POLL),
+        }
+    };
+    drop(group);
+    Ok(Finished { exit_code: exit_code(status), output: tail(&mut log).context("cannot read the command's output")? })
+}
+
+/// One word with spaces in it is a line for the shell, unless it is a program's path.
+fn command(words: &[String]) -> Command {
+    match words {
+        [line] if line.contains(' ') && !Path::new(line).is_file() => shell(line),
+        _ => {
+            let mut command = program(&words[0]);
+            command.args(&words[1..]);
+            command
+        }
+    }
+}
+
+fn cannot_start(name: &str, cause: &io::Error) -> Error {
+    Error::new(match cause.kind() {
+        ErrorKind::NotFound => format!(
+            "there is no program called \"{name}\". Check its name and the PATH, or put the whole command in quotes \
+             if it needs a shell."
+        ),
+        _ => format!("cannot start \"{name}\": {cause}"),
+    })
+}
+
+fn exit_code(status: ExitStatus) -> i64 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + i64::from(signal);
+    }
+    status.code().map_or(1, i64::from)
+}
+
+fn tail(log: &mut File) -> io::Result<String> {
+    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(KEPT_BYTES)))?;
+    let mut bytes = Vec::new();
+    log.take(KEPT_BYTES).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,17 @@
+//! Reruns a suite, or takes runs already made, and says which tests are flaky and how.
+
+mod advice;
+mod analysis;
+mod command;
+mod fresh;
+mod kind;
+mod record;
+mod rerun;
+mod runners;
+mod tally;
+mod written;
+
+pub use advice::{advise, hint};
+pub use analysis::{Analysis, FailureCount, Flake, FlakeKind, Run};
+pub use rerun::{Hunt, Step, Stopped};
+pub use written::{analyse, analyse_paths};
