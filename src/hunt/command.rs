@@ -46,6 +46,7 @@ pub fn run(
         .map_err(|cause| cannot_start(&words[0], &cause))?;
     let status = loop {
         if cancel.is_requested() {
+            group.interrupt();
             return Err(Error::Interrupted);
         }
         match group.try_wait().context("cannot wait for the test command")? {

@@ -53,6 +53,9 @@ impl Group {
     pub fn pause(&self) {}
 
     pub fn resume(&self) {}
+
+    /// Kills at once, since no descendant can leave the job.
+    pub fn interrupt(self) {}
 }
 
 impl Drop for Group {
