@@ -50,6 +50,30 @@ test('the packages hold only what users need', (t) => {
   );
 });
 
+const USE = `
+  const results: lib.TestResult[] = lib.parseRun(['<testsuites/>', new Uint8Array()]);
+  const analysis: lib.Analysis = lib.analyse([{ run: 1, results }]);
+  const advice: string[] = analysis.flakes.map((flake) => flake.rate.toFixed(2) + lib.advise(flake));
+  // @ts-expect-error A report is text or bytes.
+  lib.parseRun([1]);
+  // @ts-expect-error A status is one of a few words.
+  lib.analyse([{ run: 1, results: [{ id: 'a', status: 'green' }] }]);
+`;
+
+test('ESM and CommonJS consumers of both names compile, and the types declare just what is exported', (t) => {
+  const exported = JSON.stringify(Object.fromEntries(Object.keys(require(ROOT)).map((name) => [name, true])));
+  const source = `${USE}\nconst exported: Record<Exclude<keyof typeof lib, 'default'>, true> = ${exported};`;
+  const compilerOptions = { strict: true, noEmit: true, module: 'node16', lib: ['es2022'], types: ['node'] };
+  const files = { ...BINARIES, 'release/tsconfig.json': { compilerOptions } };
+  for (const name of ['flakerad', 'flakehunter']) {
+    files[`release/${name}.mts`] = `import * as lib from '${name}';${source}`;
+    files[`release/${name}.cts`] = `import lib = require('${name}');${source}`;
+  }
+  const cwd = stage(t, files).release;
+  const { status, stdout } = spawnSync(process.execPath, [require.resolve('typescript/bin/tsc')], { cwd });
+  assert.deepEqual([String(stdout), status], ['', 0]);
+});
+
 test('staging refuses a release with no binary', (t) => {
   const { status, stderr } = stage(t, { 'binaries/win32-x64/build.log': '' });
   assert.deepEqual([status, stderr], [1, 'binaries holds no <platform>/flakerad.node\n']);
