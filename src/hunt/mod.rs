@@ -9,6 +9,8 @@ mod record;
 mod rerun;
 mod runners;
 mod tally;
+#[cfg(test)]
+pub mod tests;
 mod written;
 
 pub use advice::{advise, hint};

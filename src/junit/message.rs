@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::dialect::Dialect;
-use super::document::{Case, Child, Role, shortened};
-use super::text::{content, unescape};
+use super::document::{Case, Child, Role};
+use super::text::{content, shortened, unescape};
 use crate::signature::strip_colour;
 
 const MAX_MESSAGE_CHARS: usize = 2000;
@@ -14,7 +14,7 @@ const MAX_MESSAGE_CHARS: usize = 2000;
 const PLACEHOLDERS: [&str; 9] =
     ["", "failed", "failure", "error", "fail", "test failed", "test failure", "assertion failed", "collection failure"];
 /// Parts of a frame that put it in a runner, a library or the language's own code.
-const FOREIGN_FRAMES: [&str; 17] = [
+const FOREIGN_FRAMES: [&str; 20] = [
     "node_modules",
     "node:",
     "site-packages",
@@ -25,6 +25,9 @@ const FOREIGN_FRAMES: [&str; 17] = [
     "/rustc/",
     "/.cargo/",
     "/pkg/mod/",
+    "/hostedtoolcache/",
+    "/lib/go",
+    "/local/go/",
     "/src/testing/",
     "/src/runtime/",
     "at java.",

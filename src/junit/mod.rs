@@ -1,11 +1,15 @@
 //! JUnit XML, as runners really write it, to test results.
 
+mod attributes;
 mod dialect;
 mod document;
 mod files;
 mod message;
+mod parser;
 mod repeats;
 mod result;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use dialect::portable;
@@ -18,6 +22,8 @@ use document::Document;
 
 /// The largest report that is read.
 pub const MAX_BYTES: u64 = 512 << 20;
+/// The most test cases and suites in one report.
+pub const MAX_CASES: usize = 2_000_000;
 /// The deepest nesting of elements that is read.
 pub const MAX_DEPTH: usize = 200;
 
@@ -38,6 +44,8 @@ pub enum Unreadable {
     Malformed { line: usize, cause: String },
     #[error("is larger than the limit of {} MiB: split it, or keep the tests' output out of it", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("has more than the limit of {MAX_CASES} test cases and suites: split it")]
+    TooMany,
     #[error("nests elements deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
 }

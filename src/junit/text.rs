@@ -93,3 +93,10 @@ pub fn milliseconds(time: &str) -> Option<f64> {
     let milliseconds = (seconds.abs() * 1e6).round() / 1e3;
     (seconds >= 0.0 && milliseconds.is_finite()).then_some(milliseconds)
 }
+
+pub fn shortened(text: &str, characters: usize) -> &str {
+    if text.len() <= characters {
+        return text;
+    }
+    text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
+}

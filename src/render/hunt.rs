@@ -143,3 +143,48 @@ fn percent(rate: f64) -> String {
         _ => "100%".to_owned(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hunt::analyse;
+    use crate::hunt::tests::runs;
+
+    const PLAIN: Screen = Screen { columns: 80, colour: false };
+
+    fn findings() -> Analysis {
+        let mut runs = runs(&[
+            ("checkout › charges the card", "1..11...2."),
+            ("cart › <b>starts</b>\x1b[2J\nempty", "...1111..."),
+            ("prices", "1234567.89"),
+            ("search", ".r........"),
+            ("export", "??????????"),
+        ]);
+        for run in &mut runs {
+            run.results[0].file = Some("test/checkout.test.js".into());
+            run.results[0].duration_ms = Some(if run.run == 9 { 5003.0 } else { 41.0 });
+        }
+        Analysis { left_out_runs: vec![11], ..analyse(&runs) }
+    }
+
+    #[test]
+    fn flakes_and_broken_tests_in_a_terminal() {
+        insta::assert_snapshot!(terminal(&findings(), PLAIN));
+    }
+
+    #[test]
+    fn flakes_and_broken_tests_in_a_job_summary() {
+        insta::assert_snapshot!(summary(&findings()).join("\n\n"));
+    }
+
+    #[test]
+    fn finding_nothing_says_what_could_have_been_missed() {
+        let outputs = ["..........", ".", "ss", "11"].map(|it| terminal(&analyse(&runs(&[("a", it)])), PLAIN));
+        insta::assert_snapshot!(outputs.join("\n\n----\n\n"));
+    }
+
+    #[test]
+    fn a_flake_is_never_rounded_to_never_or_always() {
+        assert_eq!([0.0004, 0.004, 0.4, 0.998, 1.0].map(percent), ["<0.1%", "0.4%", "40%", "99%", "100%"]);
+    }
+}

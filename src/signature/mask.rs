@@ -125,6 +125,8 @@ fn sorted_set(set: &Captures) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -186,5 +188,21 @@ mod tests {
             assert_eq!(strip_colour(&format!("{escape}[1;31mred{escape}[39m")), "red");
         }
         assert_eq!(strip_colour("slow [5ms]"), "slow [5ms]");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_draw_of_the_noise_gives_one_signature(
+            port in 1024..=u16::MAX,
+            folder in "[A-Za-z0-9]{6}",
+            id in "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+            took in 0.0..1e5,
+            status in 100..600,
+        ) {
+            let message = format!("{id}: localhost:{port} gave {status} for /tmp/a-{folder}/b.json in {took:.2}ms");
+            prop_assert_eq!(mask(&message), format!("<id>: localhost:<port> gave {status} for <tmp>/b.json in <duration>"));
+        }
     }
 }
