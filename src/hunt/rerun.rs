@@ -10,7 +10,7 @@ use super::runners;
 use super::tally::Tally;
 use crate::error::{Context, Error, Result};
 use crate::host::Cancel;
-use crate::junit::{self, Report};
+use crate::junit::{self, Detail, Report};
 use crate::render::text::count;
 
 pub struct Hunt {
@@ -101,7 +101,7 @@ impl Hunt {
 
     fn read_reports(&self, number: u64, before: &Snapshot, finished: &Finished) -> Result<Report> {
         let files = before.written_since(&self.reports)?;
-        let cause = match junit::read_files(&files) {
+        let cause = match junit::read_files(&files, Detail::Failures) {
             Ok(report) if !files.is_empty() => return Ok(report),
             Ok(_) => {
                 let stale = if before.is_empty() { "" } else { " (what is there is from before)" };

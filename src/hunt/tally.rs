@@ -1,6 +1,6 @@
 //! Folds runs, in any order, into a small record per test, so that no run has to be kept.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 
 use super::analysis::{Analysis, Run};
 use super::kind::CHANCE;
@@ -16,7 +16,7 @@ pub const COMMAND_ID: &str = "(the test command itself)";
 pub struct Tally {
     /// Each run's number, in the order added. A record names a run by its place here.
     numbers: Vec<u64>,
-    tests: HashMap<String, Record>,
+    tests: IndexMap<String, Record>,
     command: Option<Record>,
     warnings: Vec<(u64, String)>,
 }
@@ -25,12 +25,11 @@ impl Tally {
     pub fn add(&mut self, run: &Run) {
         let place = self.numbers.len();
         self.numbers.push(run.run);
+        let mut next = 0;
         for result in &run.results {
-            let key = result.match_key();
-            match self.tests.get_mut(&*key) {
-                Some(record) => record.add(place, run.run, result),
-                None => self.tests.entry(key.into_owned()).or_default().add(place, run.run, result),
-            }
+            let index = self.index_of(&result.match_key(), next);
+            self.tests[index].add(place, run.run, result);
+            next = index + 1;
         }
         if let Some(result) = command_result(run) {
             self.command.get_or_insert_default().add(place, run.run, &result);
@@ -38,6 +37,14 @@ impl Tally {
         if run.results.is_empty() {
             self.warn(run.run, format!("Run {} reported no tests.", run.run));
         }
+    }
+
+    /// Runs mostly list their tests in the same order, so `guess` saves most of the hashing.
+    fn index_of(&mut self, key: &str, guess: usize) -> usize {
+        if self.tests.get_index(guess).is_some_and(|(guessed, _)| guessed == key) {
+            return guess;
+        }
+        self.tests.get_index_of(key).unwrap_or_else(|| self.tests.insert_full(key.to_owned(), Record::default()).0)
     }
 
     pub fn warn(&mut self, run: u64, warning: String) {

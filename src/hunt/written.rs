@@ -9,7 +9,7 @@ use super::analysis::{Analysis, Run};
 use super::tally::Tally;
 use crate::error::{Error, Result};
 use crate::host::Cancel;
-use crate::junit;
+use crate::junit::{Detail, read_files, reports_at};
 
 /// No two runs may have the same number.
 pub fn analyse(runs: &[Run]) -> Analysis {
@@ -25,7 +25,7 @@ pub fn analyse_paths(paths: &[PathBuf], cancel: &Cancel) -> Result<Analysis> {
         if cancel.is_requested() {
             return Err(Error::Interrupted);
         }
-        let report = junit::read_path(path)?;
+        let report = read_files(&reports_at(path)?, Detail::Failures)?;
         let run = Run { run: index as u64 + 1, results: report.results, exit_code: None };
         let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
         tally.add(&run);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use super::{MAX_BYTES, TestResult, Unreadable, check_size, parse, text};
+use super::{Detail, MAX_BYTES, TestResult, Unreadable, check_size, results_in, text};
 use crate::error::{Context, Error, Result};
 
 /// The results in some report files.
@@ -19,6 +19,11 @@ pub struct Report {
 
 /// Reads a report, or every report in a folder.
 pub fn read_path(path: &Path) -> Result<Report> {
+    read_files(&reports_at(path)?, Detail::Everything)
+}
+
+/// Like [`find_reports`], but finding none is an error.
+pub fn reports_at(path: &Path) -> Result<Vec<PathBuf>> {
     path.metadata().context(format_args!("cannot read {}", path.display()))?;
     let files = find_reports(path)?;
     if files.is_empty() {
@@ -27,7 +32,7 @@ pub fn read_path(path: &Path) -> Result<Report> {
             path.display()
         )));
     }
-    read_files(&files)
+    Ok(files)
 }
 
 /// The `.xml` files at any depth in a folder, in order of name. A file gives itself, and a missing path nothing.
@@ -55,8 +60,8 @@ pub fn find_reports(path: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// Reads the reports of one run. Other XML beside them, such as coverage, is passed over with a warning.
-pub fn read_files(files: &[PathBuf]) -> Result<Report> {
-    let parsed: Vec<_> = files.par_iter().map(|file| read_file(file)).collect::<Result<_>>()?;
+pub fn read_files(files: &[PathBuf], detail: Detail) -> Result<Report> {
+    let parsed: Vec<_> = files.par_iter().map(|file| read_file(file, detail)).collect::<Result<_>>()?;
     let has_junit = parsed.iter().any(std::result::Result::is_ok);
     let mut all = Report::default();
     for (file, report) in files.iter().zip(parsed) {
@@ -75,7 +80,7 @@ pub fn read_files(files: &[PathBuf]) -> Result<Report> {
     Ok(all)
 }
 
-fn read_file(path: &Path) -> Result<std::result::Result<Report, Unreadable>> {
+fn read_file(path: &Path, detail: Detail) -> Result<std::result::Result<Report, Unreadable>> {
     let attempt = format!("cannot read {}", path.display());
     let file = File::open(path).context(&attempt)?;
     let size = file.metadata().context(&attempt)?.len();
@@ -89,5 +94,5 @@ fn read_file(path: &Path) -> Result<std::result::Result<Report, Unreadable>> {
     let warning = replaced.then(|| {
         format!("{} has bytes that are not valid in its encoding, shown as \u{fffd}. Save it as UTF-8.", path.display())
     });
-    Ok(parse(&xml).map(|results| Report { results, warnings: warning.into_iter().collect() }))
+    Ok(results_in(&xml, detail).map(|results| Report { results, warnings: warning.into_iter().collect() }))
 }

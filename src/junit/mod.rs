@@ -4,6 +4,7 @@ mod attributes;
 mod dialect;
 mod document;
 mod files;
+mod identity;
 mod message;
 mod parser;
 mod repeats;
@@ -12,8 +13,8 @@ mod result;
 mod tests;
 mod text;
 
-pub use dialect::portable;
-pub use files::{Report, find_reports, read_files, read_path};
+pub use files::{Report, find_reports, read_files, read_path, reports_at};
+pub use identity::portable;
 pub use message::says_nothing;
 pub use result::{Status, TestResult};
 
@@ -26,6 +27,13 @@ pub const MAX_BYTES: u64 = 512 << 20;
 pub const MAX_CASES: usize = 2_000_000;
 /// The deepest nesting of elements that is read.
 pub const MAX_DEPTH: usize = 200;
+
+/// Which results get their `id` and `file`. Most tests pass, and a `key` is enough to count them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Everything,
+    Failures,
+}
 
 /// Why a report cannot be read. The text follows the report's name.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,13 +66,20 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Vec<TestResult>, Unreadable> {
 
 /// Reads a report that is already text.
 pub fn parse(xml: &str) -> Result<Vec<TestResult>, Unreadable> {
+    results_in(xml, Detail::Everything)
+}
+
+fn results_in(xml: &str, detail: Detail) -> Result<Vec<TestResult>, Unreadable> {
     check_size(xml.len() as u64)?;
     let document = Document::read(xml)?;
     let mut results = Vec::with_capacity(document.cases.len());
     for cases in document.cases.chunk_by(|a, b| a.suite == b.suite) {
         let suite = &document.suites[cases[0].suite];
         let dialect = Dialect::of(&document, suite, &cases[0]);
-        let mut of_suite: Vec<TestResult> = cases.iter().map(|case| TestResult::of(case, suite, dialect)).collect();
+        // A case that looks like a pass may turn out to be a failed attempt.
+        let detail = if dialect.lists_attempts() { Detail::Everything } else { detail };
+        let mut of_suite: Vec<TestResult> =
+            cases.iter().map(|case| TestResult::of(case, suite, dialect, detail)).collect();
         repeats::relate(&mut of_suite, dialect);
         results.append(&mut of_suite);
     }

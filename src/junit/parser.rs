@@ -6,7 +6,7 @@ use quick_xml::events::Event;
 
 use super::attributes::Values;
 use super::document::{Case, Child, Document, Role, Suite};
-use super::text::{CDATA_END, CDATA_START, shortened};
+use super::text::{CDATA_END, CDATA_START, find, shortened};
 use super::{MAX_CASES, MAX_DEPTH, Unreadable};
 
 impl<'a> Document<'a> {
@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
     /// the element's own end tag is markup.
     fn free_text(&self, name: &str, start: usize) -> Result<(&'a str, usize), Unreadable> {
         let mut position = start;
-        while let Some(offset) = self.xml[position..].find('<') {
+        while let Some(offset) = find(&self.xml[position..], b'<') {
             position += offset;
             let rest = &self.xml[position..];
             if rest.starts_with(CDATA_START) {

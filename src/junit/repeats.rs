@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::dialect::Dialect;
 use super::result::{Status, TestResult};
-use crate::test_id::TITLE_SEPARATOR;
 
 pub fn relate(results: &mut Vec<TestResult>, dialect: Dialect) {
     match dialect {
@@ -12,8 +11,7 @@ pub fn relate(results: &mut Vec<TestResult>, dialect: Dialect) {
         Dialect::Go => mark_failed_parents(results),
         _ => {}
     }
-    let lists_attempts = matches!(dialect, Dialect::Go | Dialect::Jvm | Dialect::Pytest | Dialect::TestNg);
-    if lists_attempts || results.iter().any(|result| result.outside_test) {
+    if dialect.lists_attempts() || results.iter().any(|result| result.outside_test) {
         merge_attempts(results, dialect);
     }
 }
@@ -21,9 +19,9 @@ pub fn relate(results: &mut Vec<TestResult>, dialect: Dialect) {
 /// Vitest lists a `describe` whose hook threw after the file's tests.
 fn mark_failed_describes(results: &mut [TestResult]) {
     if results.last().is_some_and(|last| last.status == Status::Failed) {
-        let describes = ancestors(results.iter(), TITLE_SEPARATOR);
+        let describes = ancestors(results.iter(), " > ");
         for result in results.iter_mut().rev().take_while(|result| result.status == Status::Failed) {
-            result.outside_test |= describes.contains(&result.id);
+            result.outside_test |= describes.contains(&*result.match_key());
         }
     }
 }
@@ -33,13 +31,14 @@ fn mark_failed_parents(results: &mut [TestResult]) {
     let parents = ancestors(results.iter().filter(|result| result.status == Status::Failed), "/");
     for result in results.iter_mut().filter(|result| result.status == Status::Failed) {
         result.failed_by_subtest =
-            parents.contains(&result.id) && result.message.as_deref().is_none_or(super::says_nothing);
+            parents.contains(&*result.match_key()) && result.message.as_deref().is_none_or(super::says_nothing);
     }
 }
 
+/// A key ends with the test's name, so cutting it at a separator gives a parent's key.
 fn ancestors<'a>(results: impl Iterator<Item = &'a TestResult>, separator: &str) -> HashSet<String> {
-    let prefixes = |id: &'a str| id.rmatch_indices(separator).take(20).map(move |(end, _)| &id[..end]);
-    let distinct: HashSet<&str> = results.flat_map(|result| prefixes(&result.id)).collect();
+    let prefixes = |key: &'a str| key.rmatch_indices(separator).take(20).map(move |(end, _)| &key[..end]);
+    let distinct: HashSet<&str> = results.filter_map(|result| result.key.as_deref()).flat_map(prefixes).collect();
     distinct.into_iter().map(String::from).collect()
 }
 

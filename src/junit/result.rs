@@ -5,10 +5,12 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::dialect::{Dialect, NODE_TEST_KEY, PLAYWRIGHT_KEY, is_script};
+use super::Detail;
+use super::dialect::{Dialect, is_script};
 use super::document::{Case, Role, Suite};
+use super::identity::{Identity, NODE_TEST_KEY, PLAYWRIGHT_KEY};
 use super::message::Failure;
-use super::text::milliseconds;
+use super::text::{milliseconds, unescape};
 use crate::test_id::TITLE_SEPARATOR;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,8 +85,9 @@ impl TestResult {
             || (!key.starts_with(PLAYWRIGHT_KEY) && self.file.as_deref().or_else(site_file).is_some_and(is_script))
     }
 
-    pub(super) fn of(case: &Case, suite: &Suite, dialect: Dialect) -> Self {
-        let identity = dialect.identify(case, suite);
+    pub(super) fn of(case: &Case, suite: &Suite, dialect: Dialect, detail: Detail) -> Self {
+        let texts = [case.name, case.classname, case.file].map(unescape);
+        let identity = Identity::new(&texts, suite, dialect);
         let status = status(case);
         let passed_on_retry = status == Status::Passed && case.children(Role::Attempt).next().is_some();
         let failure = match status {
@@ -92,17 +95,18 @@ impl TestResult {
             _ if passed_on_retry => Failure::of(case, Role::Attempt, dialect),
             _ => Failure::default(),
         };
+        let is_named = detail == Detail::Everything || status == Status::Failed || passed_on_retry;
         Self {
-            id: identity.id,
+            id: if is_named { identity.id() } else { String::new() },
             status,
-            key: Some(identity.key),
-            file: identity.file,
+            key: Some(identity.key()),
+            file: if is_named { identity.file() } else { None },
             message: failure.message,
             details: failure.details,
             site: failure.site,
             duration_ms: milliseconds(case.time),
             passed_on_retry,
-            outside_test: identity.is_stand_in && status == Status::Failed,
+            outside_test: status == Status::Failed && identity.is_stand_in(case),
             failed_by_subtest: false,
         }
     }

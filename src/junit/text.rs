@@ -22,10 +22,19 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, bool) {
     (text, replaced)
 }
 
+/// Where an ASCII character first occurs. Several times as fast as `str::find`.
+pub fn find(text: &str, ascii: u8) -> Option<usize> {
+    memchr::memchr(ascii, text.as_bytes())
+}
+
+pub fn has(text: &str, ascii: u8) -> bool {
+    find(text, ascii).is_some()
+}
+
 /// Resolves the five predefined entities and character references. Any other reference stays as written, so no
 /// entity is ever fetched or expanded.
 pub fn unescape(raw: &str) -> Cow<'_, str> {
-    if !raw.contains('&') {
+    if !has(raw, b'&') {
         return Cow::Borrowed(raw);
     }
     let mut text = String::with_capacity(raw.len());
@@ -33,9 +42,10 @@ pub fn unescape(raw: &str) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
-pub fn push_unescaped(text: &mut String, mut raw: &str) {
-    while let Some((before, after)) = raw.split_once('&') {
-        text.push_str(before);
+fn push_unescaped(text: &mut String, mut raw: &str) {
+    while let Some(at) = find(raw, b'&') {
+        let after = &raw[at + 1..];
+        text.push_str(&raw[..at]);
         let (character, length) = reference(after).unwrap_or(('&', 0));
         text.push(character);
         raw = &after[length..];
@@ -64,7 +74,7 @@ fn reference(text: &str) -> Option<(char, usize)> {
 /// The text between a failure's or a log's tags. A `<` that the runner left unescaped is text too.
 pub fn content(mut raw: &str) -> String {
     let mut text = String::with_capacity(raw.len());
-    while let Some(start) = raw.find('<') {
+    while let Some(start) = find(raw, b'<') {
         push_unescaped(&mut text, &raw[..start]);
         raw = &raw[start..];
         if let Some(inside) = raw.strip_prefix(CDATA_START) {
