@@ -1,6 +1,40 @@
-import type { Analysis, Flake, SuiteRun, TestResult } from './npm/lib/types.js';
+import type { Analysis, Config, Diagnosis, Flake, Progress, SuiteRun, TestResult } from './npm/lib/types.js';
 
 export type * from './npm/lib/types.js';
+
+/** The keys of `.flakeradrc.json`, which they overrule, and these. */
+export interface DiagnoseOptions extends Config {
+  /** The project's folder. The default is the current one. */
+  cwd?: string;
+  /** The test's file, from `cwd` or from the repository's root. */
+  file?: string;
+  /** Which of the tests with the same name in that file, counted from 0. */
+  occurrence?: number;
+  /** The failure that you had: its text, or the path of a text file or JUnit report. */
+  failure?: string;
+  /** An `AbortSignal`. Aborting ends the test's processes. */
+  signal?: {
+    readonly aborted: boolean;
+    readonly reason?: unknown;
+    addEventListener(type: 'abort', listener: () => void): void;
+    removeEventListener(type: 'abort', listener: () => void): void;
+  };
+  /** Called for each step. If it throws, the diagnosis stops and rejects with that error. */
+  onProgress?: (progress: Progress) => void;
+}
+
+/**
+ * Finds why a test is flaky, as `flakerad watch --format json` does, and adds the result to the history.
+ * It prints nothing. Diagnose one test at a time: two runs of a project's tests can break each other.
+ *
+ * It rejects with
+ * - a `TypeError` for a bad argument or an unknown option;
+ * - an error named `AbortError` once `signal` aborts, whose `diagnosis` holds the evidence so far, if there is any;
+ * - an `Error` that names the cause and the way out when the job cannot be done, as when no test matches.
+ *
+ * @param pattern The test's full name, a part of it, or a `/regex/` in a string.
+ */
+export function diagnose(pattern: string, options?: DiagnoseOptions): Promise<Diagnosis>;
 
 /**
  * Reads the JUnit XML reports of one run of a suite.

@@ -45,6 +45,7 @@ fn the_library_types_are_current() {
     Declarations::default()
         .with::<crate::diagnosis::Diagnosis>()
         .with::<crate::progress::Progress>()
+        .with::<crate::config::Config>()
         .with::<crate::hunt::Analysis>()
         .with::<crate::hunt::Run>()
         .assert_written_to("npm/lib/types.d.ts");

@@ -1,6 +1,8 @@
 //! flakerad finds why a test is flaky, and proves it. `docs/architecture.md` is the map.
 
 mod bindings;
+pub mod ci;
+pub mod classify;
 pub mod cli;
 pub mod config;
 #[cfg(test)]

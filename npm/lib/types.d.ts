@@ -38,6 +38,43 @@ failedRuns: Array<number>, };
 export type ConditionName = "baseline" | "fixed seed" | "frozen clock" | "isolated order";
 
 /**
+ * The keys of `.flakeradrc.json`.
+ */
+export type Config = { runner?: Runner,
+/**
+ * Stands in for the package's test script.
+ */
+command?: TestCommand,
+/**
+ * Runs per condition, and per half of the confirmation.
+ */
+reruns?: number,
+/**
+ * How long the test may run before it counts as hung.
+ */
+timeoutMs?: number,
+/**
+ * How long a diagnosis may take.
+ */
+maxTimeMs?: number,
+/**
+ * Fewer runs, at reduced confidence.
+ */
+fast?: boolean,
+/**
+ * At most 20 executions of the test, and the date is never shifted.
+ */
+safeMode?: boolean, scope?: Scope,
+/**
+ * A shell command that resets outside state.
+ */
+beforeEachRun?: string,
+/**
+ * Rerun a test even though it reaches beyond this machine.
+ */
+allowSideEffects?: boolean, model?: Model, };
+
+/**
  * Why a test is flaky, with the evidence, or an abstention.
  */
 export type Diagnosis = {
@@ -198,6 +235,19 @@ export type Kind = "random" | "clock" | "time-zone" | "race" | "load" | "pollute
 export type Mode = "default" | "fast" | "safe";
 
 /**
+ * The language model that is asked about an `environment-dependent` test.
+ */
+export type Model = {
+/**
+ * The base of an OpenAI-compatible API, such as `http://127.0.0.1:8080/v1`.
+ */
+url: string, name: string,
+/**
+ * How long to wait for its answer.
+ */
+timeoutMs?: number, };
+
+/**
  * What the test was seen to touch.
  */
 export type Observed = {
@@ -235,6 +285,11 @@ export type Progress = { "type": "resolved", test: Target, command: string, } | 
 export type Reads = { "mode": "same-ms", sites: Array<string>, } | { "mode": "next-ms" };
 
 export type Runner = "jest" | "vitest" | "mocha" | "node";
+
+/**
+ * Which tests count as the target's neighbours.
+ */
+export type Scope = "file" | "suite";
 
 /**
  * The inputs that a run is held to. A missing one is left as it is.
@@ -328,6 +383,11 @@ file: string,
  * How many earlier tests in the file have the same name.
  */
 occurrence: number, };
+
+/**
+ * A shell line, or a program and its arguments.
+ */
+export type TestCommand = string | Array<string>;
 
 /**
  * A test, told apart from every other in its repository.

@@ -2,6 +2,8 @@
 
 // napi registers no functions in a test build, where they would count as dead code.
 #[cfg(not(test))]
+mod diagnose;
+#[cfg(not(test))]
 mod hunt;
 mod task;
 

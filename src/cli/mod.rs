@@ -1,7 +1,11 @@
 //! Arguments and exit codes, a file per command.
 
 pub mod args;
+mod ci;
+mod history;
 mod hunt;
+mod init;
+mod report;
 mod watch;
 
 use clap::{Parser, Subcommand};
@@ -31,6 +35,14 @@ struct Cli {
 enum Command {
     /// Find why one test is flaky
     Watch(watch::Args),
+    /// Diagnose a build's failures, with annotations on GitHub Actions
+    Ci(ci::Args),
+    /// List or export past diagnoses
+    History(history::Args),
+    /// Write past diagnoses as one HTML page
+    Report(report::Args),
+    /// Write a .flakeradrc.json for this project
+    Init(init::Args),
     Hunt(hunt::Args),
 }
 
@@ -56,6 +68,10 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
 fn dispatch(command: Command, host: &Host) -> Result<Exit> {
     match command {
         Command::Watch(args) => watch::run(&args, host),
+        Command::Ci(args) => ci::run(&args, host),
+        Command::History(args) => history::run(&args),
+        Command::Report(args) => report::run(&args),
+        Command::Init(args) => init::run(&args),
         Command::Hunt(args) => hunt::run(args, host),
     }
 }

@@ -96,6 +96,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_schema_has_the_keys_that_are_read() {
+        let schema: serde_json::Value = serde_json::from_str(include_str!("../../npm/lib/config.schema.json")).unwrap();
+        for (object, probe) in [(&schema, r#"{"?":1}"#), (&schema["properties"]["model"], r#"{"model":{"?":1}}"#)] {
+            let message = serde_json::from_str::<Config>(probe).unwrap_err().to_string();
+            let mut read: Vec<_> = message.split('`').skip(3).step_by(2).collect();
+            read.sort_unstable();
+            assert_eq!(object["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), read);
+        }
+    }
+
+    #[test]
     fn each_fault_names_its_place_and_the_way_out() {
         let faults = [
             "{\n  \"rerun\": 4\n}",

@@ -1,5 +1,7 @@
 //! Reads the history's lines, keeping only what a listing needs.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -69,6 +71,20 @@ impl<'a> Records<'a> {
         records.newest_first.sort_by_key(|record| record.started_at);
         records.newest_first.reverse();
         records
+    }
+
+    /// Each test's records, newest first, and the tests in the order of their latest.
+    pub fn by_test(&self) -> Vec<Vec<&Record<'a>>> {
+        let mut places = HashMap::new();
+        let mut tests: Vec<Vec<_>> = Vec::new();
+        for record in &self.newest_first {
+            let place = *places.entry(&record.test.id).or_insert_with(|| {
+                tests.push(Vec::new());
+                tests.len() - 1
+            });
+            tests[place].push(record);
+        }
+        tests
     }
 
     /// What was left out, and why.

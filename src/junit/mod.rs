@@ -13,6 +13,7 @@ mod result;
 mod tests;
 mod text;
 
+pub use dialect::is_script;
 pub use files::{Report, find_reports, read_files, read_path, reports_at};
 pub use identity::portable;
 pub use message::says_nothing;

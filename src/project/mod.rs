@@ -108,6 +108,12 @@ pub struct Resolved {
     pub notes: Vec<String>,
 }
 
+/// Whether `npm test` has a script to run in `folder`.
+pub fn has_test_script(folder: &Path) -> bool {
+    let nearest = package::Package::enclosing(folder).ok().and_then(|packages| packages.into_iter().next());
+    nearest.is_some_and(|package| package.script("test").is_some_and(|script| !script.contains("no test specified")))
+}
+
 /// The repository that `cwd` is in or, outside one, `cwd`.
 pub fn root(cwd: &Path) -> &Path {
     cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd)

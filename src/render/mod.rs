@@ -1,7 +1,10 @@
 //! Terminal, JSON, GitHub and HTML output. Each takes finished data.
 
+pub mod ci;
 pub mod diagnosis;
 pub mod github;
+pub mod history;
+pub mod html;
 pub mod hunt;
 pub mod screen;
 pub mod shell;

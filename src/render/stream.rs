@@ -13,9 +13,13 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
-/// Prints a result as JSON. `##[` is escaped, because GitHub Actions obeys it anywhere in a line.
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    print(&serde_json::to_string_pretty(value).context("cannot write JSON")?.replace("##[", r"##\u005b"))
+    print_json_text(&serde_json::to_string_pretty(value).context("cannot write JSON")?)
+}
+
+/// `##[` is escaped, because GitHub Actions obeys it anywhere in a line.
+pub fn print_json_text(json: &str) -> Result<()> {
+    print(&json.replace("##[", r"##\u005b"))
 }
 
 /// Prints progress or a warning, and a line break, to stderr.

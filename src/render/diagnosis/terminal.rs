@@ -67,12 +67,11 @@ fn verdict_box(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
 }
 
 fn code_frame(site: &Site, screen: Screen) -> Vec<String> {
-    let title = one_line(&format!("{} at {}:{}", site.what, site.file, site.line));
     let lines = words::frame(site).into_iter().map(|(is_site, line)| {
         let style = if is_site { screen.style() } else { screen.style().dim() };
         style.apply_to(console::truncate_str(&line, screen.columns, "…")).to_string()
     });
-    std::iter::once(screen.style().bold().apply_to(title).to_string()).chain(lines).collect()
+    std::iter::once(screen.style().bold().apply_to(words::site(site)).to_string()).chain(lines).collect()
 }
 
 #[cfg(test)]

@@ -129,6 +129,11 @@ fn culprit_name(culprit: &TestId, target: &TestId) -> String {
     })
 }
 
+/// Such as `Math.random() at src/cart.js:7`.
+pub fn site(site: &Site) -> String {
+    one_line(&format!("{} at {}:{}", site.what, site.file, site.line))
+}
+
 /// A site's source with line numbers, and for each line whether it is the site's own.
 pub fn frame(site: &Site) -> Vec<(bool, String)> {
     let digits = site.frame.last().map_or(0, |last| last.line.to_string().len());

@@ -1,0 +1,61 @@
+//! The library's `diagnose`.
+
+use std::path::PathBuf;
+
+use napi::Status;
+use napi::bindgen_prelude::AsyncTask;
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
+use napi_derive::napi;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Job;
+use super::task::Background;
+use crate::config::{self, Config};
+use crate::error::Context;
+use crate::examine::examine;
+use crate::failure;
+
+type Listener = ThreadsafeFunction<String, (), String, Status, false>;
+
+/// The options that are about one test, and so have no key in the configuration.
+#[derive(Deserialize)]
+struct Subject {
+    cwd: PathBuf,
+    file: Option<PathBuf>,
+    occurrence: Option<u32>,
+    failure: Option<String>,
+}
+
+#[napi]
+impl Job {
+    /// Everything but the pattern crosses as JSON. Throws `InvalidArg` at once for a bad option.
+    #[napi(catch_unwind)]
+    pub fn diagnose(
+        &self,
+        pattern: String,
+        subject: String,
+        config: String,
+        listener: Listener,
+    ) -> napi::Result<AsyncTask<Background<String>>> {
+        let Subject { cwd, file, occurrence, failure } = options(&subject)?;
+        let config: Config = options(&config)?;
+        let host = self.host.clone();
+        Ok(Background::start(move || {
+            let mut request = config.request(cwd.clone(), file.clone())?;
+            request.options.selection.occurrence = occurrence;
+            request.options.failure =
+                failure.map(|given| failure::text(&given, &cwd, &pattern, file.as_deref())).transpose()?;
+            let diagnosis = examine(&pattern, &request, &host, &|progress| {
+                if let Ok(json) = serde_json::to_string(&progress) {
+                    listener.call(json, ThreadsafeFunctionCallMode::NonBlocking);
+                }
+            })?;
+            serde_json::to_string(&diagnosis).context("cannot write JSON")
+        }))
+    }
+}
+
+fn options<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
+    config::parse(json).map_err(|fault| napi::Error::new(Status::InvalidArg, fault.cause))
+}

@@ -1,0 +1,146 @@
+//! `flakerad ci`: diagnoses a build's failures, and never turns one green.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::Exit;
+use super::args::{DiagnosisArgs, duration};
+use super::watch::{examine_live, print_verdict};
+use crate::ci::{self, Case, Diagnoser, Outcome};
+use crate::diagnosis::Diagnosis;
+use crate::error::{Error, Result};
+use crate::examine::Request;
+use crate::host::Host;
+use crate::junit;
+use crate::render::text::printable;
+use crate::render::{self, github, stream};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Tests to diagnose [default: run the suite once, and take those that fail]
+    #[arg(value_name = "PATTERN")]
+    patterns: Vec<String>,
+    /// Diagnose the failures in this JUnit report, or folder of reports
+    #[arg(long, value_name = "PATH", conflicts_with = "patterns")]
+    from_junit: Option<PathBuf>,
+    /// Exit with 1 for a latent finding too
+    #[arg(long)]
+    strict: bool,
+    /// How long the whole job may take
+    #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
+    budget: Duration,
+    #[command(flatten)]
+    options: DiagnosisArgs,
+}
+
+pub fn run(args: &Args, host: &Host) -> Result<Exit> {
+    let is_json = args.options.output.is_json();
+    let mut job = Job { request: args.options.request()?, deadline: Instant::now() + args.budget, is_json, host };
+    let outcome = ci::run(&cases(args, &job)?, &mut job);
+    if is_json {
+        stream::print_json(&outcome)
+    } else {
+        stream::print(&github::inert(&render::ci::terminal(&outcome)))
+    }?;
+    if github::is_active() {
+        for annotation in render::ci::annotations(&outcome) {
+            // The runner reads both streams.
+            if is_json { stream::tell(&annotation) } else { stream::print(&annotation)? }
+        }
+    }
+    if let Err(unwritten) = github::append_summary(&render::ci::summary(&outcome)) {
+        stream::tell(&format!("Warning: {unwritten}"));
+    }
+    Ok(exit(&outcome, args.strict))
+}
+
+fn cases(args: &Args, job: &Job) -> Result<Vec<Case>> {
+    let selection = &job.request.options.selection;
+    if !args.patterns.is_empty() {
+        let case = |pattern: &String| {
+            let failure = args.options.request_for(pattern)?.options.failure;
+            Ok(Case { has_failed: failure.is_some(), failure, ..Case::named(pattern) })
+        };
+        return args.patterns.iter().map(case).collect();
+    }
+    if args.options.failure.is_some() || selection.file.is_some() || selection.occurrence.is_some() {
+        return Err(Error::new(
+            "--file, --occurrence and --failure are about a named test. Name one, or leave them out.",
+        ));
+    }
+    let Some(path) = &args.from_junit else {
+        let fence = github::is_active().then(github::stop_commands);
+        fence.iter().for_each(|(stop, _)| stream::tell(stop));
+        let cases = ci::suite::failures(selection, job.deadline, job.host);
+        fence.iter().for_each(|(_, resume)| stream::tell(&format!("\n{resume}")));
+        return cases;
+    };
+    let report = junit::read_path(path)?;
+    report.warnings.iter().for_each(|warning| stream::tell(&github::inert(&printable(warning))));
+    if report.results.is_empty() {
+        return Err(Error::new(format!("{} has no tests in it. Check that the suite ran.", path.display())));
+    }
+    Ok(ci::failures_in(&report.results, selection))
+}
+
+fn exit(outcome: &Outcome, strict: bool) -> Exit {
+    if outcome.failed() > 0 || strict && outcome.latent() > 0 {
+        Exit::Found
+    } else if outcome.undiagnosed.is_empty() {
+        Exit::Success
+    } else {
+        Exit::Fault
+    }
+}
+
+struct Job<'a> {
+    request: Request,
+    deadline: Instant,
+    is_json: bool,
+    host: &'a Host,
+}
+
+impl Diagnoser for Job<'_> {
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    fn diagnose(&mut self, case: &Case, share: Duration) -> Result<Diagnosis> {
+        if self.host.cancel.is_requested() {
+            return Err(Error::Interrupted);
+        }
+        let mut request = self.request.clone();
+        let options = &mut request.options;
+        if let Some(file) = &case.file {
+            options.selection.file = Some(crate::project::root(&options.selection.cwd).join(file));
+        }
+        options.failure.clone_from(&case.failure);
+        options.max_time = options.max_time.min(share);
+        let diagnosis = examine_live(&case.name, &request, self.host)?;
+        if !self.is_json {
+            print_verdict(&diagnosis)?;
+            stream::print("")?;
+        }
+        Ok(diagnosis)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ci::tests::outcome;
+
+    #[test]
+    fn a_failure_is_never_green_and_a_latent_finding_is_red_only_when_strict() {
+        let exits = |cases: &[(&str, bool)]| [false, true].map(|strict| exit(&outcome(cases), strict) as u8);
+        assert_eq!(exits(&[]), [0, 0]);
+        assert_eq!(exits(&[("stable", false)]), [0, 0]);
+        assert_eq!(exits(&[("latent", false)]), [0, 1]);
+        assert_eq!(exits(&[("random", false)]), [1, 1]);
+        assert_eq!(exits(&[("stable", false), ("missing", false)]), [2, 2]);
+        for name in ["stable", "latent", "missing"] {
+            assert_eq!(exits(&[(name, true), ("missing", false)]), [1, 1]);
+        }
+    }
+}

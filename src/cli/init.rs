@@ -1,0 +1,60 @@
+//! `flakerad init`: writes `.flakeradrc.json`.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Exit;
+use super::args::current_folder;
+use crate::config::FILE_NAME;
+use crate::error::{Context, Result};
+use crate::project::{self, Runner};
+use crate::render::stream;
+
+const SCHEMA: &str = "node_modules/flakerad/npm/lib/config.schema.json";
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Replace the file if there is one
+    #[arg(long)]
+    force: bool,
+}
+
+/// `reruns` is left out, because it would overrule the number that a mode chooses.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Starter {
+    #[serde(rename = "$schema")]
+    schema: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runner: Option<Runner>,
+    fast: bool,
+    safe_mode: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let folder = current_folder()?;
+    let path = folder.join(FILE_NAME);
+    if path.symlink_metadata().is_ok() && !args.force {
+        stream::print(&format!("Kept {FILE_NAME}, which already exists. To replace it, add --force."))?;
+        return Ok(Exit::Success);
+    }
+    let runner = project::detect_runner(&folder);
+    let starter = Starter { schema: schema_from(&folder), runner, fast: false, safe_mode: false };
+    let json = serde_json::to_string_pretty(&starter).context("cannot write JSON")?;
+    std::fs::write(&path, json + "\n").context(format_args!("cannot write {}", path.display()))?;
+    let about = match runner {
+        Some(runner) => format!(" for {runner}."),
+        None => ". No test runner was found here, so it will be detected for each test.".to_owned(),
+    };
+    stream::print(&format!("Wrote {FILE_NAME}{about}\nNext: npx flakerad watch \"<a test's name>\""))?;
+    Ok(Exit::Success)
+}
+
+/// A workspace may install the package in a folder above.
+fn schema_from(folder: &Path) -> String {
+    match folder.ancestors().position(|above| above.join(SCHEMA).exists()) {
+        None | Some(0) => format!("./{SCHEMA}"),
+        Some(levels) => "../".repeat(levels) + SCHEMA,
+    }
+}

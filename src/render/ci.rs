@@ -1,0 +1,131 @@
+//! What `flakerad ci` found: for its log, its annotations and the job summary.
+
+use super::diagnosis::words;
+use super::github::{Level, annotation, code_block, markdown};
+use super::text::{count, one_line, printable};
+use crate::ci::{Diagnosed, Outcome, Undiagnosed};
+
+const STILL_FAILED: &str = "It failed in this build, so it still counts as a failure.";
+
+/// The log's last lines, after each verdict.
+pub fn terminal(outcome: &Outcome) -> String {
+    let diagnosed = outcome.diagnoses.iter().map(|test| {
+        let name = one_line(&test.diagnosis.test.id.name);
+        format!("{} {name}: {}", sign(test), words::verdict(&test.diagnosis))
+    });
+    let undiagnosed = outcome.undiagnosed.iter().map(|test| {
+        format!("✗ {}: NOT DIAGNOSED\n    {}", one_line(&test.name), printable(&test.reason).replace('\n', "\n    "))
+    });
+    diagnosed.chain(undiagnosed).chain([totals(outcome)]).collect::<Vec<_>>().join("\n")
+}
+
+fn sign(test: &Diagnosed) -> char {
+    match level(test) {
+        Some(Level::Error) => '✗',
+        Some(Level::Warning) => '!',
+        None => '✓',
+    }
+}
+
+fn level(test: &Diagnosed) -> Option<Level> {
+    if test.failed_by_itself { Some(Level::Error) } else { test.diagnosis.latent.then_some(Level::Warning) }
+}
+
+fn totals(outcome: &Outcome) -> String {
+    let (failed, latent, left) = (outcome.failed(), outcome.latent(), outcome.undiagnosed.len());
+    let parts = [
+        (failed > 0).then(|| format!("{} failed", count(failed, "test"))),
+        (latent > 0).then(|| count(latent, "latent finding")),
+        (left > 0).then(|| format!("{left} not diagnosed")),
+    ];
+    let said: Vec<_> = parts.into_iter().flatten().collect();
+    if said.is_empty() { "No test failed.".to_owned() } else { said.join(", ") + "." }
+}
+
+/// Said when the diagnosis alone would make the test look healthy.
+fn caveat(test: &Diagnosed) -> Option<&'static str> {
+    (test.failed_by_itself && !test.diagnosis.failed_by_itself()).then_some(STILL_FAILED)
+}
+
+/// Diagnoses come first: a step shows only ten annotations of a level.
+pub fn annotations(outcome: &Outcome) -> Vec<String> {
+    let diagnosed = outcome.diagnoses.iter().filter_map(|test| {
+        let (diagnosis, target) = (&test.diagnosis, &test.diagnosis.test);
+        // A long message is cut, so the replay command goes early.
+        let mut lines = Vec::from_iter(caveat(test).map(String::from));
+        lines.extend(words::replay(diagnosis).map(|command| format!("Replay: {command}")));
+        lines.extend(words::facts(diagnosis).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
+        let title = format!("{}: {}", words::verdict(diagnosis), target.id.name);
+        Some(annotation(level(test)?, Some(&target.id.file), target.line, &title, &lines.join("\n")))
+    });
+    let undiagnosed = outcome.undiagnosed.iter().map(|test| {
+        annotation(Level::Error, test.file.as_deref(), None, &format!("NOT DIAGNOSED: {}", test.name), &test.reason)
+    });
+    diagnosed.chain(undiagnosed).collect()
+}
+
+/// Markdown sections.
+pub fn summary(outcome: &Outcome) -> Vec<String> {
+    let heading = format!("## flakerad\n\n{}", totals(outcome));
+    let undiagnosed = outcome.undiagnosed.iter().map(undiagnosed_section);
+    std::iter::once(heading).chain(outcome.diagnoses.iter().map(diagnosed_section)).chain(undiagnosed).collect()
+}
+
+fn diagnosed_section(test: &Diagnosed) -> String {
+    let diagnosis = &test.diagnosis;
+    let mut blocks = vec![
+        format!("### {} {}", sign(test), markdown(&diagnosis.test.id.name)),
+        format!("**{}** · {}", words::verdict(diagnosis), markdown(&words::place(&diagnosis.test))),
+    ];
+    blocks.extend(caveat(test).map(String::from));
+    let item = |label: &str, text: &str| {
+        format!("- **{label}:** {}", text.lines().map(markdown).collect::<Vec<_>>().join("<br>"))
+    };
+    let mut items: Vec<_> = words::facts(diagnosis).iter().map(|fact| item(fact.label, &fact.text)).collect();
+    items.extend(diagnosis.notes.iter().map(|note| item("Note", note)));
+    blocks.push(items.join("\n"));
+    let rows = diagnosis.conditions.iter();
+    let rows: String =
+        rows.map(|it| format!("\n| {} | {} | {} |", it.name.label(), it.tally.runs, it.tally.failed)).collect();
+    blocks.push(format!("| Condition | Runs | Failed |\n|---|--:|--:|{rows}"));
+    for site in &diagnosis.sites {
+        let lines = words::frame(site).into_iter().map(|(_, line)| line);
+        blocks
+            .push(code_block("text", &std::iter::once(words::site(site)).chain(lines).collect::<Vec<_>>().join("\n")));
+    }
+    blocks.extend(
+        words::replay(diagnosis).map(|command| format!("Replay the failure:\n\n{}", code_block("sh", &command))),
+    );
+    blocks.join("\n\n")
+}
+
+fn undiagnosed_section(test: &Undiagnosed) -> String {
+    let file = test.file.as_ref().map(|file| format!(" · {}", markdown(file))).unwrap_or_default();
+    format!("### ✗ {}\n\n**NOT DIAGNOSED**{file}\n\n{}", markdown(&test.name), code_block("text", &test.reason))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::ci::tests::outcome;
+
+    fn mixed() -> Outcome {
+        outcome(&[("random", true), ("latent", false), ("stable", true), ("stable", false), ("<b>\n::gone", true)])
+    }
+
+    #[test]
+    fn the_log_accounts_for_every_test() {
+        insta::assert_snapshot!(terminal(&mixed()));
+        assert_eq!(terminal(&outcome(&[])), "No test failed.");
+    }
+
+    #[test]
+    fn failures_are_errors_and_latent_findings_are_warnings() {
+        insta::assert_snapshot!(annotations(&mixed()).join("\n"));
+    }
+
+    #[test]
+    fn the_summary_has_the_evidence_and_the_replay_command() {
+        insta::assert_snapshot!(summary(&outcome(&[("random", true), ("<b>|", true)])).join("\n\n"));
+    }
+}

@@ -1,0 +1,64 @@
+//! One diagnosis on the page.
+
+use maud::{Markup, html};
+
+use crate::diagnosis::{Diagnosis, Site, Tally, WitnessHalf};
+use crate::render::diagnosis::words;
+use crate::render::text::printable;
+
+pub fn render(diagnosis: &Diagnosis) -> Markup {
+    html! {
+        dl.facts {
+            @for fact in words::facts(diagnosis) { dt { (fact.label) } dd { (fact.text) } }
+            @for note in &diagnosis.notes { dt { "Note" } dd { (printable(note)) } }
+        }
+        h3 { "Runs by condition" }
+        dl.conditions {
+            @for condition in &diagnosis.conditions {
+                dt { (condition.name.label()) }
+                dd { (runs(&condition.tally)) }
+            }
+        }
+        @if let Some(witness) = &diagnosis.witness {
+            h3 { "Witness pair" }
+            div.witness { (half("Fails", &witness.failing)) (half("Passes", &witness.passing)) }
+        }
+        @for site in &diagnosis.sites { (code_frame(site)) }
+        @if let Some(command) = words::replay(diagnosis) {
+            h3 { "Replay the failure" }
+            pre.replay { (command) }
+        }
+    }
+}
+
+/// A mark for each run, in order. Marks differ in shape and fill, so they need no colour.
+fn runs(tally: &Tally) -> Markup {
+    html! {
+        span.marks aria-hidden="true" {
+            @for run in 1..=tally.runs {
+                @if tally.failed_runs.contains(&run) { span.mark.fail { "✕" } } @else { span.mark.pass { "✓" } }
+            }
+        }
+        span.quiet { @if tally.runs == 0 { "not run" } @else { (tally.failed) " of " (tally.runs) " failed" } }
+    }
+}
+
+/// A witness is a perfect split, so the order of its runs says nothing.
+fn half(outcome: &str, half: &WitnessHalf) -> Markup {
+    let tally = Tally { runs: half.runs, failed: half.failed, failed_runs: (1..=half.failed).collect() };
+    html! { div { p { strong { (outcome) } " " (printable(&half.description)) } (runs(&tally)) } }
+}
+
+fn code_frame(site: &Site) -> Markup {
+    html! {
+        h3 { (words::site(site)) }
+        @if !site.frame.is_empty() {
+            pre.frame tabindex="0" {
+                @for (is_site, line) in words::frame(site) {
+                    @if is_site { mark { (line) } } @else { (line) }
+                    "\n"
+                }
+            }
+        }
+    }
+}
