@@ -1,7 +1,7 @@
 //! Sorts a runner's arguments into options to keep, options that a trial sets itself, and file selectors.
 
 use super::Runner;
-use super::shell::Field;
+use super::script::Field;
 
 /// Names are separated by spaces, in lower case and without dashes, since runners take `--a-b` and `--aB` alike.
 struct Table {
@@ -80,6 +80,14 @@ pub struct Sorted {
     pub selectors: Vec<Field>,
 }
 
+/// The values of the options called one of `flags`.
+pub fn values<'a>(options: &'a [String], flags: &'a str) -> impl Iterator<Item = &'a str> {
+    options.iter().enumerate().filter_map(|(at, option)| match option.split_once('=') {
+        Some((flag, value)) => is_listed(flags, flag).then_some(value),
+        None => options.get(at + 1).filter(|_| is_listed(flags, option)).map(String::as_str),
+    })
+}
+
 pub fn sort(runner: Runner, args: &[Field]) -> Sorted {
     match runner {
         Runner::Jest => JEST.sort(args),
@@ -126,7 +134,7 @@ impl Table {
             (values, rest) = rest.split_at(count);
             if is_listed(self.selectors, &name) {
                 sorted.selectors.extend(attached.map(Field::plain).into_iter().chain(values.iter().cloned()));
-            } else if !self.drops(&name) {
+            } else if !self.drops(&name) && !first.is_computed && !values.iter().any(|word| word.is_computed) {
                 sorted.options.extend([first].into_iter().chain(values).map(|word| word.text.clone()));
             }
         }

@@ -1,102 +1,108 @@
-//! Settles on the command that runs a test file as its project does.
+//! Turns a runner's command into a launch of the installed runner.
 
 use std::path::{Path, PathBuf};
 
+use super::explain::OTHER_RUNNERS;
 use super::package::Package;
-use super::script::{Findings, Invocation, Reader, Scope};
-use super::shell::Field;
-use super::{Launch, Runner, Selection, files, flags, root, source};
+use super::script::{Field, Invocation};
+use super::{Launch, Runner, files, flags, globs};
 use crate::error::{Error, Result};
-use crate::host::Host;
+use crate::render::shell;
 
-/// How `file`, named as in a test's id, is run.
-pub fn launch_for(file: &str, selection: &Selection, _host: &Host) -> Result<Launch> {
-    let root = root(&selection.cwd);
-    let path = files::normalise(&root.join(file));
-    let owners = Package::enclosing(path.parent().unwrap_or(root))?;
-    let imported = source::framework(&files::read_text(&path).unwrap_or_default());
-    if let (Some(Err(framework)), None) = (imported, selection.runner) {
-        return Err(Error::new(format!("{file} uses {framework}, which flakerad cannot control. Use flakehunter.")));
-    }
-    let wanted = selection.runner.or(imported.and_then(|framework| framework.ok()));
-    let mut reader = Reader::new(&owners);
-    if selection.command.is_empty() {
-        owners.iter().for_each(|owner| reader.script(owner, "test", &[], Scope::default()));
-    } else {
-        let words: Vec<_> = selection.command.iter().map(|word| Field::plain(word)).collect();
-        reader.command(&words, Scope::at(&selection.cwd));
-    }
-    let Findings { invocations, .. } = reader.findings;
-    let invocation = invocations.into_iter().find(|found| wanted.is_none_or(|runner| runner == found.runner));
-    let cwd = owners.first().map_or(root, |owner| &owner.folder);
-    let invocation = match invocation {
-        Some(found) => found,
-        None => {
-            let runner = wanted.or_else(|| detect_runner(cwd)).ok_or_else(|| Error::new("found no test runner"))?;
-            let program = package_name(runner).map(|name| (name, name));
-            Invocation { runner, scope: Scope::at(cwd), program, path: None, args: Vec::new() }
+impl Runner {
+    /// Its npm package, and the oldest major version that flakerad can control.
+    pub(super) fn package(self) -> Option<(&'static str, u32)> {
+        match self {
+            Self::Jest => Some(("jest", 27)),
+            Self::Vitest => Some(("vitest", 3)),
+            Self::Mocha => Some(("mocha", 8)),
+            Self::Node => None,
         }
-    };
-    build(invocation, root)
-}
-
-fn package_name(runner: Runner) -> Option<&'static str> {
-    match runner {
-        Runner::Jest => Some("jest"),
-        Runner::Vitest => Some("vitest"),
-        Runner::Mocha => Some("mocha"),
-        Runner::Node => None,
     }
 }
 
-/// The runner that the project in `folder` uses.
-pub fn detect_runner(folder: &Path) -> Option<Runner> {
-    let owners = Package::enclosing(folder).ok()?;
-    owners.iter().find_map(|owner| {
-        let mut reader = Reader::new(&[]);
-        reader.script(owner, "test", &[], Scope::default());
-        let declared = |runner: &Runner| package_name(*runner).is_some_and(|name| owner.depends_on(name));
-        let scripted = reader.findings.invocations.first().map(|found| found.runner);
-        scripted.or_else(|| [Runner::Vitest, Runner::Jest, Runner::Mocha].into_iter().find(declared))
+/// The launch without its entry: see [`entry`].
+pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
+    let Invocation { runner, scope, program, args, .. } = invocation;
+    let expanded = args.iter().flat_map(|word| {
+        let found = if word.is_glob { globs::expand_as_shell(&word.text, &scope.cwd) } else { Vec::new() };
+        let unmatched = found.is_empty().then(|| word.clone());
+        found.into_iter().map(|path| Field::plain(&files::relative(&path, &scope.cwd))).chain(unmatched)
+    });
+    let sorted = flags::sort(*runner, &expanded.collect::<Vec<_>>());
+    let known = sorted.selectors.into_iter().filter(|spec| !spec.is_computed && !spec.text.is_empty());
+    let specs = known.map(|spec| spec.text).collect();
+    let wraps_jest = *runner == Runner::Jest && program.is_some_and(|(package, _)| package != "jest");
+    Launch {
+        runner: *runner,
+        root: root.to_owned(),
+        cwd: scope.cwd.clone(),
+        env: scope.env.clone(),
+        node: scope.node.clone(),
+        node_args: scope.node_args.clone(),
+        entry: None,
+        args: wraps_jest.then(|| "test".to_owned()).into_iter().chain(sorted.options).collect(),
+        specs,
+    }
+}
+
+/// The script that starts the runner, if a version that flakerad can control is installed.
+pub fn entry(invocation: &Invocation) -> Result<Option<PathBuf>> {
+    let Invocation { runner, scope, program, path, args, .. } = invocation;
+    let (Some((name, program)), Some((runner_name, oldest))) = (*program, runner.package()) else { return Ok(None) };
+    if args
+        .iter()
+        .any(|word| *runner == Runner::Vitest && word.text.starts_with("--browser") && !word.text.ends_with("false"))
+    {
+        return Err(Error::new(format!(
+            "these tests run in a browser, which flakerad cannot control. {OTHER_RUNNERS}"
+        )));
+    }
+    let missing = || not_installed(name, &scope.cwd);
+    let package = Package::installed(name, path.as_deref().unwrap_or(&scope.cwd)).ok_or_else(missing)?;
+    let inner = (name != runner_name).then(|| Package::installed(runner_name, &package.folder)).flatten();
+    let versioned = if name == runner_name { Some(&package) } else { inner.as_ref() };
+    if let Some(old) = versioned.filter(|found| found.major_version().is_some_and(|major| major < oldest)) {
+        let version = old.text("version").unwrap_or_default();
+        return Err(Error::new(format!(
+            "{runner} {version} is too old: flakerad needs {runner} {oldest} or later. Upgrade {name}, or use \
+             flakehunter, which reruns any suite that writes JUnit XML: npx flakehunter --help"
+        )));
+    }
+    package.program(program).filter(|script| script.is_file()).map(Some).ok_or_else(missing)
+}
+
+fn not_installed(package: &str, folder: &Path) -> Error {
+    Error::new(if folder.ancestors().any(|folder| folder.join(".pnp.cjs").is_file()) {
+        format!(
+            "flakerad cannot load {package} through Yarn Plug'n'Play. Run `YARN_NODE_LINKER=node-modules yarn install` \
+             in a spare checkout, and try there."
+        )
+    } else {
+        let manager = Package::manager(folder);
+        format!("{package} is not installed for {}. Run `{manager} install`, then try again.", folder.display())
     })
-}
-
-fn build(invocation: Invocation, root: &Path) -> Result<Launch> {
-    let Invocation { runner, scope: Scope { cwd, env, node, node_args }, program, path, args } = invocation;
-    let sorted = flags::sort(runner, &args);
-    let entry =
-        program.map(|(package, program)| entry(package, program, path.as_deref().unwrap_or(&cwd))).transpose()?;
-    let mut specs = Vec::new();
-    for spec in sorted.selectors.iter().filter(|spec| !spec.is_computed) {
-        let found = if spec.is_glob { files::expand(&spec.text, &cwd) } else { Vec::new() };
-        specs.extend(found.iter().map(|path| files::relative(path, &cwd)));
-        specs.extend(found.is_empty().then(|| spec.text.clone()));
-    }
-    Ok(Launch { runner, root: root.to_owned(), cwd, env, node, node_args, entry, args: sorted.options, specs })
-}
-
-fn entry(package: &str, program: &str, from: &Path) -> Result<PathBuf> {
-    let found = Package::installed(package, from).filter(|found| found.major_version().is_some());
-    found.and_then(|found| found.program(program)).ok_or_else(|| Error::new(format!("{package} is not installed")))
 }
 
 impl Launch {
     /// The command, as a shell in the root would take it. What a package manager sets for any script is left out.
     pub fn display(&self) -> String {
-        let short = |path: &Path| files::relative(path, &self.cwd);
-        let mut words = Vec::new();
+        let mut parts = Vec::new();
         if self.cwd != self.root {
-            words.push(format!("cd {} &&", shell_words::quote(&files::relative(&self.cwd, &self.root))));
+            parts.push(format!("cd {} &&", shell::command([files::relative(&self.cwd, &self.root)])));
         }
-        let own = self.env.iter().filter(|(name, _)| name != "PATH" && !name.starts_with("npm_"));
-        words.extend(own.map(|(name, value)| format!("{name}={}", shell_words::quote(value))));
-        let mut command =
-            vec![self.node.as_deref().map_or_else(|| "node".to_owned(), |node| node.display().to_string())];
-        command.extend(self.node_args.iter().cloned());
-        command.push(self.entry.as_deref().map_or_else(|| "--test".to_owned(), short));
-        command.extend((self.runner == Runner::Vitest).then(|| "run".to_owned()));
-        command.extend(self.args.iter().cloned());
-        words.push(shell_words::join(command));
-        words.join(" ")
+        for (name, value) in self.env.iter().filter(|(name, _)| name != "PATH" && !name.starts_with("npm_")) {
+            // A script may pass on a secret from the environment, and this line ends up in logs.
+            let is_secret = ["TOKEN", "SECRET", "PASS", "KEY"].iter().any(|word| name.to_uppercase().contains(word));
+            parts.push(format!("{name}={}", if is_secret { "…".to_owned() } else { shell::command([value]) }));
+        }
+        let mut words = vec![self.node.as_deref().map_or_else(|| "node".to_owned(), |node| node.display().to_string())];
+        words.extend(self.node_args.iter().cloned());
+        words
+            .push(self.entry.as_deref().map_or_else(|| "--test".to_owned(), |entry| files::relative(entry, &self.cwd)));
+        words.extend((self.runner == Runner::Vitest).then(|| "run".to_owned()));
+        words.extend(self.args.iter().cloned());
+        parts.push(shell::command(words));
+        parts.join(" ")
     }
 }

@@ -1,15 +1,25 @@
 //! The user's project: which test they mean, and how its runner is launched.
 
+mod catalogue;
+mod compiled;
+mod explain;
 mod files;
 mod flags;
+mod globs;
 mod launch;
+mod literals;
+mod locate;
 mod package;
 mod pattern;
+mod plan;
 mod resolve;
 mod script;
 mod search;
-mod shell;
+mod settings;
 mod source;
+mod suite;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -19,10 +29,11 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::test_id::ListedTest;
 
-pub use files::{locate, sibling_files};
-pub use launch::{detect_runner, launch_for};
+pub use locate::locate;
 pub use pattern::{Pattern, find};
+pub use plan::{detect_runner, launch_for};
 pub use resolve::resolve;
+pub use suite::sibling_files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -55,6 +66,15 @@ pub struct Selection {
     pub runner: Option<Runner>,
     /// Stands in for the package's test script. Empty when not given.
     pub command: Vec<String>,
+}
+
+impl Selection {
+    /// The current folder and the root, with links followed as runners follow them.
+    fn folders(&self) -> (PathBuf, PathBuf) {
+        let cwd = files::real_path(&self.cwd);
+        let root = root(&cwd).to_owned();
+        (cwd, root)
+    }
 }
 
 /// How to start the runner alone: `node <node_args> <entry> <args>` in `cwd`.
@@ -117,4 +137,8 @@ pub fn has_test_script(folder: &Path) -> bool {
 /// The repository that `cwd` is in or, outside one, `cwd`.
 pub fn root(cwd: &Path) -> &Path {
     cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
+}
+
+fn regex(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a valid expression")
 }

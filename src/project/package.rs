@@ -60,6 +60,13 @@ impl Package {
         ["devDependencies", "dependencies"].iter().any(|kind| !self.manifest[kind][name].is_null())
     }
 
+    /// The package manager that the lock file in or above the folder belongs to.
+    pub fn manager(folder: &Path) -> &'static str {
+        let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("package-lock.json", "npm")];
+        let lock_in = |folder: &Path| locks.into_iter().find(|(lock, _)| folder.join(lock).is_file());
+        folder.ancestors().find_map(lock_in).map_or("npm", |(_, manager)| manager)
+    }
+
     /// The script behind one of the package's programs.
     pub fn program(&self, name: &str) -> Option<PathBuf> {
         let bin = &self.manifest["bin"];

@@ -4,20 +4,20 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
+use super::regex;
 use crate::test_id::{ListedTest, TITLE_SEPARATOR};
-
-fn regex(source: &str) -> Regex {
-    Regex::new(source).expect("a valid expression")
-}
 
 /// What runners and CI logs print around a name. Each is stripped in turn, and each result is a reading.
 static DECORATIONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     [
-        r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ",
-        r"^(?:##\[error\]|[@\w./-]+[: ]test[\w:-]*: )",
-        r"^(?:[●✕✖✗×✘❯✓✔√○↓▶﹣⚠•]\s*|(?:FAIL|PASS|FAILED)\s+|(?:not )?ok \d+ (?:- )?|# Subtest: |\d+\)\s+)+",
-        r"(?:\s+\((?:retry|repeat) x\d+\))+$",
-        r"\s+(?:\(\d[\d.]* ?m?s\)|\d[\d.]*m?s)$",
+        r"(?m)^[0-9]{4}-[0-9][0-9]-[0-9][0-9]T[0-9:.]+Z ",
+        r"(?m)^(?:##\[error\]|[@a-zA-Z0-9./_-]+[: ]test[a-z0-9:_-]*: )",
+        r"^test at \S+\s*\n",
+        r"^(?:[●✕✖✗×✘❯✓✔√○↓▶﹣⚠•]\s*|(?:FAIL|PASS|FAILED)\s+|(?:not )?ok [0-9]+ (?:- )?|# Subtest: |[0-9]+\)\s+)+",
+        // The error that follows: after a colon from Mocha, after a blank line from Jest, on the next line otherwise.
+        r"(?s)(?::[ \r]*\n|\n\s*\n|\n\s*(?:→|[A-Za-z]*Error(?-u:\b))).*",
+        r"(?:\s+\((?:retry|repeat) x[0-9]+\))+$",
+        r"\s+(?:\([0-9][0-9.]* ?m?s\)|[0-9][0-9.]*m?s)$",
         r":$",
         r#"^"(?:before|after) (?:each|all)" hook.*? for "|"$"#,
     ]
@@ -28,7 +28,7 @@ static DECORATIONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 /// Vitest's project tag, then a path, then the name.
 static LEADING_PATH: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"(?s)^(?:\|[^|]+\|\s+|\[[^\]]+\]\s+|\S+ {2,})?(\S[^>›\n]*?\.[cm]?[jt]sx?)(?::\d+){0,2}(?:\s+[>›]\s+|::|\s+)(.+)$",
+        r"(?s)^(?:\|[^|]+\|\s+|\[[^\]]+\]\s+|\S+ {2,})?(\S[^>›\n]*?\.[cm]?[jt]sx?)(?::[0-9]+){0,2}(?:\s+[>›]\s+|::|\s+)(.+)$",
     )
 });
 
@@ -45,7 +45,8 @@ pub(super) struct Reading {
 
 /// How much of a name the text is, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Extent {
+enum Extent {
+    Verbatim,
     SameTitles,
     SameWords,
     LastTitles,
@@ -58,12 +59,13 @@ pub(super) enum Extent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Rank {
     reading: usize,
-    pub extent: Extent,
+    extent: Extent,
 }
 
 /// A full name, a part of one or a `/regex/`, with whatever a runner printed around it.
 #[derive(Clone, Debug)]
 pub struct Pattern {
+    pub(super) text: String,
     pub(super) readings: Vec<Reading>,
     pub(super) regex: Option<Regex>,
     /// Why text between slashes could only be taken literally.
@@ -71,8 +73,8 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    pub fn new(text: &str) -> Self {
-        let plain = console::strip_ansi_codes(text);
+    pub fn new(given: &str) -> Self {
+        let plain = console::strip_ansi_codes(given);
         let mut text = plain.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned();
         let (regex, regex_error) = match parse_regex(&text) {
             Some(Ok(regex)) => (Some(regex), None),
@@ -87,7 +89,7 @@ impl Pattern {
         }
         // TAP escapes these.
         add_readings(&mut readings, &text.replace("\\#", "#").replace("\\\\", "\\"));
-        Self { readings, regex, regex_error }
+        Self { text: given.to_owned(), readings, regex, regex_error }
     }
 
     /// Whether the pattern matches a test at all.
@@ -103,6 +105,9 @@ impl Pattern {
     }
 
     pub(super) fn rank(&self, name: &str, file: &str) -> Option<Rank> {
+        if name == self.text {
+            return Some(Rank { reading: 0, extent: Extent::Verbatim });
+        }
         let flat = flatten(name);
         let readings = || self.readings.iter().enumerate().filter(|(_, reading)| reading.allows(file));
         let last_resort = |extent| Rank { reading: self.readings.len(), extent };
@@ -121,9 +126,23 @@ impl Pattern {
             })
     }
 
-    /// The name with all decoration gone.
-    pub(super) fn bare(&self) -> &str {
-        self.readings.last().map_or("", |reading| &reading.flat)
+    /// From 0 to 1, how nearly the pattern spells a name or a run of its words.
+    pub(super) fn likeness(&self, name: &str) -> f64 {
+        let name = flatten(name).to_lowercase();
+        let words: Vec<_> = name.split(' ').collect();
+        let by_reading = self.readings.iter().map(|reading| {
+            let wanted = reading.flat.to_lowercase();
+            let runs = words.windows(wanted.split(' ').count()).map(|run| run.join(" "));
+            runs.chain([name.clone()]).map(|run| strsim::normalized_levenshtein(&run, &wanted)).fold(0.0, f64::max)
+        });
+        by_reading.fold(0.0, f64::max)
+    }
+}
+
+impl Rank {
+    /// Whether the pattern gives at least the test's own title in full.
+    pub fn is_whole(self) -> bool {
+        self.extent < Extent::Part
     }
 }
 

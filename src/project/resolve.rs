@@ -1,67 +1,215 @@
 //! From a pattern to one test, loading as few files as possible.
 
-use super::pattern::{Extent, Pattern};
-use super::search::{self, Evidence};
-use super::{Launch, Lister, Resolved, Runner, Selection, files, launch_for, locate, root, source};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::catalogue::{Catalogue, Certainty};
+use super::locate::without_position;
+use super::pattern::Pattern;
+use super::search::{self, Candidate, Evidence};
+use super::{Lister, Resolved, Selection, explain, files, literals, locate};
 use crate::error::{Error, Result};
 use crate::host::Host;
-use crate::test_id::ListedTest;
+use crate::render::text::one_line;
 
+const MAX_PATTERN_BYTES: usize = 20_000;
+/// Files to a runner's start.
+const BATCH: usize = 20;
+/// Files that are loaded on a thin clue, or only to suggest names.
+const FEW: usize = 3;
+/// A smaller share of a name, in percent, is in most files by chance.
+const TELLING_SHARE: usize = 33;
+/// How long files are loaded in the hope that one generates the name.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Finds the one test that `text` names, and how its project runs it.
 pub fn resolve(text: &str, selection: &Selection, host: &Host, lister: &mut dyn Lister) -> Result<Resolved> {
-    let pattern = Pattern::new(text);
-    let root = root(&selection.cwd);
-    let stages: Vec<Vec<String>> = match &selection.file {
-        Some(file) => vec![vec![locate(selection, file)?]],
-        None => {
-            let candidates = search::candidates(&pattern, root);
-            let stages = candidates
-                .chunk_by(|a, b| a.evidence == b.evidence && (a.evidence != Evidence::Fragments || a.share == b.share));
-            stages.map(|stage| stage.iter().map(|candidate| candidate.file.clone()).collect()).collect()
-        }
-    };
-    let read = |file: &str| files::read_text(&root.join(file)).unwrap_or_default();
-    let mut tests: Vec<ListedTest> = Vec::new();
-    let mut unloadable = Vec::new();
-    for stage in stages {
-        let mut groups: Vec<(Launch, Vec<String>)> = Vec::new();
-        for file in stage {
-            let launch = launch_for(&file, selection, host)?;
-            match groups.iter_mut().find(|(known, _)| *known == launch) {
-                Some((_, files)) => files.push(file),
-                None => groups.push((launch, vec![file])),
-            }
-        }
-        for (launch, mut files) in groups {
-            let mut listing = lister.list(&launch, &files)?;
-            files.retain(|file| source::has_subtests(&read(file)));
-            let is_whole = |test: &ListedTest| {
-                pattern.rank(&test.id.name, &test.id.file).is_some_and(|rank| rank.extent < Extent::Part)
-            };
-            if launch.runner == Runner::Node && !files.is_empty() && !listing.tests.iter().any(is_whole) {
-                listing = lister.list_by_running(&launch, &files)?;
-            }
-            tests.extend(listing.tests);
-            unloadable.extend(listing.unloadable);
-        }
-        let mut found = pattern.select(&tests, |test| (&test.id.name, &test.id.file));
-        found.retain(|test| selection.occurrence.is_none_or(|wanted| wanted == test.id.occurrence));
-        match found[..] {
-            [] => {}
-            [target] => {
-                let mut target = target.clone();
-                tests.retain(|test| test.id.file == target.id.file);
-                target.line = target.line.or_else(|| source::line_of(&read(&target.id.file), &target, &tests));
-                let launch = launch_for(&target.id.file, selection, host)?;
-                return Ok(Resolved { launch, target, file_tests: tests, notes: Vec::new() });
-            }
-            _ => {
-                let names: Vec<_> = found.iter().map(|test| format!("{} ({})", test.id.name, test.id.file)).collect();
-                return Err(Error::new(format!("several tests match:\n  {}", names.join("\n  "))));
-            }
-        }
+    resolve_within(PATIENCE, text, selection, host, lister)
+}
+
+pub fn resolve_within(
+    patience: Duration,
+    text: &str,
+    selection: &Selection,
+    host: &Host,
+    lister: &mut dyn Lister,
+) -> Result<Resolved> {
+    if text.len() > MAX_PATTERN_BYTES {
+        return Err(Error::new(format!("the pattern is over {MAX_PATTERN_BYTES} bytes. Give only the test's name.")));
     }
-    if let Some((file, error)) = unloadable.first() {
-        return Err(Error::new(format!("{file} does not load: {error}")));
+    let (cwd, root) = selection.folders();
+    let named_file = Some(without_position(text.trim()))
+        .filter(|path| files::is_script(Path::new(path)) && [&cwd, &root].iter().any(|base| base.join(path).is_file()));
+    let named_file = named_file.filter(|path| selection.file.is_none() && files::is_named_like_a_test(path));
+    let pattern = Pattern::new(if named_file.is_some() { "/./" } else { text });
+    if pattern.readings.is_empty() {
+        return Err(Error::new("the pattern is empty. Give a test's name, a part of one, or a /regex/."));
     }
-    Err(Error::new(format!("no test matches {}{}", pattern.bare(), pattern.regex_error.as_deref().unwrap_or(""))))
+    let mut catalogue = Catalogue::new(&pattern, selection, lister);
+    let mut unloaded = 0;
+    let mut notes = Vec::new();
+    if let Some(file) = selection.file.as_deref().or(named_file.map(Path::new)) {
+        let file = locate(selection, file)?;
+        catalogue.load(std::slice::from_ref(&file), Certainty::Likely)?;
+        if let Some(problem) = catalogue.problems.remove(&file) {
+            return Err(Error::new(problem));
+        }
+    } else {
+        let candidates = search::candidates(&pattern, &root, &cwd)?;
+        if candidates.is_empty() {
+            return Err(explain::no_test_files(&root));
+        }
+        let deadline = Instant::now() + patience;
+        let mut search =
+            Search { catalogue: &mut catalogue, candidates: &candidates, pattern: &pattern, host, deadline };
+        unloaded = search.run(&root, &cwd)?;
+        let rivals = candidates.iter().filter(|found| found.evidence == Evidence::Titles && is_test(found));
+        notes.extend(
+            rivals
+                .filter(|found| catalogue.problems.contains_key(&found.file))
+                .map(|found| format!("{} may have a test of this name too, but gave no tests.", one_line(&found.file))),
+        );
+    }
+    let mut resolved = pick(&catalogue, &pattern, selection, unloaded)?;
+    resolved.notes.extend(notes);
+    Ok(resolved)
+}
+
+fn is_test(candidate: &Candidate) -> bool {
+    files::is_named_like_a_test(&candidate.file)
+}
+
+struct Search<'a, 'b> {
+    catalogue: &'a mut Catalogue<'b>,
+    candidates: &'a [Candidate],
+    pattern: &'a Pattern,
+    host: &'a Host,
+    deadline: Instant,
+}
+
+impl<'a> Search<'a, '_> {
+    /// Loads files until the pattern matches. Returns how many files that might match were left unloaded.
+    fn run(&mut self, root: &Path, cwd: &Path) -> Result<usize> {
+        let all = self.candidates;
+        let those = |keep: &dyn Fn(&Candidate) -> bool| all.iter().filter(|found| keep(found)).collect::<Vec<_>>();
+        for evidence in [Evidence::Titles, Evidence::Strings] {
+            let stage = those(&|found| found.evidence == evidence);
+            // Someone in a package's folder means that package's test.
+            let (near, far): (Vec<_>, Vec<_>) = stage.iter().partition(|found| root.join(&found.file).starts_with(cwd));
+            for group in [near, far] {
+                let unloaded = self.load_likely(&group, root)?;
+                let is_enough = evidence == Evidence::Strings && !self.catalogue.matches().is_empty();
+                if is_enough || self.catalogue.has_whole_match() {
+                    return Ok(unloaded);
+                }
+            }
+            // Any other match would be the wrong test.
+            self.fail_for(stage.into_iter().filter(|found| evidence == Evidence::Titles && is_test(found)))?;
+        }
+
+        let telling = those(&|found| found.evidence == Evidence::Fragments && found.share >= TELLING_SHARE);
+        let best: Vec<_> = telling.iter().copied().take_while(|found| found.share == telling[0].share).collect();
+        let generators = those(&|found| found.may_generate_titles && found.is_placed_like_a_test);
+        let (likely, unlikely): (Vec<_>, Vec<_>) =
+            generators.into_iter().partition(|found| found.share >= TELLING_SHARE);
+        if best.len() <= FEW {
+            self.load(&best, Certainty::Likely)?;
+        }
+        self.guess(&likely)?;
+        if self.catalogue.matches().is_empty() {
+            self.fail_for(all.iter().filter(|found| found.evidence <= Evidence::Strings && found.share == 100))?;
+            let mut near = search::lookalikes(self.pattern, all, root);
+            near.retain(|found| found.is_placed_like_a_test);
+            near.truncate(FEW);
+            self.load(&near, Certainty::Guess)?;
+            if !explain::looks_misspelt(self.pattern, &self.catalogue.tests) {
+                self.guess(&unlikely)?;
+            }
+            if self.catalogue.tests.is_empty() {
+                self.fail_for(all.iter().filter(|found| is_test(found)))?;
+            }
+        }
+        if !self.catalogue.matches().is_empty() {
+            return Ok(0);
+        }
+        self.fail_for(best.into_iter().filter(|found| is_test(found) && found.may_generate_titles))?;
+        Ok(likely.iter().chain(&unlikely).filter(|found| !self.catalogue.has_tried(&found.file)).count())
+    }
+
+    /// Loads files until the pattern is seen to be ambiguous, and returns how many were left.
+    fn load_likely(&mut self, files: &[&Candidate], root: &Path) -> Result<usize> {
+        for (index, batch) in files.chunks(BATCH).enumerate() {
+            let matches = self.catalogue.matches().len();
+            if index > 0 && matches > 1 {
+                return Ok(files.len() - index * BATCH);
+            }
+            self.load(batch, Certainty::Likely)?;
+        }
+        if !self.catalogue.has_whole_match() {
+            let empty = files.iter().map(|found| &*found.file).filter(|file| !self.catalogue.plans.contains_key(*file));
+            let importers = search::importers(&empty.collect::<Vec<_>>(), self.candidates, root);
+            self.load(&importers[..importers.len().min(BATCH)], Certainty::Likely)?;
+        }
+        Ok(0)
+    }
+
+    /// Loads files, a few at first, until one has a match or patience runs out.
+    fn guess(&mut self, mut files: &[&Candidate]) -> Result<()> {
+        let mut size = FEW;
+        while !files.is_empty() && self.catalogue.matches().is_empty() && Instant::now() < self.deadline {
+            // Files with the same claim go together, or the first of two namesakes would pass for the only one.
+            let last = files[size.min(files.len()) - 1];
+            let tied = files.iter().take_while(|found| found.share >= last.share.max(1)).count();
+            let batch;
+            (batch, files) = files.split_at(tied.max(size).min(BATCH).min(files.len()));
+            self.load(batch, Certainty::Guess)?;
+            size = BATCH;
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, files: &[&Candidate], certainty: Certainty) -> Result<()> {
+        if self.host.cancel.is_requested() {
+            return Err(Error::Interrupted);
+        }
+        // Loading a file runs it, and a string alone does not make a program a test.
+        let is_safe = |found: &&&Candidate| found.is_placed_like_a_test || found.evidence == Evidence::Titles;
+        let (safe, doubtful): (Vec<_>, Vec<_>) = files.iter().partition(is_safe);
+        let names = |files: Vec<&&Candidate>| files.into_iter().map(|found| found.file.clone()).collect::<Vec<_>>();
+        self.catalogue.load(&names(safe), certainty)?;
+        self.catalogue.load(&names(doubtful), Certainty::Guess)
+    }
+
+    /// Fails with the first problem that one of the files had.
+    fn fail_for(&self, mut files: impl Iterator<Item = &'a Candidate>) -> Result<()> {
+        files
+            .find_map(|found| self.catalogue.problems.get(&found.file))
+            .map_or(Ok(()), |problem| Err(Error::new(problem)))
+    }
+}
+
+fn pick(catalogue: &Catalogue, pattern: &Pattern, selection: &Selection, unloaded: usize) -> Result<Resolved> {
+    let mut found = catalogue.matches();
+    if found.is_empty() {
+        return Err(explain::no_match(pattern, &catalogue.tests, selection, unloaded));
+    }
+    if let Some(wanted) = selection.occurrence {
+        if !found.iter().any(|test| test.id.occurrence == wanted) {
+            return Err(explain::no_occurrence(wanted, &found, &catalogue.tests, selection));
+        }
+        found.retain(|test| test.id.occurrence == wanted);
+    }
+    if found.iter().any(|test| !test.skipped) {
+        found.retain(|test| !test.skipped);
+    }
+    let [target] = found[..] else { return Err(explain::several(&found, &catalogue.tests, selection, unloaded)) };
+    if target.skipped {
+        return Err(explain::skipped(target));
+    }
+    let plan = &catalogue.plans[&target.id.file];
+    let file_tests: Vec<_> = catalogue.tests.iter().filter(|test| test.id.file == target.id.file).cloned().collect();
+    let mut target = target.clone();
+    let text = || files::read_text(&plan.launch.root.join(&plan.file));
+    target.line = target.line.or_else(|| literals::line_of(&text()?, &target, &file_tests));
+    Ok(Resolved { launch: plan.launch.clone(), target, file_tests, notes: plan.notes.clone() })
 }

@@ -1,12 +1,14 @@
 //! Ranks files by how likely their text makes it that they hold a test, so that few need loading.
 
+use std::cmp::Reverse;
 use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::files;
+use super::literals::{self, Literal};
 use super::pattern::Pattern;
-use super::source::{self, Literal};
+use super::{files, source};
+use crate::error::{Error, Result};
 
 /// How a file's text accounts for the pattern, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,26 +28,39 @@ pub struct Candidate {
     pub evidence: Evidence,
     /// The share of the pattern that its strings account for, in percent.
     pub share: usize,
+    /// Its name or folder says that it is a test file, so that loading it on a guess is safe.
+    pub is_placed_like_a_test: bool,
+    pub may_generate_titles: bool,
 }
 
 /// Shorter fragments turn up by chance.
 const MIN_FRAGMENT: usize = 3;
 
-/// The test files under `root`, likeliest first.
-pub fn candidates(pattern: &Pattern, root: &Path) -> Vec<Candidate> {
-    let mut found: Vec<_> = files::scripts_under(root)
+/// The test files under `root` and `cwd`, likeliest first.
+pub fn candidates(pattern: &Pattern, root: &Path, cwd: &Path) -> Result<Vec<Candidate>> {
+    let mut scripts = files::scripts_under(root);
+    if scripts.len() == files::MAX_SCRIPTS {
+        let (root, limit) = (root.display(), files::MAX_SCRIPTS);
+        return Err(Error::new(format!(
+            "{root} has over {limit} scripts to search. Give the test's file with --file."
+        )));
+    }
+    if cwd != root && !scripts.iter().any(|path| path.starts_with(cwd)) {
+        scripts.extend(files::scripts_under(cwd));
+    }
+    let mut found: Vec<_> = scripts
         .par_iter()
         .filter_map(|path| {
-            let (file, text) = (files::relative(path, root), files::read_text(path)?);
+            let (file, text) = (files::relative(path, root), files::read_searchable(path)?);
             source::is_test_file(&file, &text).then(|| assess(pattern, file, &text))
         })
         .collect();
-    found.sort_by_key(|candidate| (candidate.evidence, std::cmp::Reverse(candidate.share)));
-    found
+    found.sort_by_key(|candidate| (candidate.evidence, Reverse(candidate.share)));
+    Ok(found)
 }
 
-pub fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
-    let literals = source::literals(text);
+fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
+    let literals = literals::of(text);
     let by_reading = pattern.readings.iter().filter(|reading| reading.allows(&file)).map(|reading| {
         let (evidence, share) = account_for(&reading.flat, &literals);
         (if reading.path.is_some() { evidence.min(Evidence::Strings) } else { evidence }, share)
@@ -57,11 +72,57 @@ pub fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
         let words: Vec<_> =
             regex.as_str().split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).collect();
         let present = words.iter().filter(|word| literals.iter().any(|literal| literal.text.contains(**word))).count();
-        (if present == 0 { Evidence::None } else { Evidence::Fragments }, 100 * present / words.len().max(1))
+        match 100 * present / words.len().max(1) {
+            0 => (Evidence::None, 0),
+            100 => (Evidence::Strings, 100),
+            share => (Evidence::Fragments, share),
+        }
     });
-    let best = by_reading.chain(by_regex).min_by_key(|(evidence, share)| (*evidence, std::cmp::Reverse(*share)));
+    let best = by_reading.chain(by_regex).min_by_key(|(evidence, share)| (*evidence, Reverse(*share)));
     let (evidence, share) = best.unwrap_or((Evidence::None, 0));
-    Candidate { file, evidence, share }
+    let is_placed_like_a_test = files::is_named_like_a_test(&file) || files::is_in_a_test_folder(&file);
+    Candidate { file, evidence, share, is_placed_like_a_test, may_generate_titles: source::may_generate_titles(text) }
+}
+
+/// The files with a title that nearly spells the pattern or its end, nearest first.
+pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
+    let wanted: Vec<_> = pattern.readings.iter().map(|reading| reading.flat.to_lowercase()).collect();
+    let closeness = |title: &Literal| {
+        let title = title.text.to_lowercase();
+        let by_reading = wanted.iter().map(|name| {
+            let start = name.rmatch_indices(' ').nth(title.matches(' ').count()).map_or(0, |(at, _)| at + 1);
+            // In characters, so that a long title counts for more than a common short one.
+            name[start..].len().saturating_sub(3 * strsim::levenshtein(&name[start..], &title))
+        });
+        by_reading.max().unwrap_or(0)
+    };
+    let score = |candidate: &Candidate| {
+        let text = files::read_searchable(&root.join(&candidate.file))?;
+        literals::of(&text)
+            .iter()
+            .filter(|literal| literal.call_line.is_some())
+            .map(closeness)
+            .max()
+            .filter(|score| *score > 0)
+    };
+    let mut scored: Vec<_> = candidates.par_iter().filter_map(|found| Some((score(found)?, found))).collect();
+    scored.sort_by_key(|(score, found)| Reverse((*score, found.share)));
+    scored.into_iter().map(|(_, found)| found).collect()
+}
+
+/// The files that import one of `helpers`, which may declare tests for them.
+pub fn importers<'a>(helpers: &[&str], candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
+    let module = |path: &Path| path.with_extension("");
+    let helpers: Vec<_> = helpers.iter().map(|file| module(&root.join(file))).collect();
+    let imports_one = |candidate: &&Candidate| {
+        let path = root.join(&candidate.file);
+        let strings = literals::of(&files::read_searchable(&path).unwrap_or_default());
+        strings.iter().filter(|string| string.text.starts_with('.')).any(|string| {
+            let named = files::normalise(&path.join("..").join(&string.text));
+            [module(&named), named.join("index"), named].iter().any(|named| helpers.contains(named))
+        })
+    };
+    if helpers.is_empty() { Vec::new() } else { candidates.par_iter().filter(imports_one).collect() }
 }
 
 fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {

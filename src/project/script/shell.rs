@@ -50,7 +50,7 @@ const MAX_DEPTH: usize = 16;
 type Input<'a> = Peekable<Chars<'a>>;
 
 pub fn parse(script: &str) -> Vec<Step> {
-    steps(&mut script.chars().peekable(), 0)
+    steps(&mut script.replace("\r\n", "\n").replace("\\\n", "").chars().peekable(), 0)
 }
 
 fn steps(input: &mut Input, depth: usize) -> Vec<Step> {
@@ -95,7 +95,7 @@ fn word(input: &mut Input) -> Word {
         match c {
             '\'' => word.push(&until(input, '\''), true),
             '"' => double_quoted(input, &mut word),
-            '\\' => word.push(&input.next().filter(|c| *c != '\n').map(String::from).unwrap_or_default(), true),
+            '\\' => word.push(&input.next().map(String::from).unwrap_or_default(), true),
             '$' | '`' => substitution(c, input, &mut word, false),
             _ => word.push(c.encode_utf8(&mut [0; 4]), false),
         }
@@ -131,7 +131,7 @@ fn substitution(opener: char, input: &mut Input, word: &mut Word, quoted: bool) 
         let default = default.trim_matches(['"', '\'']).to_owned();
         Piece::Variable { name: name.trim_end_matches(':').to_owned(), default, quoted }
     } else if input.next_if(|c| "@*".contains(*c)).is_some() {
-        return;
+        Piece::Variable { name: "@".to_owned(), default: String::new(), quoted: false }
     } else {
         let name: String = std::iter::from_fn(|| input.next_if(|c| c.is_ascii_alphanumeric() || *c == '_')).collect();
         if name.is_empty() {
@@ -162,7 +162,7 @@ impl Word {
     }
 
     /// Fills in variables. One outside quotes may make several fields, or none.
-    pub fn expand(&self, variable: &dyn Fn(&str) -> Option<String>) -> Vec<Field> {
+    pub fn expand(&self, variable: &dyn Fn(&str) -> Option<Field>) -> Vec<Field> {
         let assigns = matches!(self.0.first(), Some(Piece::Text { text, .. }) if assignment(text).is_some());
         let mut fields = Vec::new();
         let mut current: Option<Field> = None;
@@ -170,10 +170,14 @@ impl Word {
             let (text, quoted) = match piece {
                 Piece::Text { text, quoted } => (text.clone(), *quoted),
                 Piece::Variable { name, default, quoted } => {
-                    (variable(name).filter(|value| !value.is_empty()).unwrap_or_else(|| default.clone()), *quoted)
+                    let value = variable(name).unwrap_or_default();
+                    if value.is_computed {
+                        current.get_or_insert_default().is_computed = true;
+                    }
+                    (if value.text.is_empty() { default.clone() } else { value.text }, *quoted)
                 }
                 Piece::Output(command) => match command.trim() {
-                    "pwd" => (variable("PWD").unwrap_or_default(), true),
+                    "pwd" => (variable("PWD").unwrap_or_default().text, true),
                     "npm bin" | "yarn bin" | "pnpm bin" => ("node_modules/.bin".to_owned(), true),
                     _ => {
                         current.get_or_insert_default().is_computed = true;
@@ -195,7 +199,11 @@ impl Word {
                 }
             }
         }
-        fields.extend(current);
+        let is_no_arguments = |field: &Field| {
+            field.text.is_empty()
+                && self.0.iter().any(|piece| matches!(piece, Piece::Variable { name, .. } if name == "@"))
+        };
+        fields.extend(current.filter(|field| !is_no_arguments(field)));
         fields
     }
 }

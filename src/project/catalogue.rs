@@ -1,0 +1,120 @@
+//! The tests of the files loaded so far, and what kept other files from loading.
+
+use std::collections::{HashMap, HashSet};
+
+use super::pattern::Pattern;
+use super::plan::{self, Plan};
+use super::{Lister, Listing, Runner, Selection, explain, files, source};
+use crate::error::{Error, Result};
+use crate::test_id::ListedTest;
+
+/// Whether a file's tests may be run to see their subtests.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Certainty {
+    Likely,
+    Guess,
+}
+
+pub struct Catalogue<'a> {
+    pattern: &'a Pattern,
+    selection: &'a Selection,
+    lister: &'a mut dyn Lister,
+    asked: HashSet<String>,
+    pub tests: Vec<ListedTest>,
+    /// How each file with tests runs.
+    pub plans: HashMap<String, Plan>,
+    /// Why a file that was asked for gave no tests.
+    pub problems: HashMap<String, String>,
+}
+
+/// A file that was asked for, and the ways to run it that are still to try.
+struct Pending {
+    file: String,
+    plans: Vec<Plan>,
+}
+
+impl<'a> Catalogue<'a> {
+    pub fn new(pattern: &'a Pattern, selection: &'a Selection, lister: &'a mut dyn Lister) -> Self {
+        let (asked, tests, plans, problems) = Default::default();
+        Self { pattern, selection, lister, asked, tests, plans, problems }
+    }
+
+    pub fn has_tried(&self, file: &str) -> bool {
+        self.asked.contains(file)
+    }
+
+    /// The tests that the pattern names best.
+    pub fn matches(&self) -> Vec<&ListedTest> {
+        self.pattern.select(&self.tests, |test| (&test.id.name, &test.id.file))
+    }
+
+    pub fn has_whole_match(&self) -> bool {
+        self.tests.iter().any(|test| self.is_whole_match(test))
+    }
+
+    fn is_whole_match(&self, test: &ListedTest) -> bool {
+        self.pattern.rank(&test.id.name, &test.id.file).is_some_and(|rank| rank.is_whole())
+    }
+
+    /// Starts each runner once for all the files that it runs alike.
+    pub fn load(&mut self, files: &[String], certainty: Certainty) -> Result<()> {
+        let mut pending = Vec::new();
+        for file in files.iter().filter(|file| self.asked.insert(file.to_string())) {
+            match plan::plans(file, self.selection) {
+                Ok(plans) if certainty == Certainty::Guess && !plans[0].is_selected => {}
+                Ok(plans) => pending.push(Pending { file: file.to_owned(), plans }),
+                Err(error) => drop(self.problems.insert(file.to_owned(), error.to_string())),
+            }
+        }
+        // Compiled output is best described by way of its source.
+        pending.sort_by_key(|entry| entry.file == entry.plans[0].file);
+        while let Some(launch) = pending.first().map(|first| first.plans[0].launch.clone()) {
+            // A source and its compiled output are one file.
+            pending.retain(|entry| !self.plans.contains_key(&entry.plans[0].file));
+            let group: Vec<_> = pending.extract_if(.., |entry| entry.plans[0].launch == launch).collect();
+            let listing = self.list(&group, certainty)?;
+            pending.extend(group.into_iter().filter_map(|entry| self.record(entry, &listing)));
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, group: &[Pending], certainty: Certainty) -> Result<Listing> {
+        let Some(launch) = group.first().map(|first| &first.plans[0].launch) else { return Ok(Listing::default()) };
+        let mut names: Vec<_> = group.iter().map(|entry| entry.plans[0].file.clone()).collect();
+        names.sort();
+        names.dedup();
+        let mut listing = match self.lister.list(launch, &names) {
+            // One workspace's broken runner must not hide a test in another.
+            Err(Error::Failed(message)) => {
+                let unloadable = names.into_iter().map(|file| (file, message.clone())).collect();
+                return Ok(Listing { tests: Vec::new(), unloadable });
+            }
+            other => other?,
+        };
+        if launch.runner == Runner::Node && certainty == Certainty::Likely {
+            names.retain(|file| source::has_subtests(&files::read_text(&launch.root.join(file)).unwrap_or_default()));
+            if !names.is_empty() && !listing.tests.iter().any(|test| self.is_whole_match(test)) {
+                listing.tests.retain(|test| !names.contains(&test.id.file));
+                listing.tests.extend(self.lister.list_by_running(launch, &names)?.tests);
+            }
+        }
+        Ok(listing)
+    }
+
+    /// Returns the file if it gave no tests and there is another way to run it.
+    fn record(&mut self, mut entry: Pending, listing: &Listing) -> Option<Pending> {
+        let plan = entry.plans.remove(0);
+        let mut tests = listing.tests.iter().filter(|test| test.id.file == plan.file).peekable();
+        if tests.peek().is_some() {
+            self.problems.remove(&entry.file);
+            if !self.plans.contains_key(&plan.file) {
+                self.tests.extend(tests.cloned());
+                self.plans.insert(plan.file.clone(), plan);
+            }
+            return None;
+        }
+        let error = listing.unloadable.iter().find(|(file, _)| *file == plan.file).map(|(_, error)| &**error);
+        self.problems.entry(entry.file.clone()).or_insert_with(|| explain::no_tests_in(&plan, error));
+        (!entry.plans.is_empty()).then_some(entry)
+    }
+}

@@ -1,0 +1,148 @@
+//! What a test script comes to.
+
+use proptest::prelude::*;
+
+use super::*;
+
+const FILE: &str = "test/a.test.js";
+
+#[track_caller]
+fn assert_commands(cases: &[(&str, &str)]) {
+    let project = Project::new("");
+    project.install("react-scripts", "5.0.1").write(".env.test", "").write(".env", "");
+    for (script, expected) in cases {
+        let scripts =
+            json!({ "test": script, "lint": "eslint .", "unit": "TZ=UTC jest --silent", "again": "npm test" });
+        assert_eq!(project.scripts(".", scripts).command(FILE), *expected, "{script}");
+    }
+}
+
+#[test]
+fn variables_reach_the_runner() {
+    assert_commands(&[
+        ("TZ=Asia/Tokyo jest", "TZ=Asia/Tokyo node jest"),
+        (
+            "cross-env A=1 NODE_OPTIONS='--no-warnings --expose-gc' jest",
+            "A=1 NODE_OPTIONS='--no-warnings --expose-gc' node jest",
+        ),
+        ("export A=1 && B=${A}2 C=${UNSET_IN_TESTS:-3} jest", "A=1 B=12 C=3 node jest"),
+        ("set A=1&& jest", "A=1 node jest"),
+        ("A=1 eslint . && (export B=1) && C=1; env D=$C jest", "D=1 node jest"),
+        ("cross-env-shell A=1 \"eslint . && jest\"", "A=1 node jest"),
+        ("for zone in UTC Asia/Tokyo; do TZ=$zone jest; done", "TZ=UTC node jest"),
+        ("API_TOKEN=hunter2 jest", "API_TOKEN=… node jest"),
+        ("dotenv -e .env.test -v A=1 -- jest", "A=1 node '--env-file=<root>/.env.test' jest"),
+        ("dotenv -c test jest", "node '--env-file=<root>/.env' '--env-file=<root>/.env.test' jest"),
+        ("env-cmd -f .env.missing jest", "node jest"),
+    ]);
+}
+
+#[test]
+fn other_scripts_and_wrappers_are_followed() {
+    let unit = "TZ=UTC node jest --silent";
+    assert_commands(&[
+        ("npm run lint && npm run unit", unit),
+        ("npm run --silent unit -- --no-cache", "TZ=UTC node jest --silent --no-cache"),
+        ("pnpm lint && pnpm unit", unit),
+        ("yarn unit || exit 1", unit),
+        ("node --run unit", unit),
+        ("run-s lint un*", unit),
+        ("concurrently -n a,b \"npm:lint\" \"npm:unit\"", unit),
+        ("npm run again; npm run unit", unit),
+        ("pnpm vitest run", "node vitest run"),
+        ("npx -y jest@30 2>&1 | tee log", "node jest"),
+        ("bash -ec 'timeout 60 jest'", "node jest"),
+        ("node --experimental-vm-modules node_modules/jest/bin/jest.js", "node --experimental-vm-modules jest"),
+        (
+            r#""$npm_node_execpath" -e "check()" && "$npm_node_execpath" ./node_modules/vitest/vitest.mjs run"#,
+            "node vitest run",
+        ),
+        ("node_modules/.bin/mocha test/*.*.js", "node mocha"),
+        ("c8 --100 -r lcov mocha && c8 report", "node mocha"),
+        ("nyc --reporter text -i ts-node/register _mocha", "node --require ts-node/register mocha"),
+        ("react-scripts test --env=jsdom", "CI=true node react-scripts test --env=jsdom"),
+        ("node --import tsx --test --test-reporter spec test/*.test.js", "node --import tsx --test"),
+        ("tsx --tsconfig t.json --test test/", "TSX_TSCONFIG_PATH=t.json node --import tsx --test"),
+        ("glob -c \"node -r a --test\" \"test/**/*.js\"", "node -r a --test"),
+    ]);
+}
+
+#[test]
+fn flags_that_a_trial_sets_itself_are_dropped() {
+    assert_commands(&[
+        ("jest --coverage --bail 1 -w2 --watchAll=false -t x --reporters a b -c j.js -u test", "node jest -c j.js"),
+        ("jest --max-workers $(nproc) --selectProjects a b --ci", "node jest --selectProjects a b"),
+        (
+            "vitest watch --coverage.provider v8 --retry=2 --sequence.shuffle --pool threads test",
+            "node vitest run --pool threads",
+        ),
+        ("mocha -R dot --bail -r ./setup.js --retries 3 --exit test -t 50", "node mocha -r ./setup.js --exit -t 50"),
+    ]);
+}
+
+#[test]
+fn configuration_outside_the_script_counts() {
+    let project = Project::new("nyc mocha");
+    project.write(".npmrc", "node-options = --no-warnings\r\n").write(".nycrc", r#"{ "require": ["tsx/cjs"] }"#);
+    assert_eq!(project.command(FILE), "NODE_OPTIONS=--no-warnings node --require tsx/cjs mocha");
+}
+
+#[test]
+fn a_shell_script_is_read() {
+    let project = Project::new("./scripts/test --silent");
+    let text = "#!/usr/bin/env bash\nset -eu\nROOT=$(dirname \"$0\")/..\ncd \"$ROOT\"\nZONE=UTC\nexport TZ=$ZONE\n\
+                if [ -n \"$X\" ]; then echo x; fi\nexec npx jest \\\n  -c unit.js \"$@\"\n";
+    for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        project.write("scripts/test", text);
+        assert_eq!(project.command(FILE), "TZ=UTC node jest -c unit.js --silent");
+        assert!(project.plan(FILE).notes.is_empty());
+    }
+}
+
+#[test]
+fn a_wrapper_that_hides_the_runner_is_named() {
+    let project = Project::new("TZ=UTC node scripts/test.js");
+    project.write("scripts/test.js", "process.env.BABEL_ENV = 'test';\nrequire('jest').run(argv);");
+    assert_eq!(project.command(FILE), "TZ=UTC BABEL_ENV=test node jest");
+    assert_has(&project.plan(FILE).notes.concat(), "cannot see how `node scripts/test.js` starts the tests, so Jest");
+
+    project.package(".", json!({ "scripts": { "test": "make test" }, "devDependencies": { "mocha": "11" } }));
+    assert_eq!(project.command(FILE), "node mocha");
+    assert_has(&project.plan(FILE).notes.concat(), "`make test`");
+}
+
+#[test]
+fn what_is_left_out_is_said() {
+    let project = Project::new("");
+    let notes = |scripts| project.scripts(".", scripts).plan(FILE).notes.join("\n");
+    assert_eq!(notes(json!({ "pretest": "eslint . && tsc --noEmit", "test": "jest && rimraf tmp" })), "");
+    assert_eq!(
+        notes(json!({ "pretest": "node seed.js", "test": "jest" })),
+        "Not run, from the test script: `node seed.js`."
+    );
+    assert_has(&notes(json!({ "test": "doppler run -- jest" })), "started without `doppler`");
+    assert_has(&notes(json!({ "test": "PORT=$(free-port) jest" })), "computes PORT");
+    assert_has(&notes(json!({ "test": "TZ=UTC jest && TZ=Asia/Tokyo jest" })), "several environments");
+    assert_eq!(project.command(FILE), "TZ=UTC node jest");
+}
+
+#[test]
+fn scripts_that_call_themselves_or_nest_without_end_are_cut_short() {
+    let project = Project::new("");
+    project.scripts(".", json!({ "test": "jest; npm test; npm test; npm test" }));
+    assert_eq!(project.command(FILE), "node jest");
+    project.scripts(".", json!({ "test": format!("{}jest; {}jest", "env ".repeat(5000), "(".repeat(50_000)) }));
+    assert_eq!(project.command(FILE), "node jest");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_runner_is_found_whatever_follows_it(
+        rest in r#"(npm |run |tsx |node |--tsconfig |dotenv |glob |sh |cd |for |-c |-- |[ aé=$'"`\\(){}&|;<>#*-]){0,14}"#
+    ) {
+        let found = script::Reader::of_command(&[], &[format!("jest; {rest}")], script::Scope::default());
+        prop_assert_eq!(found.invocations[0].runner, Runner::Jest);
+    }
+}
