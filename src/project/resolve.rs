@@ -19,6 +19,7 @@ const BATCH: usize = 20;
 const FEW: usize = 3;
 /// A smaller share of a name, in percent, is in most files by chance.
 const TELLING_SHARE: usize = 33;
+const MOST_SHARE: usize = 50;
 /// How long files are loaded in the hope that one generates the name.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -90,10 +91,8 @@ struct Search<'a, 'b> {
 impl<'a> Search<'a, '_> {
     /// Loads files until the pattern matches. Returns how many files that might match were left unloaded.
     fn run(&mut self, root: &Path, cwd: &Path) -> Result<usize> {
-        let all = self.candidates;
-        let those = |keep: &dyn Fn(&Candidate) -> bool| all.iter().filter(|found| keep(found)).collect::<Vec<_>>();
         for evidence in [Evidence::Titles, Evidence::Strings] {
-            let stage = those(&|found| found.evidence == evidence);
+            let stage: Vec<_> = self.candidates.iter().filter(|found| found.evidence == evidence).collect();
             // Someone in a package's folder means that package's test.
             let (near, far): (Vec<_>, Vec<_>) = stage.iter().partition(|found| root.join(&found.file).starts_with(cwd));
             for group in [near, far] {
@@ -107,32 +106,39 @@ impl<'a> Search<'a, '_> {
             self.fail_for(stage.into_iter().filter(|found| evidence == Evidence::Titles && is_test(found)))?;
         }
 
-        let telling = those(&|found| found.evidence == Evidence::Fragments && found.share >= TELLING_SHARE);
-        let best: Vec<_> = telling.iter().copied().take_while(|found| found.share == telling[0].share).collect();
-        let generators = those(&|found| found.may_generate_titles && found.is_placed_like_a_test);
-        let (likely, unlikely): (Vec<_>, Vec<_>) =
-            generators.into_iter().partition(|found| found.share >= TELLING_SHARE);
+        self.run_on_guesses(root)
+    }
+
+    /// Looks for a name that no file spells out: it is generated, or misspelt.
+    fn run_on_guesses(&mut self, root: &Path) -> Result<usize> {
+        let all = self.candidates;
+        let mostly = all.iter().filter(|found| found.evidence == Evidence::Fragments && found.share >= MOST_SHARE);
+        let mut best: Vec<_> = mostly.collect();
+        best.truncate(best.iter().take_while(|found| found.share == best[0].share).count());
         if best.len() <= FEW {
             self.load(&best, Certainty::Likely)?;
         }
+        let (likely, unlikely): (Vec<_>, Vec<_>) =
+            search::generators(all, root).into_iter().partition(|found| found.share >= TELLING_SHARE);
         self.guess(&likely)?;
         if self.catalogue.matches().is_empty() {
-            self.fail_for(all.iter().filter(|found| found.evidence <= Evidence::Strings && found.share == 100))?;
+            let spelt_out = |found: &&Candidate| found.evidence <= Evidence::Strings && found.share == 100;
+            self.fail_for(all.iter().filter(spelt_out))?;
             let mut near = search::lookalikes(self.pattern, all, root);
             near.retain(|found| found.is_placed_like_a_test);
             near.truncate(FEW);
             self.load(&near, Certainty::Guess)?;
-            if !explain::looks_misspelt(self.pattern, &self.catalogue.tests) {
+            if explain::looks_misspelt(self.pattern, &self.catalogue.tests) {
+                best.clear();
+            } else {
                 self.guess(&unlikely)?;
-            }
-            if self.catalogue.tests.is_empty() {
-                self.fail_for(all.iter().filter(|found| is_test(found)))?;
             }
         }
         if !self.catalogue.matches().is_empty() {
             return Ok(0);
         }
-        self.fail_for(best.into_iter().filter(|found| is_test(found) && found.may_generate_titles))?;
+        let is_all_broken = self.catalogue.tests.is_empty();
+        self.fail_for(best.into_iter().chain(all.iter().filter(|_| is_all_broken)).filter(|found| is_test(found)))?;
         Ok(likely.iter().chain(&unlikely).filter(|found| !self.catalogue.has_tried(&found.file)).count())
     }
 

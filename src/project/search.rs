@@ -30,7 +30,6 @@ pub struct Candidate {
     pub share: usize,
     /// Its name or folder says that it is a test file, so that loading it on a guess is safe.
     pub is_placed_like_a_test: bool,
-    pub may_generate_titles: bool,
 }
 
 /// Shorter fragments turn up by chance.
@@ -81,7 +80,15 @@ fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
     let best = by_reading.chain(by_regex).min_by_key(|(evidence, share)| (*evidence, Reverse(*share)));
     let (evidence, share) = best.unwrap_or((Evidence::None, 0));
     let is_placed_like_a_test = files::is_named_like_a_test(&file) || files::is_in_a_test_folder(&file);
-    Candidate { file, evidence, share, is_placed_like_a_test, may_generate_titles: source::may_generate_titles(text) }
+    Candidate { file, evidence, share, is_placed_like_a_test }
+}
+
+/// The test files that may have tests whose titles are not written out in them.
+pub fn generators<'a>(candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
+    let generates = |found: &&Candidate| {
+        files::read_searchable(&root.join(&found.file)).is_some_and(|text| source::may_generate_titles(&text))
+    };
+    candidates.par_iter().filter(|found| found.is_placed_like_a_test).filter(generates).collect()
 }
 
 /// The files with a title that nearly spells the pattern or its end, nearest first.
