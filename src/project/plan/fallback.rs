@@ -50,8 +50,9 @@ pub fn invocation(
     selection: &Selection,
 ) -> Result<(Invocation, String)> {
     let (cwd, root) = selection.folders();
-    let last = findings.opaque.last().filter(|_| findings.invocations.is_empty());
-    let wrapper = last.and_then(|step| files::read_searchable(step.file.as_deref()?));
+    let at = findings.hidden_runner();
+    let hidden = at.map(|at| &findings.opaque[at]);
+    let wrapper = hidden.and_then(|step| files::read_searchable(step.file.as_deref()?));
     if !selection.command.is_empty() && wrapper.is_none() {
         let runner =
             selection.runner.map_or("Jest, Vitest, Mocha or node:test".to_owned(), |runner| runner.to_string());
@@ -77,21 +78,20 @@ pub fn invocation(
             ))
         })?;
 
-    let mut scope = last.map_or_else(Scope::default, |step| step.scope.clone());
-    if let (None, Some(owner)) = (last, owners.first()) {
+    let mut scope = hidden.map_or_else(Scope::default, |step| step.scope.clone());
+    if let (None, Some(owner)) = (hidden, owners.first()) {
         scope.enter(owner, "test");
     }
     scope.cwd = folders().find(|folder| configured(folder).any(|found| found == runner)).unwrap_or(home).to_owned();
     source::assigned_variables(&wrapper).for_each(|[name, value]| scope.set(name, value));
-    let reason = last.map_or_else(
+    let reason = hidden.map_or_else(
         || "No test script runs this file".to_owned(),
         |step| format!("flakerad cannot see how `{}` starts the tests", step.command),
     );
     let note = format!(
         "{reason}, so {runner} is started with its own configuration. To change that, give its command after `--`."
     );
-    let earlier = findings.opaque.iter().take(if last.is_some() { findings.opaque.len() - 1 } else { 0 });
-    let steps = earlier.map(|step| step.command.clone()).collect();
+    let steps = findings.opaque[..at.unwrap_or(0)].iter().map(|step| step.command.clone()).collect();
     let program = runner.package().map(|(name, _)| (name, name));
     Ok((Invocation { runner, scope, program, path: None, args: Vec::new(), steps }, note))
 }

@@ -85,6 +85,9 @@ pub fn plans(file: &str, selection: &Selection) -> Result<Vec<Plan>> {
         choices = choose(&invocation, true, &path, &root, Some(invocation.runner));
         choices.sort_by_key(|choice| choice.fit);
         notes.push(note);
+    } else if let Some(at) = main.hidden_runner() {
+        let command = &main.opaque[at].command;
+        notes.push(format!("flakerad cannot see how `{command}` starts the tests, so it follows another script."));
     }
     let best_fit = choices[0].fit;
     choices.retain(|choice| choice.fit == best_fit);
@@ -109,7 +112,8 @@ fn read_commands(owners: &[Package], command: &[String], cwd: &Path) -> (Finding
     // Outermost first: a root's script may set variables before it calls a workspace's.
     for owner in owners.iter().rev() {
         let found = Reader::of_script(owners, owner, "test");
-        main.invocations.extend(found.invocations);
+        let is_covered = main.invocations.iter().any(|outer| outer.scope.cwd == owner.folder);
+        if is_covered { &mut others } else { &mut main.invocations }.extend(found.invocations);
         if owner.script("test").is_some() {
             (main.unsupported, main.opaque) = (found.unsupported, found.opaque);
         }

@@ -47,6 +47,14 @@ pub struct Findings {
     pub opaque: Vec<Opaque>,
 }
 
+impl Findings {
+    /// Which opaque command most likely starts the tests, if no runner was seen.
+    pub fn hidden_runner(&self) -> Option<usize> {
+        let claim = |at: &usize| (self.opaque[*at].command.contains("test"), self.opaque[*at].file.is_some());
+        (0..self.opaque.len()).max_by_key(claim).filter(|_| self.invocations.is_empty())
+    }
+}
+
 /// Scripts that call more scripts than this, or more deeply, are taken to call themselves.
 const MAX_LINES: usize = 500;
 const MAX_DEPTH: usize = 24;

@@ -179,6 +179,12 @@ impl Word {
                 Piece::Output(command) => match command.trim() {
                     "pwd" => (variable("PWD").unwrap_or_default().text, true),
                     "npm bin" | "yarn bin" | "pnpm bin" => ("node_modules/.bin".to_owned(), true),
+                    found if ["yarn bin ", "which ", "command -v "].iter().any(|asks| found.starts_with(asks)) => {
+                        match found.rsplit(' ').next().unwrap_or_default() {
+                            "node" => ("node".to_owned(), true),
+                            program => (format!("node_modules/.bin/{program}"), true),
+                        }
+                    }
                     _ => {
                         current.get_or_insert_default().is_computed = true;
                         continue;

@@ -24,6 +24,7 @@ fn a_root_script_is_followed_into_the_workspace_that_owns_the_file() {
     ] {
         project.scripts(".", json!({ "test": format!("B=1 npm test -w other; A=1 {script}") }));
         assert_eq!(project.command(IN_CART), "cd packages/cart && A=1 node vitest run --pool threads", "{script}");
+        assert!(project.plan(IN_CART).notes.is_empty());
     }
 }
 

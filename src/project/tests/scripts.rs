@@ -57,6 +57,7 @@ fn other_scripts_and_wrappers_are_followed() {
             r#""$npm_node_execpath" -e "check()" && "$npm_node_execpath" ./node_modules/vitest/vitest.mjs run"#,
             "node vitest run",
         ),
+        ("yarn node --experimental-vm-modules $(yarn bin jest)", "node --experimental-vm-modules jest"),
         ("node_modules/.bin/mocha test/*.*.js", "node mocha"),
         ("c8 --100 -r lcov mocha && c8 report", "node mocha"),
         ("nyc --reporter text -i ts-node/register _mocha", "node --require ts-node/register mocha"),
@@ -101,7 +102,7 @@ fn a_shell_script_is_read() {
 
 #[test]
 fn a_wrapper_that_hides_the_runner_is_named() {
-    let project = Project::new("TZ=UTC node scripts/test.js");
+    let project = Project::new("TZ=UTC node scripts/test.js && rimraf tmp");
     project.write("scripts/test.js", "process.env.BABEL_ENV = 'test';\nrequire('jest').run(argv);");
     assert_eq!(project.command(FILE), "TZ=UTC BABEL_ENV=test node jest");
     assert_has(&project.plan(FILE).notes.concat(), "cannot see how `node scripts/test.js` starts the tests, so Jest");
@@ -109,6 +110,10 @@ fn a_wrapper_that_hides_the_runner_is_named() {
     project.package(".", json!({ "scripts": { "test": "make test" }, "devDependencies": { "mocha": "11" } }));
     assert_eq!(project.command(FILE), "node mocha");
     assert_has(&project.plan(FILE).notes.concat(), "`make test`");
+
+    project.scripts(".", json!({ "test": "make test", "test:unit": "vitest" }));
+    assert_eq!(project.command(FILE), "node vitest run");
+    assert_has(&project.plan(FILE).notes.concat(), "`make test` starts the tests, so it follows another script");
 }
 
 #[test]
