@@ -1,10 +1,10 @@
 //! A running diagnosis on stderr: bars that move in a terminal, and plain lines anywhere else.
 
-use std::cell::RefCell;
-use std::time::Duration;
+use std::cell::{Cell, RefCell};
+use std::io;
+use std::time::Instant;
 
 use console::{Style, Term, truncate_str};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::bar::Bar;
 use super::words;
@@ -15,43 +15,51 @@ use crate::render::{github, stream};
 /// The bars are cleared when this is dropped.
 pub struct Live {
     state: RefCell<State>,
-    terminal: Option<ProgressBar>,
+    /// Not indicatif, which fills its last line: the echo of Ctrl-C then wraps, and leaves a line behind.
+    terminal: Option<Term>,
+    drawn_lines: Cell<usize>,
+    started: Instant,
 }
 
 impl Live {
     pub fn start() -> Self {
-        let can_redraw = Term::stderr().is_term() && std::env::var_os("TERM").is_none_or(|name| name != "dumb");
-        let terminal = can_redraw.then(|| {
-            // `ProgressDrawTarget::stderr` would draw nothing under NO_COLOR.
-            let target = ProgressDrawTarget::term_like_with_hz(Box::new(Term::buffered_stderr()), 20);
-            let style = ProgressStyle::with_template("{prefix}{spinner} {elapsed} {wide_msg}");
-            let bar = ProgressBar::with_draw_target(None, target).with_style(style.expect("a valid template"));
-            bar.set_message("finding the test");
-            bar.enable_steady_tick(Duration::from_millis(120));
-            bar
-        });
-        Self { state: RefCell::default(), terminal }
+        let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+        let terminal = Some(Term::buffered_stderr()).filter(|terminal| terminal.is_term() && !is_dumb);
+        let live = Self { state: RefCell::default(), terminal, drawn_lines: Cell::new(0), started: Instant::now() };
+        let _ = live.redraw(None, &["Finding the test…".to_owned()]);
+        live
     }
 
     pub fn show(&self, progress: Progress) {
         let mut state = self.state.borrow_mut();
         let is_note = matches!(progress, Progress::Note { .. });
         let line = state.update(progress);
-        let Some(terminal) = &self.terminal else {
+        if self.terminal.is_none() {
             return line.iter().for_each(|line| stream::tell(&github::inert(line)));
-        };
-        line.iter().filter(|_| is_note).for_each(|note| terminal.println(note));
-        let plain = Style::new().for_stderr();
-        let width = usize::from(Term::stderr().size().1).saturating_sub(1);
-        let lines = state.heading.iter().cloned().chain(state.bars.iter().map(|bar| bar.render(&plain)));
-        terminal.set_prefix(lines.map(|line| format!("{}\n", truncate_str(&line, width, "…"))).collect::<String>());
-        terminal.set_message(state.status());
+        }
+        let bars = state.bars.iter().map(|bar| bar.render(&Style::new().for_stderr()));
+        let status = state.status(self.started.elapsed().as_millis() as u32);
+        let lines: Vec<_> = state.heading.iter().cloned().chain(bars).chain([status]).collect();
+        let _ = self.redraw(line.as_deref().filter(|_| is_note), &lines);
+    }
+
+    /// Replaces what was drawn last. `lasting` stays above it.
+    fn redraw(&self, lasting: Option<&str>, lines: &[String]) -> io::Result<()> {
+        let Some(terminal) = &self.terminal else { return Ok(()) };
+        terminal.clear_line()?;
+        terminal.clear_last_lines(self.drawn_lines.replace(lines.len()))?;
+        lasting.map(|text| terminal.write_line(text)).transpose()?;
+        let width = usize::from(terminal.size().1).saturating_sub(1);
+        for line in lines {
+            terminal.write_line(&truncate_str(line, width, "…"))?;
+        }
+        terminal.flush()
     }
 }
 
 impl Drop for Live {
     fn drop(&mut self) {
-        self.terminal.iter().for_each(ProgressBar::finish_and_clear);
+        let _ = self.redraw(None, &[]);
     }
 }
 
@@ -95,12 +103,10 @@ impl State {
         }
     }
 
-    fn status(&self) -> String {
-        let estimate = self.estimate.as_ref().map(|total| format!("of about {total} ")).unwrap_or_default();
-        match &self.activity {
-            Some(activity) => format!("{estimate}· {} · {activity}", count(self.total_runs as usize, "run")),
-            None => format!("{estimate}· screening"),
-        }
+    fn status(&self, elapsed_ms: u32) -> String {
+        let estimate = self.estimate.as_ref().map(|total| format!(" of about {total}"));
+        let search = self.activity.as_ref().map(|it| format!(" · {} · {it}", count(self.total_runs as usize, "run")));
+        format!("  {}{}{}", words::duration(elapsed_ms), estimate.unwrap_or_default(), search.unwrap_or_default())
     }
 }
 
@@ -128,6 +134,6 @@ mod tests {
         let mut state = State::default();
         let lines: Vec<_> = steps.into_iter().filter_map(|step| state.update(step)).collect();
         insta::assert_snapshot!(lines.join("\n"));
-        assert_eq!(state.status(), "of about 14 s · 5 runs · confirming");
+        assert_eq!(state.status(3200), "  3.2 s of about 14 s · 5 runs · confirming");
     }
 }
