@@ -1,11 +1,7 @@
 //! An element's attributes, and what a suite takes from those of the suites around it.
 
-use std::borrow::Cow;
-
-use quick_xml::events::attributes::Attributes;
-
 use super::document::Suite;
-use super::text::{shortened, unescape};
+use super::text::{find, shortened, unescape};
 use crate::test_id::TITLE_SEPARATOR;
 
 /// Every case copies from its suite, so a longer value would multiply the report's size.
@@ -27,15 +23,21 @@ pub struct Values<'a> {
 }
 
 impl<'a> Values<'a> {
+    /// quick-xml's own iterator reads a value byte by byte, and values are most of a report.
     pub fn of(tag: &'a str, name_length: usize) -> Self {
         let mut values = Self::default();
-        for attribute in Attributes::new(tag, name_length).with_checks(false) {
-            let Ok(attribute) = attribute else {
-                values.has_stray_quote = true;
+        let mut rest = &tag[name_length..];
+        while let Some(equals) = rest.bytes().position(|byte| byte == b'=') {
+            // Only the last word: a value with no quotes, or the tail of one with too many, may come before it.
+            let (before, after) = (rest[..equals].trim_ascii(), rest[equals + 1..].trim_ascii_start());
+            let key = &before[before.bytes().rposition(|byte| byte.is_ascii_whitespace()).map_or(0, |at| at + 1)..];
+            values.has_stray_quote |= key.len() < before.len();
+            let Some((value, after)) = quoted(after) else {
+                (values.has_stray_quote, rest) = (true, after);
                 continue;
             };
-            let Cow::Borrowed(value) = attribute.value else { continue };
-            match attribute.key.as_ref() {
+            rest = after;
+            match key {
                 "name" => values.name = value,
                 "classname" => values.classname = value,
                 "file" | "filepath" => values.file = value,
@@ -48,8 +50,16 @@ impl<'a> Values<'a> {
                 _ => {}
             }
         }
+        values.has_stray_quote |= !rest.trim_ascii().is_empty();
         values
     }
+}
+
+/// What is inside the quotes that `text` starts with, and what follows them.
+fn quoted(text: &str) -> Option<(&str, &str)> {
+    let quote = text.bytes().next().filter(|quote| matches!(quote, b'"' | b'\''))?;
+    let length = find(&text[1..], quote)?;
+    Some((&text[1..=length], &text[length + 2..]))
 }
 
 impl Suite {

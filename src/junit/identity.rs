@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::dialect::{Dialect, is_script};
 use super::document::{Case, Suite};
-use super::text::has;
+use super::text::{has, unescape_in};
 use crate::test_id::TITLE_SEPARATOR;
 
 /// What runners call a suite that the user did not name.
@@ -34,11 +34,11 @@ pub struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
-    /// `texts` are the case's name, class name and file, unescaped.
-    pub fn new(texts: &'a [Cow<str>; 3], suite: &'a Suite, dialect: Dialect) -> Self {
-        let (name, classname) = (texts[0].trim(), texts[1].trim());
+    pub fn new(case: &Case<'a>, suite: &'a Suite, dialect: Dialect, buffers: &'a mut [String; 3]) -> Self {
+        let [name, classname, file] = buffers;
+        let (name, classname) = (unescape_in(case.name, name).trim(), unescape_in(case.classname, classname).trim());
         let file = match dialect {
-            _ if !texts[2].is_empty() => &texts[2],
+            _ if !case.file.is_empty() => unescape_in(case.file, file),
             Dialect::Vitest | Dialect::Playwright => classname,
             _ if !suite.file.is_empty() => &suite.file,
             Dialect::NodeTest if is_script(name) && suite.path.is_empty() && name.contains(['/', '\\']) => name,

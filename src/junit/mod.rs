@@ -21,6 +21,7 @@ pub use result::{Status, TestResult};
 
 use dialect::Dialect;
 use document::Document;
+use identity::Identity;
 
 /// The largest report that is read.
 pub const MAX_BYTES: u64 = 512 << 20;
@@ -74,13 +75,14 @@ fn results_in(xml: &str, detail: Detail) -> Result<Vec<TestResult>, Unreadable> 
     check_size(xml.len() as u64)?;
     let document = Document::read(xml)?;
     let mut results = Vec::with_capacity(document.cases.len());
+    let mut buffers = Default::default();
     for cases in document.cases.chunk_by(|a, b| a.suite == b.suite) {
         let suite = &document.suites[cases[0].suite];
         let dialect = Dialect::of(&document, suite, &cases[0]);
         // A case that looks like a pass may turn out to be a failed attempt.
         let detail = if dialect.lists_attempts() { Detail::Everything } else { detail };
-        let mut of_suite: Vec<TestResult> =
-            cases.iter().map(|case| TestResult::of(case, suite, dialect, detail)).collect();
+        let result = |case| TestResult::of(case, &Identity::new(case, suite, dialect, &mut buffers), dialect, detail);
+        let mut of_suite: Vec<TestResult> = cases.iter().map(result).collect();
         repeats::relate(&mut of_suite, dialect);
         results.append(&mut of_suite);
     }

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Detail;
 use super::dialect::{Dialect, is_script};
-use super::document::{Case, Role, Suite};
+use super::document::{Case, Role};
 use super::identity::{Identity, NODE_TEST_KEY, PLAYWRIGHT_KEY};
 use super::message::Failure;
-use super::text::{milliseconds, unescape};
+use super::text::milliseconds;
 use crate::test_id::TITLE_SEPARATOR;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,9 +85,7 @@ impl TestResult {
             || (!key.starts_with(PLAYWRIGHT_KEY) && self.file.as_deref().or_else(site_file).is_some_and(is_script))
     }
 
-    pub(super) fn of(case: &Case, suite: &Suite, dialect: Dialect, detail: Detail) -> Self {
-        let texts = [case.name, case.classname, case.file].map(unescape);
-        let identity = Identity::new(&texts, suite, dialect);
+    pub(super) fn of(case: &Case, identity: &Identity, dialect: Dialect, detail: Detail) -> Self {
         let status = status(case);
         let passed_on_retry = status == Status::Passed && case.children(Role::Attempt).next().is_some();
         let failure = match status {

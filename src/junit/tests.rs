@@ -71,6 +71,16 @@ fn ill_formed_but_complete_reports_are_read() {
 }
 
 #[test]
+fn attributes_are_read_however_they_are_spaced_and_quoted() {
+    assert_eq!(
+        read_cases("<testcase\n\tid=1 classname = '' name=\"it's = 1\"status='skipped' />"),
+        ["Skipped | it's = 1"]
+    );
+    let swallowed = r#"<testsuite><testcase name="a 5" disk"/><testcase name="a 3" disk"/></testsuite>"#;
+    assert!(matches!(parse(swallowed), Err(Unreadable::Malformed { line: 1, .. })));
+}
+
+#[test]
 fn less_common_shapes_are_read() {
     assert_eq!(read_cases("<testcase name='a' status='disabled'/>"), ["Skipped | a"]);
     assert_eq!(read_cases("<testcase name='a'><skipped/><failure/></testcase>"), ["Failed | a"]);

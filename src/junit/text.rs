@@ -42,6 +42,16 @@ pub fn unescape(raw: &str) -> Cow<'_, str> {
     Cow::Owned(text)
 }
 
+/// Like [`unescape`], but reuses `buffer` instead of allocating.
+pub fn unescape_in<'a>(raw: &'a str, buffer: &'a mut String) -> &'a str {
+    if !has(raw, b'&') {
+        return raw;
+    }
+    buffer.clear();
+    push_unescaped(buffer, raw);
+    buffer
+}
+
 fn push_unescaped(text: &mut String, mut raw: &str) {
     while let Some(at) = find(raw, b'&') {
         let after = &raw[at + 1..];
