@@ -1,5 +1,7 @@
 //! The failure that the user had: given as text, or in a file.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use crate::error::{Context, Error, Result};
@@ -12,16 +14,17 @@ const MAX_TEXT_BYTES: u64 = 16 << 20;
 /// What `--failure` stands for: the failure of the test in a JUnit report, a text file's content, or itself.
 pub fn text(given: &str, cwd: &Path, pattern: &str, test_file: Option<&Path>) -> Result<String> {
     let path = cwd.join(given);
-    let is_xml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml"));
-    let text = if given.trim().is_empty() {
-        String::new()
-    } else if path.is_dir() || is_xml && (path.exists() || !given.contains(char::is_whitespace)) {
+    let ends_in = |ending: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending));
+    // A mistyped path must not pass for an error's text.
+    let is_path =
+        path.exists() || !given.contains(char::is_whitespace) && ["xml", "txt", "log"].into_iter().any(ends_in);
+    let text = if given.trim().is_empty() || !is_path {
+        given.to_owned()
+    } else if path.is_dir() || ends_in("xml") {
         from_report(&junit::read_path(&path)?.results, pattern, test_file)
             .map_err(|cause| Error::new(format!("{given} {cause}")))?
-    } else if path.is_file() {
-        read_log(&path)?
     } else {
-        given.to_owned()
+        read_log(&path)?
     };
     if text.trim().is_empty() {
         return Err(Error::new("--failure is empty. Give it the error's text or a JUnit report, or leave it out."));
@@ -44,10 +47,12 @@ pub fn has_failed(result: &TestResult) -> bool {
 
 fn read_log(path: &Path) -> Result<String> {
     let attempt = format!("cannot read {}", path.display());
-    if path.metadata().context(&attempt)?.len() > MAX_TEXT_BYTES {
+    let mut bytes = Vec::new();
+    File::open(path).and_then(|file| file.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)).context(&attempt)?;
+    if bytes.len() as u64 > MAX_TEXT_BYTES {
         return Err(Error::new(format!("{attempt}: it is over 16 MiB. Give --failure only the test's own error.")));
     }
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path).context(&attempt)?).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 /// An error follows the report's name.
@@ -113,10 +118,12 @@ mod tests {
     }
 
     #[test]
-    fn text_is_taken_as_it_is_but_a_missing_report_is_not_text() {
+    fn text_is_taken_as_it_is_but_a_missing_file_is_not_text() {
         assert_eq!(failure("cannot open feed.xml", "x", None).unwrap(), "cannot open feed.xml");
         assert_eq!(failure("error.log", "x", None).unwrap(), "Error: from a log");
-        assert!(failure("missing.xml", "x", None).unwrap_err().starts_with("cannot read"));
+        for missing in ["missing.xml", "missing.log"] {
+            assert!(failure(missing, "x", None).unwrap_err().starts_with("cannot read"));
+        }
         assert!(failure(" ", "x", None).unwrap_err().starts_with("--failure is empty"));
     }
 }

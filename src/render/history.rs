@@ -80,13 +80,13 @@ fn cell(text: &str) -> String {
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
 }
 
-#[cfg(test)]
+// Replay commands are quoted otherwise on Windows.
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use crate::history::Records;
     use crate::samples;
 
-    #[cfg(unix)]
     #[test]
     fn records_make_a_table_and_a_sheet() {
         let mut formula = samples::not_reproduced();
