@@ -1,8 +1,10 @@
 //! What to look at next, for each kind of flake.
 
+use std::path::Path;
+
 use super::analysis::{Flake, FlakeKind};
 use super::tally::COMMAND_ID;
-use crate::junit::says_nothing;
+use crate::junit::{portable, says_nothing};
 use crate::render::shell;
 
 /// A failure is slow when it takes this long, and this many times as long as a pass.
@@ -31,6 +33,18 @@ pub fn hint(flake: &Flake) -> String {
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
+pub fn watch_arguments(id: &str, file: Option<&str>) -> Vec<String> {
+    // A pattern is trimmed, and with a space in front it is not taken for a flag.
+    let pattern = if id.starts_with('-') { format!(" {id}") } else { id.to_owned() };
+    let mut arguments = vec!["watch".to_owned(), pattern];
+    if let Some(file) = file {
+        let from_here = std::env::current_dir().ok().and_then(|here| Path::new(file).strip_prefix(here).ok()?.to_str());
+        // Any other absolute path may be another machine's, and `--file` takes the end of a path too.
+        arguments.extend(["--file".to_owned(), portable(from_here.unwrap_or(file)).into_owned()]);
+    }
+    arguments
+}
+
 fn of_kind(flake: &Flake) -> &'static str {
     match flake.kind {
         FlakeKind::Race => {
@@ -57,7 +71,7 @@ fn of_kind(flake: &Flake) -> &'static str {
 }
 
 fn slowness(flake: &Flake) -> Option<String> {
-    let (slow, usual) = (flake.slowest_failure_ms?, flake.mean_pass_ms?);
+    let (slow, usual) = (flake.slowest_failure_ms?, flake.mean_pass_ms?.max(1.0));
     (slow >= SLOW_MS && slow >= usual * SLOW_RATIO).then(|| {
         format!("A failure took {slow:.0} ms and a pass about {usual:.0} ms, so it may be waiting until a timeout.")
     })

@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use super::advice::watch_arguments;
 use super::analysis::{FailureCount, Flake};
 use super::kind::classify;
-use crate::junit::{Status, TestResult, portable};
+use crate::junit::{Status, TestResult};
 use crate::signature::mask;
 
 #[derive(Default)]
@@ -178,13 +179,4 @@ impl Failing {
         flake.kind = classify(&flake, runs);
         flake
     }
-}
-
-fn watch_arguments(id: &str, file: Option<&str>) -> Vec<String> {
-    // A pattern is trimmed, and with a space in front it is not taken for a flag.
-    let pattern = if id.starts_with('-') { format!(" {id}") } else { id.to_owned() };
-    let mut arguments = vec!["watch".to_owned(), pattern];
-    // An absolute path may be another machine's, and `--file` takes the end of a path too.
-    arguments.extend(file.into_iter().flat_map(|file| ["--file".to_owned(), portable(file).into_owned()]));
-    arguments
 }

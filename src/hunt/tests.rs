@@ -136,6 +136,7 @@ fn the_timeout_hint_needs_a_failure_that_is_slow_in_both_senses() {
 fn only_a_javascript_test_gets_a_watch_command() {
     let watch = |file: &str| changed("1.", |_, result| result.file = Some(file.into())).flakes.remove(0).watch;
     assert_eq!(watch("/home/ci/shop/test/a.test.ts").unwrap(), ["watch", "a", "--file", "test/a.test.ts"]);
+    assert_eq!(watch(std::path::absolute("a.test.js").unwrap().to_str().unwrap()).unwrap()[3], "a.test.js");
     assert_eq!(watch("spec/a_spec.rb"), None);
     let playwright = "<testsuites id=''><testsuite><testcase classname='a.spec.js' name='a'/></testsuite></testsuites>";
     assert!(!crate::junit::parse(playwright).unwrap()[0].can_be_watched());
