@@ -14,7 +14,8 @@ pub struct Record {
     /// `ran[n]` holds the runs in which more than `n` tests of this name passed or failed.
     ran: Vec<Places>,
     /// The run being added, and how many tests of this name it has had so far.
-    current: Option<(usize, usize)>,
+    current: Option<usize>,
+    twins: usize,
     listed: usize,
     pass_ms: f64,
     timed_passes: u32,
@@ -62,25 +63,37 @@ impl Places {
 
 impl Record {
     pub fn add(&mut self, place: usize, run: u64, result: &TestResult) {
-        let earlier = self.current.filter(|(current, _)| *current == place).map(|(_, twins)| twins);
-        self.listed += usize::from(earlier.is_none());
-        let twin = earlier.unwrap_or(0);
         // A parent that its subtest failed might have passed or failed by itself.
-        let has_outcome = result.status != Status::Skipped && !result.failed_by_subtest;
-        self.current = Some((place, twin + usize::from(has_outcome)));
-        if !has_outcome {
-            return;
+        if result.status == Status::Skipped || result.failed_by_subtest {
+            self.list(place);
+        } else if result.status == Status::Failed || result.passed_on_retry {
+            self.count(place);
+            self.failing.get_or_insert_default().add(run, result);
+        } else {
+            self.add_pass(place, result.duration_ms);
         }
-        if twin == self.ran.len() {
+    }
+
+    pub fn add_pass(&mut self, place: usize, duration_ms: Option<f64>) {
+        self.count(place);
+        self.pass_ms += duration_ms.unwrap_or_default();
+        self.timed_passes += u32::from(duration_ms.is_some());
+    }
+
+    fn list(&mut self, place: usize) {
+        if self.current != Some(place) {
+            (self.current, self.twins) = (Some(place), 0);
+            self.listed += 1;
+        }
+    }
+
+    fn count(&mut self, place: usize) {
+        self.list(place);
+        if self.twins == self.ran.len() {
             self.ran.push(Places::default());
         }
-        self.ran[twin].insert(place);
-        if result.status == Status::Failed || result.passed_on_retry {
-            self.failing.get_or_insert_default().add(run, result);
-        } else if let Some(duration) = result.duration_ms {
-            self.pass_ms += duration;
-            self.timed_passes += 1;
-        }
+        self.ran[self.twins].insert(place);
+        self.twins += 1;
     }
 
     /// How many tests have this name. A hook or a file is not one.

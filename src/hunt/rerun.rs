@@ -71,7 +71,7 @@ impl Hunt {
         findings.last_output = finished.last_lines();
 
         match self.read_reports(number, &before, &finished) {
-            Ok(Report { results, warnings }) => {
+            Ok(Report { results, warnings, .. }) => {
                 let run = Run { run: number, results, exit_code: Some(finished.exit_code) };
                 tell(Step::Finished(&run, start.elapsed()));
                 if run.failed_without_a_test() {
@@ -101,7 +101,7 @@ impl Hunt {
 
     fn read_reports(&self, number: u64, before: &Snapshot, finished: &Finished) -> Result<Report> {
         let files = before.written_since(&self.reports)?;
-        let cause = match junit::read_files(&files, Detail::Failures) {
+        let cause = match junit::read_files(&files, Detail::Everything) {
             Ok(report) if !files.is_empty() => return Ok(report),
             Ok(_) => {
                 let stale = if before.is_empty() { "" } else { " (what is there is from before)" };

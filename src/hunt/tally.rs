@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::analysis::{Analysis, Run};
 use super::kind::CHANCE;
 use super::record::Record;
-use crate::junit::{Status, TestResult};
+use crate::junit::{Passes, Status, TestResult};
 use crate::render::text::count;
 
 const VERSION: u32 = 1;
@@ -17,34 +17,44 @@ pub struct Tally {
     /// Each run's number, in the order added. A record names a run by its place here.
     numbers: Vec<u64>,
     tests: IndexMap<String, Record>,
+    next: usize,
     command: Option<Record>,
     warnings: Vec<(u64, String)>,
 }
 
 impl Tally {
     pub fn add(&mut self, run: &Run) {
+        self.add_with_passes(run, &Passes::default());
+    }
+
+    /// `passes` belong to the run too, besides its results.
+    pub fn add_with_passes(&mut self, run: &Run, passes: &Passes) {
         let place = self.numbers.len();
         self.numbers.push(run.run);
-        let mut next = 0;
+        for (key, duration_ms) in passes.iter() {
+            self.record(key).add_pass(place, duration_ms);
+        }
         for result in &run.results {
-            let index = self.index_of(&result.match_key(), next);
-            self.tests[index].add(place, run.run, result);
-            next = index + 1;
+            self.record(&result.match_key()).add(place, run.run, result);
         }
         if let Some(result) = command_result(run) {
             self.command.get_or_insert_default().add(place, run.run, &result);
         }
-        if run.results.is_empty() {
+        if run.results.is_empty() && passes.is_empty() {
             self.warn(run.run, format!("Run {} reported no tests.", run.run));
         }
     }
 
-    /// Runs mostly list their tests in the same order, so `guess` saves most of the hashing.
-    fn index_of(&mut self, key: &str, guess: usize) -> usize {
-        if self.tests.get_index(guess).is_some_and(|(guessed, _)| guessed == key) {
-            return guess;
-        }
-        self.tests.get_index_of(key).unwrap_or_else(|| self.tests.insert_full(key.to_owned(), Record::default()).0)
+    /// Runs mostly list their tests in one order, so trying the record after the last one saves most of the hashing.
+    fn record(&mut self, key: &str) -> &mut Record {
+        let index = match self.tests.get_index(self.next) {
+            Some((guess, _)) if guess == key => self.next,
+            _ => {
+                self.tests.get_index_of(key).unwrap_or_else(|| self.tests.insert_full(key.into(), Record::default()).0)
+            }
+        };
+        self.next = index + 1;
+        &mut self.tests[index]
     }
 
     pub fn warn(&mut self, run: u64, warning: String) {

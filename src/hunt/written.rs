@@ -28,7 +28,7 @@ pub fn analyse_paths(paths: &[PathBuf], cancel: &Cancel) -> Result<Analysis> {
         let report = read_files(&reports_at(path)?, Detail::Failures)?;
         let run = Run { run: index as u64 + 1, results: report.results, exit_code: None };
         let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
-        tally.add(&run);
+        tally.add_with_passes(&run, &report.passes);
         report.warnings.into_iter().for_each(|warning| tally.warn(run.run, warning));
         Ok(())
     };

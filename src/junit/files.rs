@@ -7,13 +7,15 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use super::{Detail, MAX_BYTES, TestResult, Unreadable, check_size, results_in, text};
+use super::{Detail, MAX_BYTES, Passes, TestResult, Unreadable, check_size, read, text};
 use crate::error::{Context, Error, Result};
 
 /// The results in some report files.
 #[derive(Debug, Default)]
 pub struct Report {
     pub results: Vec<TestResult>,
+    /// Empty unless read with [`Detail::Failures`].
+    pub passes: Passes,
     pub warnings: Vec<String>,
 }
 
@@ -69,6 +71,7 @@ pub fn read_files(files: &[PathBuf], detail: Detail) -> Result<Report> {
             Ok(report) if files.len() == 1 => return Ok(report),
             Ok(report) => {
                 all.results.extend(report.results);
+                all.passes.append(report.passes);
                 all.warnings.extend(report.warnings);
             }
             Err(cause @ Unreadable::OtherRoot(_)) if has_junit => {
@@ -94,5 +97,5 @@ fn read_file(path: &Path, detail: Detail) -> Result<std::result::Result<Report, 
     let warning = replaced.then(|| {
         format!("{} has bytes that are not valid in its encoding, shown as \u{fffd}. Save it as UTF-8.", path.display())
     });
-    Ok(results_in(&xml, detail).map(|results| Report { results, warnings: warning.into_iter().collect() }))
+    Ok(read(&xml, detail).map(|report| Report { warnings: warning.into_iter().collect(), ..report }))
 }

@@ -57,10 +57,10 @@ impl<'a> Identity<'a> {
     }
 
     /// A line each for the runner, the file, the scope and the name.
-    pub fn key(&self) -> String {
+    pub fn write_key(&self, key: &mut String) {
         let (file, name) = (portable(self.file), without_addresses(mocha_hook(self.name).unwrap_or(self.name)));
         let scope = self.scope.filter(|_| self.outer_titles().is_none());
-        let mut key = String::with_capacity(file.len() + scope.map_or(0, str::len) + name.len() + 12);
+        key.reserve(file.len() + scope.map_or(0, str::len) + name.len() + 12);
         match self.dialect {
             Dialect::Playwright => key.extend([PLAYWRIGHT_KEY, &self.suite.hostname]),
             Dialect::NodeTest => key.push_str(NODE_TEST_KEY),
@@ -70,7 +70,6 @@ impl<'a> Identity<'a> {
             key.push('\n');
             key.extend(line);
         }
-        key
     }
 
     pub fn id(&self) -> String {

@@ -7,6 +7,7 @@ mod files;
 mod identity;
 mod message;
 mod parser;
+mod passes;
 mod repeats;
 mod result;
 #[cfg(test)]
@@ -17,6 +18,7 @@ pub use dialect::is_script;
 pub use files::{Report, find_reports, read_files, read_path, reports_at};
 pub use identity::portable;
 pub use message::says_nothing;
+pub use passes::Passes;
 pub use result::{Status, TestResult};
 
 use dialect::Dialect;
@@ -30,7 +32,7 @@ pub const MAX_CASES: usize = 2_000_000;
 /// The deepest nesting of elements that is read.
 pub const MAX_DEPTH: usize = 200;
 
-/// Which results get their `id` and `file`. Most tests pass, and a `key` is enough to count them.
+/// Which tests need a whole [`TestResult`]. The rest may go to [`Report::passes`].
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Everything,
@@ -68,25 +70,31 @@ pub fn parse_bytes(bytes: &[u8]) -> Result<Vec<TestResult>, Unreadable> {
 
 /// Reads a report that is already text.
 pub fn parse(xml: &str) -> Result<Vec<TestResult>, Unreadable> {
-    results_in(xml, Detail::Everything)
+    Ok(read(xml, Detail::Everything)?.results)
 }
 
-fn results_in(xml: &str, detail: Detail) -> Result<Vec<TestResult>, Unreadable> {
+fn read(xml: &str, detail: Detail) -> Result<Report, Unreadable> {
     check_size(xml.len() as u64)?;
     let document = Document::read(xml)?;
-    let mut results = Vec::with_capacity(document.cases.len());
+    let mut report = Report::default();
     let mut buffers = Default::default();
     for cases in document.cases.chunk_by(|a, b| a.suite == b.suite) {
         let suite = &document.suites[cases[0].suite];
         let dialect = Dialect::of(&document, suite, &cases[0]);
-        // A case that looks like a pass may turn out to be a failed attempt.
-        let detail = if dialect.lists_attempts() { Detail::Everything } else { detail };
-        let result = |case| TestResult::of(case, &Identity::new(case, suite, dialect, &mut buffers), dialect, detail);
-        let mut of_suite: Vec<TestResult> = cases.iter().map(result).collect();
-        repeats::relate(&mut of_suite, dialect);
-        results.append(&mut of_suite);
+        let sets_passes_aside = detail == Detail::Failures && !repeats::needs_passes(cases, dialect);
+        let mut results = Vec::new();
+        for case in cases {
+            let identity = Identity::new(case, suite, dialect, &mut buffers);
+            if sets_passes_aside && result::simply_passed(case) {
+                report.passes.push(&identity, text::milliseconds(case.time));
+            } else {
+                results.push(TestResult::of(case, &identity, dialect));
+            }
+        }
+        repeats::relate(&mut results, cases, dialect);
+        report.results.append(&mut results);
     }
-    Ok(results)
+    Ok(report)
 }
 
 fn check_size(bytes: u64) -> Result<(), Unreadable> {

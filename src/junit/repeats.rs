@@ -3,11 +3,21 @@
 use std::collections::{HashMap, HashSet};
 
 use super::dialect::Dialect;
-use super::result::{Status, TestResult};
+use super::document::Case;
+use super::result::{Status, TestResult, simply_passed};
 
-pub fn relate(results: &mut Vec<TestResult>, dialect: Dialect) {
+/// Whether a passing case can change what another case of the suite means, or be changed by it.
+pub fn needs_passes(cases: &[Case], dialect: Dialect) -> bool {
+    dialect.lists_attempts() || (dialect == Dialect::Vitest && !ends_with_a_pass(cases))
+}
+
+fn ends_with_a_pass(cases: &[Case]) -> bool {
+    cases.last().is_some_and(simply_passed)
+}
+
+pub fn relate(results: &mut Vec<TestResult>, cases: &[Case], dialect: Dialect) {
     match dialect {
-        Dialect::Vitest => mark_failed_describes(results),
+        Dialect::Vitest if !ends_with_a_pass(cases) => mark_failed_describes(results),
         Dialect::Go => mark_failed_parents(results),
         _ => {}
     }
@@ -18,11 +28,9 @@ pub fn relate(results: &mut Vec<TestResult>, dialect: Dialect) {
 
 /// Vitest lists a `describe` whose hook threw after the file's tests.
 fn mark_failed_describes(results: &mut [TestResult]) {
-    if results.last().is_some_and(|last| last.status == Status::Failed) {
-        let describes = ancestors(results.iter(), " > ");
-        for result in results.iter_mut().rev().take_while(|result| result.status == Status::Failed) {
-            result.outside_test |= describes.contains(&*result.match_key());
-        }
+    let describes = ancestors(results.iter(), " > ");
+    for result in results.iter_mut().rev().take_while(|result| result.status == Status::Failed) {
+        result.outside_test |= describes.contains(&*result.match_key());
     }
 }
 

@@ -5,7 +5,6 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use super::Detail;
 use super::dialect::{Dialect, is_script};
 use super::document::{Case, Role};
 use super::identity::{Identity, NODE_TEST_KEY, PLAYWRIGHT_KEY};
@@ -85,20 +84,21 @@ impl TestResult {
             || (!key.starts_with(PLAYWRIGHT_KEY) && self.file.as_deref().or_else(site_file).is_some_and(is_script))
     }
 
-    pub(super) fn of(case: &Case, identity: &Identity, dialect: Dialect, detail: Detail) -> Self {
+    pub(super) fn of(case: &Case, identity: &Identity, dialect: Dialect) -> Self {
+        let mut key = String::new();
+        identity.write_key(&mut key);
         let status = status(case);
-        let passed_on_retry = status == Status::Passed && case.children(Role::Attempt).next().is_some();
+        let passed_on_retry = status == Status::Passed && !simply_passed(case);
         let failure = match status {
             Status::Failed => Failure::of(case, Role::Failure, dialect),
             _ if passed_on_retry => Failure::of(case, Role::Attempt, dialect),
             _ => Failure::default(),
         };
-        let is_named = detail == Detail::Everything || status == Status::Failed || passed_on_retry;
         Self {
-            id: if is_named { identity.id() } else { String::new() },
+            id: identity.id(),
             status,
-            key: Some(identity.key()),
-            file: if is_named { identity.file() } else { None },
+            key: Some(key),
+            file: identity.file(),
             message: failure.message,
             details: failure.details,
             site: failure.site,
@@ -108,6 +108,10 @@ impl TestResult {
             failed_by_subtest: false,
         }
     }
+}
+
+pub(super) fn simply_passed(case: &Case) -> bool {
+    status(case) == Status::Passed && case.children(Role::Attempt).next().is_none()
 }
 
 fn status(case: &Case) -> Status {

@@ -91,6 +91,28 @@ fn less_common_shapes_are_read() {
 }
 
 #[test]
+fn only_a_failure_after_a_vitest_files_tests_stands_for_a_describe() {
+    let marked = |names: &[&str], detail| {
+        let case = |name: &&str| {
+            let inside = if *name == "a" {
+                "<failure/>"
+            } else if name.contains("skipped") {
+                "<skipped/>"
+            } else {
+                ""
+            };
+            format!("<testcase classname='a.js' name='{name}'>{inside}</testcase>")
+        };
+        let xml = format!("<testsuite>{}</testsuite>", names.iter().map(case).collect::<String>());
+        super::read(&xml, detail).unwrap().results.iter().any(|result| result.outside_test)
+    };
+    for detail in [Detail::Everything, Detail::Failures] {
+        assert!(marked(&["a > passes", "a"], detail));
+        assert!(!marked(&["a > skipped", "a", "passes"], detail));
+    }
+}
+
+#[test]
 fn jvm_runners_list_a_retry_as_another_case() {
     let suite = |first: &str| {
         let case = "<testcase classname='shop.CartTest' name='adds'";
