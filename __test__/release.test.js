@@ -46,7 +46,7 @@ test('the packages hold only what users need', (t) => {
   const isScript = (file) => /^npm\/(lib|hooks)\/[\w/-]+\.[cm]?js$/.test(file);
   assert.deepEqual(
     flakerad.filter((file) => !isScript(file)),
-    ['index.d.ts', 'npm/lib/types.d.ts'],
+    ['index.d.ts', 'npm/lib/config.schema.json', 'npm/lib/types.d.ts'],
   );
 });
 
@@ -54,6 +54,10 @@ const USE = `
   const results: lib.TestResult[] = lib.parseRun(['<testsuites/>', new Uint8Array()]);
   const analysis: lib.Analysis = lib.analyse([{ run: 1, results }]);
   const advice: string[] = analysis.flakes.map((flake) => flake.rate.toFixed(2) + lib.advise(flake));
+  const options: lib.DiagnoseOptions = { fast: true, signal: AbortSignal.timeout(1), onProgress: (step) => step.type };
+  const verdict: Promise<string> = lib.diagnose('starts empty', options).then((diagnosis) => diagnosis.verdict);
+  // @ts-expect-error There is no such option.
+  lib.diagnose('starts empty', { quick: true });
   // @ts-expect-error A report is text or bytes.
   lib.parseRun([1]);
   // @ts-expect-error A status is one of a few words.

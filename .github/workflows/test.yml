@@ -24,6 +24,11 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: ${{ matrix.node }}
+      - name: Install actionlint
+        if: matrix.run == '.ci/run'
+        run: |
+          GOBIN=$RUNNER_TEMP/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - run: ${{ matrix.run }}
 
   # The end-to-end tests use Unix signals, so Windows gets the process tests and the registry install.
