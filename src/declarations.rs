@@ -50,3 +50,11 @@ fn the_library_types_are_current() {
         .with::<crate::hunt::Run>()
         .assert_written_to("npm/lib/types.d.ts");
 }
+
+#[test]
+fn the_hooks_types_are_current() {
+    Declarations::default()
+        .with::<crate::trial::protocol::Plan>()
+        .with::<crate::trial::protocol::Record>()
+        .assert_written_to("npm/hooks/protocol.d.ts");
+}

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::project::Runner;
 use crate::setting::Setting;
+use crate::signature::Thrown;
 use crate::test_id::TestId;
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -217,6 +218,13 @@ pub struct Failure {
     pub at: Option<String>,
     /// How many runs failed this way.
     pub count: u32,
+}
+
+impl Failure {
+    pub fn of(error: &Thrown, count: u32) -> Self {
+        let at = error.position.as_ref().map(|position| format!("{}:{}", position.file, position.line));
+        Self { message: error.message.clone(), error: error.name.clone(), at, count }
+    }
 }
 
 /// A call in the project's code.

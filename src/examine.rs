@@ -17,7 +17,11 @@ pub struct Request {
 
 /// Diagnoses the test that `pattern` names, and records the result.
 pub fn examine(pattern: &str, request: &Request, host: &Host, on_progress: OnProgress) -> Result<Diagnosis> {
-    let mut diagnosis = investigate(pattern, &request.options, host, on_progress)?;
+    Ok(record(investigate(pattern, &request.options, host, on_progress)?, request, host, on_progress))
+}
+
+/// Asks the model about what no control explained, and adds the diagnosis to the history.
+pub fn record(mut diagnosis: Diagnosis, request: &Request, host: &Host, on_progress: OnProgress) -> Diagnosis {
     if let Some(model) = request.model.as_ref().filter(|_| diagnosis.verdict == Verdict::EnvironmentDependent) {
         on_progress(Progress::Search { activity: format!("asking {}", model.name), total_runs: diagnosis.total_runs });
         diagnosis.suggestion = Some(classify::suggest(&diagnosis, model, host));
@@ -25,5 +29,5 @@ pub fn examine(pattern: &str, request: &Request, host: &Host, on_progress: OnPro
     if let Err(error) = History::of(&request.options.selection.cwd).append(&diagnosis) {
         diagnosis.notes.push(format!("This diagnosis is not in the history: {error}."));
     }
-    Ok(diagnosis)
+    diagnosis
 }

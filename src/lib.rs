@@ -7,6 +7,7 @@ pub mod cli;
 pub mod config;
 #[cfg(test)]
 mod declarations;
+pub mod diagnose;
 pub mod diagnosis;
 pub mod error;
 pub mod examine;
@@ -20,8 +21,13 @@ pub mod process;
 pub mod progress;
 pub mod project;
 pub mod render;
+pub mod replay;
 #[cfg(test)]
 mod samples;
 pub mod setting;
 pub mod signature;
 pub mod test_id;
+pub mod trace;
+pub mod trial;
+pub mod verify;
+pub mod worktree;

@@ -272,7 +272,7 @@ export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "af
 /**
  * How soon timers and async operations happen.
  */
-export type Pace = { "mode": "prompt" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
+export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
 
 /**
  * One step of a running diagnosis. `type` is open to new values.
@@ -282,7 +282,7 @@ export type Progress = { "type": "resolved", test: Target, command: string, } | 
 /**
  * How clock reads that come close together relate.
  */
-export type Reads = { "mode": "same-ms", sites: Array<string>, } | { "mode": "next-ms" };
+export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
 
 export type Runner = "jest" | "vitest" | "mocha" | "node";
 

@@ -5,7 +5,9 @@ mod ci;
 mod history;
 mod hunt;
 mod init;
+mod replay;
 mod report;
+mod verify;
 mod watch;
 
 use clap::{Parser, Subcommand};
@@ -35,6 +37,10 @@ struct Cli {
 enum Command {
     /// Find why one test is flaky
     Watch(watch::Args),
+    /// Run one test once, with inputs held
+    Replay(replay::Args),
+    /// Check that a flaky test is fixed
+    Verify(verify::Args),
     /// Diagnose a build's failures, with annotations on GitHub Actions
     Ci(ci::Args),
     /// List or export past diagnoses
@@ -68,6 +74,8 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
 fn dispatch(command: Command, host: &Host) -> Result<Exit> {
     match command {
         Command::Watch(args) => watch::run(&args, host),
+        Command::Replay(args) => replay::run(&args, host),
+        Command::Verify(args) => verify::run(&args, host),
         Command::Ci(args) => ci::run(&args, host),
         Command::History(args) => history::run(&args),
         Command::Report(args) => report::run(&args),

@@ -29,6 +29,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::test_id::ListedTest;
 
+pub use files::read_text;
 pub use locate::locate;
 pub use pattern::{Pattern, find};
 pub use plan::{detect_runner, launch_for};

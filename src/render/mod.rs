@@ -6,6 +6,7 @@ pub mod github;
 pub mod history;
 pub mod html;
 pub mod hunt;
+pub mod replay;
 pub mod screen;
 pub mod shell;
 pub mod stream;

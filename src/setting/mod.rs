@@ -1,8 +1,12 @@
 //! The inputs that one run of a test is held to.
 
+mod flags;
+
 use serde::{Deserialize, Serialize};
 
 use crate::test_id::TestId;
+
+pub use flags::Flags;
 
 /// The inputs that a run is held to. A missing one is left as it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,13 +30,20 @@ pub struct Setting {
     pub order: Order,
 }
 
+impl Setting {
+    /// Nothing held but the order.
+    pub fn in_order(order: Order) -> Self {
+        Self { order, ..Self::default() }
+    }
+}
+
 /// How clock reads that come close together relate.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "mode", rename_all = "kebab-case")]
 pub enum Reads {
-    /// A read at one of these call sites lands in the same millisecond as the read before it.
-    SameMs { sites: Vec<String> },
+    /// Each of these reads lands in the same millisecond as the read before it, and any other in a later one.
+    SameMs { calls: Vec<String> },
     /// Each read lands in a later millisecond than the read before it.
     NextMs,
 }
@@ -44,6 +55,8 @@ pub enum Reads {
 pub enum Pace {
     /// Operations run one at a time in the order started, timers wait for them, and time moves only with timers.
     Prompt,
+    /// Like `prompt`, but the clock shows a timer firing 1 ms early, as Node's rounding allows.
+    Early,
     /// One async operation starts late.
     Late { call: String, ms: u32 },
     /// The event loop stalls just as one timer falls due.

@@ -1,0 +1,159 @@
+// Generated from the Rust types by src/declarations.rs.
+
+export type CallSite = { id: string, source: Source,
+/**
+ * Such as `Math.random`.
+ */
+what: string,
+/**
+ * In the project's own code. Only a probe or a failed run has it.
+ */
+position: Position | null,
+/**
+ * The package that made the call for the project.
+ */
+library: string | null, };
+
+export type ClockRead = { call: string,
+/**
+ * Real time since the read before it.
+ */
+gapMs: number | null, };
+
+/**
+ * A timer or operation of an earlier test that came due while the target ran.
+ */
+export type Leak = { test: TestId, site: CallSite, };
+
+/**
+ * A test as its runner collected it.
+ */
+export type ListedTest = {
+/**
+ * Where it is declared, when that is known.
+ */
+line: number | null,
+/**
+ * The runner would not run it: it is marked skip or todo, or another test is marked only.
+ */
+skipped: boolean,
+/**
+ * Its titles, outermost first, joined by ` › `. Empty for the code that runs when `file` loads.
+ */
+name: string,
+/**
+ * With forward slashes, from the repository's root or, outside one, from the current folder.
+ */
+file: string,
+/**
+ * How many earlier tests in the file have the same name.
+ */
+occurrence: number, };
+
+/**
+ * Which tests run before the target.
+ */
+export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "after", tests: Array<TestId>, };
+
+/**
+ * How soon timers and async operations happen.
+ */
+export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
+
+export type Plan = { task: Task,
+/**
+ * From the root. Only a runner whose files share a process gets more than one.
+ */
+files: Array<string>,
+/**
+ * Also load every file that the runner would.
+ */
+wholeSuite: boolean, target: TestId | null, setting: Setting, variation: Variation | null,
+/**
+ * Watch every source, held or not.
+ */
+probe: boolean, allowRemote: boolean, };
+
+export type Position = { file: string, line: number, };
+
+/**
+ * How clock reads that come close together relate.
+ */
+export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
+
+/**
+ * One line of a worker's `records.jsonl`.
+ */
+export type Record = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "unhandled", error: Thrown, } | { "type": "remote", address: string, } | { "type": "done", reusable: boolean, };
+
+/**
+ * The inputs that a run is held to. A missing one is left as it is.
+ */
+export type Setting = {
+/**
+ * Seeds `Math.random`, `node:crypto` and Web Crypto.
+ */
+seed?: number,
+/**
+ * The instant of the project's first clock read, in ISO 8601.
+ */
+clock?: string, reads?: Reads,
+/**
+ * An IANA time zone.
+ */
+zone?: string, pace?: Pace, order: Order, };
+
+export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation";
+
+export type Task = "run" | "list" | "discover" | "stop";
+
+/**
+ * A test, told apart from every other in its repository.
+ */
+export type TestId = {
+/**
+ * Its titles, outermost first, joined by ` › `. Empty for the code that runs when `file` loads.
+ */
+name: string,
+/**
+ * With forward slashes, from the repository's root or, outside one, from the current folder.
+ */
+file: string,
+/**
+ * How many earlier tests in the file have the same name.
+ */
+occurrence: number, };
+
+export type Thrown = { name: string, message: string,
+/**
+ * The first frame in the project's own code.
+ */
+position: Position | null, };
+
+export type Timer = { call: string, ms: number, fired: boolean, };
+
+/**
+ * Covers the target, its hooks and the loading of its file. A call is named by its site's id, a dot and a count.
+ */
+export type Trace = { sites: Array<CallSite>, clockReads: Array<ClockRead>, timers: Array<Timer>,
+/**
+ * Calls, in the order made.
+ */
+operations: Array<string>,
+/**
+ * What the tests before the target used.
+ */
+neighbourSources: Array<Source>,
+/**
+ * Tests that ended with a timer or an operation pending.
+ */
+unsettled: Array<TestId>, leaks: Array<Leak>,
+/**
+ * The `TZ` variable.
+ */
+zone: string | null, reads: Array<string>, writes: Array<string>, connections: Array<string>, programs: Array<string>, };
+
+/**
+ * A change to a setting that only serves to find the call to blame. No witness has one.
+ */
+export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "rest-prompt" };

@@ -1,0 +1,172 @@
+// node:test, in the process of one test file. Its Test class is private: an async hook hands over the first instance.
+'use strict';
+const { createHook } = require('node:async_hooks');
+const path = require('node:path');
+const { isMainThread } = require('node:worker_threads');
+const { Channel } = require('../channel.js');
+const natives = require('../natives.js');
+const { Patches } = require('../patches.js');
+const { Trial } = require('../trial.js');
+
+/** @typedef {any} Test */
+
+/** How long a file that holds the process open may go without declaring a test before it counts as finished. */
+const QUIET_MS = 1000;
+
+/** @param {Test} test */
+const isSuite = (test) => test.constructor.name === 'Suite';
+
+/** @type {(test: Test) => string[]} */
+const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
+
+/**
+ * @param {string} file
+ * @param {string} root
+ * @returns {import('../order.js').Tree<Test>}
+ */
+function treeOf(file, root) {
+  return {
+    children: (node) => (isSuite(node) ? node.subtests : undefined),
+    setChildren: (suite, children) => (suite.subtests = children),
+    title: (node) => node.name,
+    file: () => file,
+    isSkipped: (test) => test.skipped,
+    isConcurrent: (test) => !isSuite(test) && test.parent.concurrency > 1,
+    line: (test) => (/\.[cm]?js$/.test(file) && test.loc?.file === path.join(root, file) ? test.loc.line : undefined),
+    hasSubtests: true,
+  };
+}
+
+/** @param {Test} node */
+async function built(node) {
+  if (!isSuite(node)) return;
+  await node.buildSuite;
+  await Promise.all(node.subtests.map(built));
+}
+
+/**
+ * What the test's own code threw, from inside node:test's wrappers.
+ * @param {Test} test
+ * @returns {unknown}
+ */
+function errorOf(test) {
+  const { error } = test;
+  if (error?.failureType === 'subtestsFailed')
+    return errorOf(test.subtests.find((/** @type {Test} */ sub) => !sub.passed && !sub.isTodo));
+  if (error?.failureType === 'cancelledByParent' && test.parent.error) return errorOf(test.parent);
+  return error?.code === 'ERR_TEST_FAILURE' ? error.cause : error;
+}
+
+class Session {
+  #trial;
+  /** @type {{ test: Test, start: () => Promise<void>, resolve: (started?: Promise<void>) => void }[]} */
+  #batch = [];
+  #unfinished = 0;
+  /** @type {NodeJS.Timeout | undefined} */
+  #quiet;
+  hasBegun = false;
+
+  /** @param {Trial<Test>} trial */
+  constructor(trial) {
+    this.#trial = trial;
+  }
+
+  /** @param {Test} root */
+  takeOver(root) {
+    const prototype = Object.getPrototypeOf(root);
+    const patches = new Patches();
+    const trial = this.#trial;
+    // The root's run is its `after` hooks, which node:test starts by counting tests that may now never run.
+    this.runAfterHooks = prototype.run.bind(root);
+    patches.wrap(prototype, 'run', (proceed, _args, test) => {
+      if (test === root || trial.plan.task === 'list') return Promise.resolve();
+      this.hasBegun ||= Boolean(test.parent);
+      if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
+      return proceed();
+    });
+    patches.wrap(prototype, 'postRun', (proceed, _args, test) => {
+      const result = proceed();
+      trial.end(test, test.passed ? (test.skipped ? 'skipped' : 'passed') : 'failed', errorOf(test));
+      return result;
+    });
+    patches.wrap(prototype, 'start', (proceed, _args, test) => {
+      if (test.parent === root) return this.#hold(test, proceed);
+      return isSuite(test.parent) ? proceed() : this.#startSubtest(test, proceed);
+    });
+  }
+
+  /**
+   * A subtest exists only while its parent runs, so it can be left out but not moved.
+   * @param {Test} test
+   * @param {() => Promise<void>} start
+   */
+  #startSubtest(test, start) {
+    const trial = this.#trial;
+    const isChosenOneByOne = trial.plan.task === 'discover' || trial.order.holdsWantedSubtest(test.parent);
+    if (isChosenOneByOne && trial.arrange([test], titlesOf(test.parent)).length === 0) {
+      test.fn = () => {};
+      test.skip();
+    }
+    return start();
+  }
+
+  /**
+   * Top-level tests wait for the file to finish declaring them.
+   * @param {Test} test
+   * @param {() => Promise<void>} start
+   */
+  #hold(test, start) {
+    natives.clearTimeout(this.#quiet);
+    this.#unfinished += 1;
+    if (this.#batch.length === 0) natives.setImmediate(() => this.#startBatch());
+    return new Promise((resolve) => this.#batch.push({ test, start, resolve })).finally(() => this.#finishOne());
+  }
+
+  async #startBatch() {
+    const batch = new Map(this.#batch.splice(0).map((held) => [held.test, held]));
+    await Promise.all([...batch.keys()].map(built));
+    for (const test of this.#trial.arrange([...batch.keys()])) batch.get(test)?.resolve(batch.get(test)?.start());
+    for (const { resolve } of batch.values()) resolve();
+  }
+
+  #finishOne() {
+    if (--this.#unfinished > 0) return;
+    if (this.#trial.isOver) this.finish();
+    else if (this.#trial.plan.target?.file !== this.#trial.plan.files[0]) {
+      this.#quiet = natives.setTimeout(() => this.finish(), QUIET_MS).unref();
+    }
+  }
+
+  async finish() {
+    if (this.#trial.plan.task !== 'list') await this.runAfterHooks?.();
+    this.#trial.exit();
+  }
+}
+
+/** @param {{ folder: string, root: string }} worker */
+function start(worker) {
+  if (!isMainThread) return;
+  // A child that the test forks would inherit the preload.
+  process.execArgv.splice(0, 2);
+  require('node:test');
+  const channel = new Channel(worker);
+  const plan = channel.blockForPlan();
+  const [file] = plan.files;
+  const trial = new Trial(channel, plan, treeOf(file, channel.root));
+  const session = new Session(trial);
+  const firstTest = createHook({
+    init(_id, type, _trigger, resource) {
+      if (type !== 'Test') return;
+      firstTest.disable();
+      session.takeOver(resource);
+    },
+  }).enable();
+  process.on('uncaughtExceptionMonitor', (error) => session.hasBegun || trial.failToLoad(file, error));
+  // After node:test's own listener, which fails the tests that can never finish.
+  process.once('beforeExit', () => natives.setImmediate(() => session.finish()));
+  trial.install(globalThis);
+  trial.watchUnhandledErrors();
+  trial.loadFile(file);
+}
+
+module.exports = { start };

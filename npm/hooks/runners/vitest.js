@@ -1,0 +1,89 @@
+// Vitest, through its Node API. It starts once; each plan then gets a fresh worker, where vitest-worker.js takes over.
+'use strict';
+const { createRequire } = require('node:module');
+const path = require('node:path');
+const { pathToFileURL } = require('node:url');
+const { isMainThread } = require('node:worker_threads');
+const { Channel } = require('../channel.js');
+const { setZone } = require('../controls/zone.js');
+const natives = require('../natives.js');
+
+/** @typedef {{ folder: string, root: string, entry: string }} Worker */
+
+/** What a trial must not do, whatever the project's configuration says. */
+const OVERRIDES = {
+  run: true,
+  watch: false,
+  api: false,
+  ui: false,
+  bail: 0,
+  cache: false,
+  update: false,
+  allowOnly: true,
+  passWithNoTests: true,
+  coverage: { enabled: false },
+  typecheck: { enabled: false },
+};
+
+/** @param {Worker} worker */
+async function createVitest({ entry }) {
+  const api = await import(pathToFileURL(createRequire(entry).resolve('vitest/node')).href);
+  const { exclude, ...options } = api.parseCLI(['vitest', 'run', ...process.argv.slice(2)]).options;
+  Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' });
+  /** @type {unknown[]} */
+  const errors = [];
+  const reporters = [
+    { onTestRunEnd: (/** @type {unknown} */ _files, /** @type {unknown[]} */ unhandled) => errors.push(...unhandled) },
+  ];
+  const vitest = await api.createVitest('test', { ...options, cliExclude: exclude, ...OVERRIDES, reporters });
+  for (const { config } of [vitest, ...vitest.projects]) {
+    config.snapshotOptions.updateSnapshot = 'none';
+    config.testNamePattern = undefined;
+    config.isolate = true;
+    for (const pool of Object.values(config.poolOptions ?? {})) Object.assign(pool, { isolate: true });
+  }
+  await (vitest.standalone ? vitest.standalone() : vitest.init());
+  return { vitest, errors };
+}
+
+/** @param {Worker} worker */
+async function serve(worker) {
+  const channel = new Channel(worker);
+  const { vitest, errors } = await createVitest(worker);
+  /** @type {any[]} */
+  const specifications = await vitest.globTestSpecifications();
+  const preload = `--require ${JSON.stringify(path.join(worker.folder, 'preload.cjs'))}`;
+  process.env.NODE_OPTIONS = `${preload} ${process.env.NODE_OPTIONS ?? ''}`;
+  for (;;) {
+    const plan = await channel.nextPlan();
+    if (plan.task === 'stop') break;
+    const file = path.join(channel.root, plan.files[0]);
+    const matches = specifications.filter(({ moduleId }) => path.normalize(moduleId) === file);
+    const specification = matches.find(({ pool }) => pool !== 'browser' && pool !== 'typescript');
+    if (matches.length > 0 && !specification)
+      throw new Error('This file runs in a browser, where flakerad has no hooks. Use flakehunter.');
+    // A thread has the zone of its process.
+    const restoreZone = setZone(plan.setting.zone);
+    if (specification) await vitest.runTestSpecifications([specification]);
+    restoreZone();
+    for (const error of errors.splice(0)) console.error(error);
+    channel.emit({ type: 'done', reusable: true });
+  }
+  await vitest.close();
+  natives.exit(0);
+}
+
+/**
+ * The same preload is the main script of Vitest's own process, and `--require` in its workers.
+ * @param {Worker} worker
+ */
+function start(worker) {
+  if (process.send || !isMainThread) return require('./vitest-worker.js').start(worker);
+  if (path.basename(path.dirname(process.argv[1] ?? '')) !== path.basename(worker.folder)) return;
+  serve(worker).catch((error) => {
+    console.error(error);
+    natives.exit(1);
+  });
+}
+
+module.exports = { start };

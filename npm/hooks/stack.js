@@ -1,0 +1,112 @@
+// Reads the stack to tell the project's calls from those of the runner and its tools.
+'use strict';
+const path = require('node:path');
+const { fileURLToPath } = require('node:url');
+
+const DEPTH = 40;
+const RealError = Error;
+
+/** Packages whose own use of randomness, clocks and timers is not the project's. */
+const TOOLS =
+  /^(jest|jest-.*|@jest\/.*|expect|babel-.*|@babel\/.*|ts-jest|write-file-atomic|vitest|@vitest\/.*|vite|vite-node|tinypool|mocha|tsx|ts-node|typescript|esbuild|@swc\/.*|@swc-node\/.*|source-map.*|@jridgewell\/.*|@cspotcode\/.*)$/;
+/** These only pass on their caller's call. */
+const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs)$/;
+const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
+const MODULE_LOADER = /^node:internal\/modules\//;
+
+/**
+ * @typedef {object} Caller
+ * @property {NodeJS.CallSite} frame the first in the project's own code or, failing that, in the library
+ * @property {string | undefined} file that frame's file, if it is the project's own
+ * @property {string | undefined} library the package that made the call
+ */
+
+/** @returns {NodeJS.CallSite[]} */
+function captureFrames() {
+  const { prepareStackTrace, stackTraceLimit } = RealError;
+  /** @type {{ stack?: unknown }} */
+  const holder = {};
+  RealError.prepareStackTrace = (_error, frames) => frames;
+  RealError.stackTraceLimit = DEPTH;
+  RealError.captureStackTrace(holder, captureFrames);
+  const frames = holder.stack;
+  RealError.prepareStackTrace = prepareStackTrace;
+  RealError.stackTraceLimit = stackTraceLimit;
+  // While V8 formats one stack, it gives any other as text.
+  return Array.isArray(frames) ? frames : [];
+}
+
+/** @param {string} name a path or a file URL */
+function toPath(name) {
+  return name.startsWith('file:') ? fileURLToPath(name) : path.normalize(name);
+}
+
+/** @param {string} file */
+function packageOf(file) {
+  return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file)?.[1].replace('\\', '/');
+}
+
+/** @param {string} file */
+function isHook(file) {
+  return file.startsWith(__dirname + path.sep);
+}
+
+/**
+ * Who is calling, unless it is the runner or Node itself.
+ * @param {boolean} viaNode whether the project reaches this function through other built-in ones
+ * @returns {Caller | undefined}
+ */
+function projectCaller(viaNode) {
+  const frames = captureFrames();
+  /** @type {Caller | undefined} */
+  let inLibrary;
+  for (const [depth, frame] of frames.entries()) {
+    const name = frame.getFileName();
+    if (!name) continue;
+    if (name.startsWith('node:')) {
+      if (inLibrary || RELAY_BUILTINS.test(name) || (viaNode && !MODULE_LOADER.test(name))) continue;
+      return undefined;
+    }
+    const file = toPath(name);
+    if (isHook(file) || !path.isAbsolute(file)) continue;
+    const library = packageOf(file);
+    if (!library) return { frame, file, library: inLibrary?.library };
+    if (inLibrary || RELAY_PACKAGES.test(library)) continue;
+    if (!TOOLS.test(library)) inLibrary = { frame, file: undefined, library };
+    else if (!startsFakeClock(frames.slice(depth, depth + 2))) return undefined;
+  }
+  return inLibrary;
+}
+
+/**
+ * A runner's fake clock starts from the real one, so that read is the project's.
+ * @param {NodeJS.CallSite[]} frames
+ */
+function startsFakeClock(frames) {
+  return frames.some((frame) => frame.getFunctionName()?.endsWith('useFakeTimers'));
+}
+
+/**
+ * The frames of a printed stack that are in the project's own code.
+ * @param {string} stack
+ * @returns {{ file: string, line: number }[]}
+ */
+function ownFrames(stack) {
+  const frames = [...stack.matchAll(/^\s+at (?:async )?(?:.*? \((.+):(\d+):\d+\)|(.+):(\d+):\d+)$/gm)]
+    .map((match) => ({ name: match[1] ?? match[3], line: Number(match[2] ?? match[4]) }))
+    .filter(({ name }) => !name.startsWith('node:') && !name.includes('<anonymous>'));
+  return frames
+    .map(({ name, line }) => ({ file: path.resolve(toPath(name)), line }))
+    .filter(({ file }) => !packageOf(file) && !isHook(file));
+}
+
+/**
+ * A file as a test's id names it.
+ * @param {string} root
+ * @param {string} file
+ */
+function fromRoot(root, file) {
+  return path.relative(root, file).replaceAll(path.sep, '/');
+}
+
+module.exports = { fromRoot, ownFrames, projectCaller };

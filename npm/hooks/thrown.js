@@ -1,0 +1,25 @@
+// Turns whatever a test threw into a record.
+'use strict';
+const { inspect, stripVTControlCharacters } = require('node:util');
+const { fromRoot, ownFrames } = require('./stack.js');
+
+const LONGEST_MESSAGE = 4000;
+
+/**
+ * @param {any} error
+ * @param {string} root
+ * @returns {import('./protocol.js').Thrown}
+ */
+function describeThrown(error, root) {
+  const text = typeof error === 'string' ? error : typeof error?.message === 'string' ? error.message : inspect(error);
+  const name = error?.matcherResult ? 'AssertionError' : typeof error?.name === 'string' ? error.name : 'Error';
+  // A message may quote another stack.
+  const [frame] = ownFrames(String(error?.stack ?? '').replace(text, ''));
+  return {
+    name,
+    message: stripVTControlCharacters(text).slice(0, LONGEST_MESSAGE),
+    position: frame ? { file: fromRoot(root, frame.file), line: frame.line } : null,
+  };
+}
+
+module.exports = { describeThrown };

@@ -1,0 +1,183 @@
+// One run under one plan. A runner's hook calls this as files load and tests begin and end.
+'use strict';
+const { syncBuiltinESMExports } = require('node:module');
+const { Calls } = require('./calls.js');
+const natives = require('./natives.js');
+const { Order } = require('./order.js');
+const { Patches } = require('./patches.js');
+const { describeThrown } = require('./thrown.js');
+
+/** @import { Channel } from './channel.js' */
+/** @import { Plan, TestId, Trace } from './protocol.js' */
+
+/**
+ * @typedef {object} Control
+ * @property {(file: string) => void} [onFile]
+ * @property {(test: TestId) => void} [onBegin]
+ * @property {(test: TestId) => void} [onEnd]
+ * @property {() => void} [release] the target is over: let go of whatever is held back
+ * @property {() => Partial<Trace>} [trace]
+ *
+ * @typedef {object} Tools what a control is installed with
+ * @property {Channel} channel
+ * @property {Calls} calls
+ * @property {Patches} patches undone when the trial ends
+ *
+ * @typedef {(realm: typeof globalThis, plan: Plan, tools: Tools) => Control | undefined} Install
+ */
+
+/** @type {{ install: Install }[]} */
+const CONTROLS = [
+  require('./controls/zone.js'),
+  require('./controls/random.js'),
+  require('./controls/time.js'),
+  require('./controls/effects.js'),
+];
+
+/** @template {object} Node */
+class Trial {
+  #channel;
+  #calls;
+  #patches = new Patches();
+  /** @type {Control[]} */
+  #controls = [];
+  #beganAt = 0;
+  #takesUnhandled = false;
+  /** Whether the target has its result. */
+  isOver = false;
+
+  /**
+   * @param {Channel} channel
+   * @param {Plan} plan
+   * @param {import('./order.js').Tree<Node>} tree
+   */
+  constructor(channel, plan, tree) {
+    this.#channel = channel;
+    this.#calls = new Calls(channel.root);
+    this.plan = plan;
+    this.order = new Order(plan, tree);
+  }
+
+  /** @param {typeof globalThis} realm the global object that the tests will see */
+  install(realm) {
+    const tools = { channel: this.#channel, calls: this.#calls, patches: this.#patches };
+    this.#controls = CONTROLS.flatMap(({ install }) => install(realm, this.plan, tools) ?? []);
+    syncBuiltinESMExports();
+    this.#channel.emit({ type: 'loaded' });
+  }
+
+  /**
+   * For a runner that lets a test pass with an unhandled error. Adding a listener would change what the runner does.
+   */
+  watchUnhandledErrors() {
+    let isNested = false;
+    this.#patches.wrap(process, 'emit', (proceed, [event, error]) => {
+      if ((event !== 'uncaughtException' && event !== 'unhandledRejection') || isNested) return proceed();
+      const hasUsersListener = process.listenerCount(event) > 1;
+      if (this.#takesUnhandled && !hasUsersListener) {
+        this.#channel.emit({ type: 'unhandled', error: describeThrown(error, this.#channel.root) });
+      }
+      isNested = true;
+      try {
+        return proceed();
+      } finally {
+        isNested = false;
+      }
+    });
+  }
+
+  /** @param {string} file */
+  loadFile(file) {
+    this.#calls.resetAllowance();
+    for (const control of this.#controls) control.onFile?.(file);
+  }
+
+  /**
+   * @param {string} file
+   * @param {unknown} error
+   */
+  failToLoad(file, error) {
+    this.#channel.emit({ type: 'unloadable', file, error: describeThrown(error, this.#channel.root) });
+  }
+
+  /**
+   * Takes the collected nodes, and returns those to run.
+   * @param {Node[]} nodes
+   * @param {string[]} [titles] of the tests around them
+   */
+  arrange(nodes, titles) {
+    const tests = this.order.name(nodes, titles);
+    if (this.plan.task !== 'run') {
+      this.#channel.emit({ type: 'listed', tests: tests.map((test) => this.order.listed(test)) });
+    }
+    return this.order.select(nodes);
+  }
+
+  /**
+   * Before the test's `beforeEach` hooks.
+   * @param {Node} test
+   * @param {number | undefined} timeoutMs the runner's limit for it
+   */
+  begin(test, timeoutMs) {
+    const id = this.order.idOf(test);
+    if (!id || this.isOver) return;
+    this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });
+    if (this.#calls.isInTarget) return;
+    const isTarget = test === this.order.target;
+    this.#calls.isInTarget = this.#takesUnhandled = isTarget;
+    this.#calls.neighbour = isTarget ? undefined : id;
+    this.#calls.resetAllowance();
+    for (const control of this.#controls) control.onBegin?.(id);
+    this.#beganAt = natives.now();
+  }
+
+  /**
+   * After the test's `afterEach` hooks.
+   * @param {Node} test
+   * @param {'passed' | 'failed' | 'skipped'} status
+   * @param {unknown} [error]
+   */
+  end(test, status, error) {
+    const id = this.order.idOf(test);
+    if (!id || this.isOver) return;
+    if (test === this.order.target) return this.#report(status, error);
+    if (this.#calls.neighbour !== id) return;
+    this.#calls.neighbour = undefined;
+    for (const control of this.#controls) control.onEnd?.(id);
+  }
+
+  /**
+   * @param {'passed' | 'failed' | 'skipped'} status
+   * @param {unknown} error
+   */
+  #report(status, error) {
+    const durationMs = this.#calls.isInTarget ? natives.now() - this.#beganAt : 0;
+    const failed = status === 'failed';
+    this.isOver = true;
+    const parts = this.#controls.map((control) => control.trace?.());
+    const sites = this.#calls.sites(failed || this.plan.probe);
+    const trace = Object.assign({ sites, neighbourSources: [...this.#calls.neighbourSources] }, ...parts);
+    const thrown = failed ? describeThrown(error, this.#channel.root) : null;
+    this.#channel.emit({ type: 'result', skipped: status === 'skipped', error: thrown, durationMs, trace });
+    // Node reports a rejection only once the microtasks have drained.
+    natives.setImmediate(() => {
+      this.#takesUnhandled = false;
+      for (const control of this.#controls) control.release?.();
+    });
+  }
+
+  uninstall() {
+    this.#patches.undo();
+    syncBuiltinESMExports();
+  }
+
+  /** Ends a process that serves one trial, after the project's own exit listeners. */
+  exit() {
+    natives.setImmediate(() => {
+      process.on('exit', () => this.#channel.emit({ type: 'done', reusable: false }));
+      natives.exit(0);
+    });
+  }
+}
+
+module.exports = { Trial };

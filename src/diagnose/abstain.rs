@@ -1,0 +1,129 @@
+//! What to say when no cause was proved.
+
+use super::lab::{Lab, Stop};
+use super::statistics::rate_ruled_out;
+use crate::diagnosis::{Observed, Verdict};
+use crate::render::text::count;
+use crate::setting::Order;
+
+/// A shorter run of alternation or of one outcome happens by chance.
+const TELLING_RUNS: usize = 12;
+const MOST_NAMED: usize = 4;
+
+pub struct Abstention {
+    pub verdict: Verdict,
+    pub evidence: String,
+    pub remediation: &'static str,
+    pub hints: Vec<String>,
+    pub rules_out: Option<f64>,
+}
+
+pub fn abstain(lab: &Lab, stop: Option<&Stop>) -> Abstention {
+    let (baseline, alone) = (lab.natural.baseline.tally(), lab.natural.alone.tally());
+    let plain =
+        format!("{} of {}", baseline.failed + alone.failed, count((baseline.runs + alone.runs) as usize, "run"));
+    let all = count(lab.trials.executions() as usize, "run");
+    let (verdict, evidence, remediation) = match (stop, lab.natural.has_failed(), lab.natural.has_passed()) {
+        (Some(stop), ..) => {
+            let (reason, way_out) = cut_short(stop);
+            (Verdict::Inconclusive, format!("{reason} after {all}. With nothing held, it failed {plain}."), way_out)
+        }
+        (None, true, true) => (
+            Verdict::EnvironmentDependent,
+            format!("With nothing held it failed {plain}, and no seed, clock, timing or order decided which."),
+            "Look outside the process: a service, a port, a file or a database that other runs share. If state is left \
+             over, reset it with --before-each-run and diagnose again.",
+        ),
+        (None, true, false) if lab.has_ever_passed => (
+            Verdict::Inconclusive,
+            format!("With nothing held it failed {plain}. It passed under some controls, but no pair of them held up."),
+            "Read the failure first: the test may simply be broken. If it does pass elsewhere, try more --reruns.",
+        ),
+        (None, true, false) => (
+            Verdict::Broken,
+            format!("It never passed in {all}, under any seed, clock, timing or order, nor in a fresh process."),
+            "Fix the test or the code. If it passes elsewhere, compare that machine's versions, variables and services.",
+        ),
+        (None, false, _) => (
+            Verdict::NotReproduced,
+            format!(
+                "It passed {} of {} baseline runs, and no control provoked a failure that counts.",
+                baseline.runs, baseline.runs
+            ),
+            "Pass the failure that you had with --failure, include other files with --scope suite, or run flakerad on the \
+             machine where it fails.",
+        ),
+    };
+    let rules_out = (verdict == Verdict::NotReproduced).then(|| rate_ruled_out(baseline.runs));
+    Abstention { verdict, evidence, remediation, hints: hints(lab, verdict), rules_out }
+}
+
+fn cut_short(stop: &Stop) -> (&'static str, &'static str) {
+    match stop {
+        Stop::OutOfTime => ("The time ran out", "Raise --max-time, or try --fast."),
+        Stop::OutOfRuns => ("Safe mode's limit was near", "If reruns do no harm, diagnose it without --safe-mode."),
+        Stop::OutOfPairs => {
+            ("Too many leads had failed their confirmation", "Diagnose it again, on a quieter machine.")
+        }
+        Stop::Cancelled | Stop::Fault(_) => ("It was interrupted", "Diagnose it again, and let it finish."),
+    }
+}
+
+fn hints(lab: &Lab, verdict: Verdict) -> Vec<String> {
+    let mut hints =
+        Vec::from_iter(lab.suspect.as_ref().map(|suspect| format!("The leading suspect, unproven: {suspect}.")));
+    if verdict != Verdict::NotReproduced {
+        hints.extend(pattern(&lab.sequence));
+        hints.extend(order_hint(lab));
+    }
+    let Observed { reads, writes, connections, programs, .. } = lab.facts().observed();
+    for (verb, things) in [("wrote", writes), ("read", reads), ("connected to", connections), ("started", programs)] {
+        let more =
+            things.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+        let named = things[..things.len().min(MOST_NAMED)].join(", ");
+        hints.extend((!things.is_empty()).then(|| format!("It {verb} {named}{}.", more.unwrap_or_default())));
+    }
+    hints
+}
+
+/// What the sequence of all runs says, whatever their settings.
+fn pattern(failed: &[bool]) -> Option<String> {
+    let streaks: Vec<&[bool]> = failed.chunk_by(|a, b| a == b).collect();
+    let text = match streaks[..] {
+        _ if failed.len() < TELLING_RUNS => return None,
+        _ if streaks.len() == failed.len() => "It alternates between passing and failing: each run undoes the last.",
+        [first, rest] if first.len() <= 2 && rest[0] => {
+            "It passed at first and has failed since: a run leaves something behind."
+        }
+        [first, _] if first.len() <= 2 => {
+            "It failed at first and has passed since: a run creates something that it needs."
+        }
+        _ => return None,
+    };
+    Some(text.to_owned())
+}
+
+fn order_hint(lab: &Lab) -> Option<String> {
+    let ((passed_after, failed_after), (passed, failed)) =
+        (lab.natural.counts(&Order::Declared), lab.natural.counts(&Order::Alone));
+    let (after, alone) = (passed_after + failed_after, passed + failed);
+    let differs = (failed == 0 && failed_after >= 4) || (passed == 0 && passed_after >= 4);
+    (differs && alone > 0 && !lab.usual_neighbours.is_empty()).then(|| {
+        format!("It failed {failed_after} of {after} runs after its neighbours, and {failed} of {alone} alone.")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_sequence_that_chance_rarely_gives_is_a_hint() {
+        let hint =
+            |marks: &str| pattern(&marks.chars().map(|mark| mark == 'x').collect::<Vec<_>>()).unwrap_or_default();
+        assert!(hint(".x.x.x.x.x.x").contains("alternates"));
+        assert!(hint(".xxxxxxxxxxx").contains("leaves something behind"));
+        assert!(hint("x...........").contains("creates something"));
+        assert_eq!([hint(".x.x"), hint("..x...xx..x."), hint("...........x"), hint("xxxxxxxxxxxx")], [""; 4]);
+    }
+}

@@ -1,0 +1,101 @@
+//! What the traces of many runs say about the test.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use super::trials::{Outcome, Status};
+use crate::diagnosis::Observed;
+use crate::setting::Setting;
+use crate::test_id::TestId;
+use crate::trace::{CallSite, ClockRead, Source, Timer, Trace, site_of};
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub sites: Vec<CallSite>,
+    /// Each with the shortest gap seen.
+    pub clock_reads: Vec<ClockRead>,
+    pub timers: Vec<Timer>,
+    pub operations: Vec<String>,
+    pub neighbour_sources: Vec<Source>,
+    pub unsettled: Vec<TestId>,
+    /// The `TZ` variable, when no zone was held.
+    pub zone: Option<String>,
+    /// The target's longest time when nothing slowed it.
+    pub duration: Duration,
+    /// For each timer site and delay in a passing run, whether it ever fired.
+    passing_timers: HashMap<(String, u32), bool>,
+    observed: Observed,
+}
+
+fn add_new<T: PartialEq + Clone>(known: &mut Vec<T>, seen: &[T]) {
+    let new: Vec<T> = seen.iter().filter(|item| !known.contains(item)).cloned().collect();
+    known.extend(new);
+}
+
+impl Facts {
+    pub fn learn(&mut self, setting: &Setting, Outcome { trace, status, duration, .. }: &Outcome) {
+        for site in &trace.sites {
+            match self.sites.iter_mut().find(|known| known.id == site.id) {
+                Some(known) => known.position = site.position.clone().or(known.position.take()),
+                None => self.sites.push(site.clone()),
+            }
+        }
+        if setting.reads.is_none() {
+            trace.clock_reads.iter().for_each(|read| self.learn_read(read));
+        }
+        for timer in &trace.timers {
+            match self.timers.iter_mut().find(|known| known.call == timer.call) {
+                Some(known) => known.fired |= timer.fired,
+                None => self.timers.push(timer.clone()),
+            }
+            if *status == Status::Passed {
+                *self.passing_timers.entry((site_of(&timer.call).to_owned(), timer.ms)).or_default() |= timer.fired;
+            }
+        }
+        add_new(&mut self.operations, &trace.operations);
+        add_new(&mut self.neighbour_sources, &trace.neighbour_sources);
+        add_new(&mut self.unsettled, &trace.unsettled);
+        add_new(&mut self.observed.reads, &trace.reads);
+        add_new(&mut self.observed.writes, &trace.writes);
+        add_new(&mut self.observed.connections, &trace.connections);
+        add_new(&mut self.observed.programs, &trace.programs);
+        if setting.zone.is_none() {
+            self.zone = self.zone.take().or(trace.zone.clone());
+        }
+        if setting.pace.is_none() {
+            self.duration = self.duration.max(*duration);
+        }
+    }
+
+    fn learn_read(&mut self, read: &ClockRead) {
+        match self.clock_reads.iter_mut().find(|known| known.call == read.call) {
+            Some(known) => known.gap_ms = known.gap_ms.zip(read.gap_ms).map(|(a, b)| a.min(b)),
+            None => self.clock_reads.push(read.clone()),
+        }
+    }
+
+    pub fn touches(&self, source: Source) -> bool {
+        self.sites.iter().any(|site| site.source == source)
+    }
+
+    pub fn sites_of(&self, source: Source) -> Vec<CallSite> {
+        self.sites.iter().filter(|site| site.source == source).cloned().collect()
+    }
+
+    pub fn site_making(&self, call: &str) -> Option<CallSite> {
+        self.sites.iter().find(|site| site.id == site_of(call)).cloned()
+    }
+
+    /// Whether a timer fired that passing runs set but never let fire: the test's own timeout.
+    pub fn has_guard_fired(&self, trace: &Trace) -> bool {
+        let is_guard =
+            |timer: &Timer| self.passing_timers.get(&(site_of(&timer.call).to_owned(), timer.ms)) == Some(&false);
+        trace.timers.iter().any(|timer| timer.fired && is_guard(timer))
+    }
+
+    pub fn observed(&self) -> Observed {
+        let mut seen = HashSet::new();
+        let calls = self.sites.iter().map(CallSite::label).filter(|label| seen.insert(label.clone())).collect();
+        Observed { calls, ..self.observed.clone() }
+    }
+}

@@ -1,0 +1,78 @@
+//! What a diagnosis asks of a project. `trial` answers for real; tests answer with a model.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::diagnosis::Site;
+use crate::error::Result;
+use crate::setting::Setting;
+use crate::signature::Thrown;
+use crate::test_id::TestId;
+use crate::trace::{CallSite, Trace};
+
+/// A method gives [`crate::error::Error::Interrupted`] when the user cancels or the time runs out.
+pub trait Trials {
+    fn run(&mut self, trial: &Trial) -> Result<Outcome>;
+
+    /// Runs the replay command for `setting` as a user would, and says whether the test failed.
+    fn replay(&mut self, setting: &Setting) -> Result<bool>;
+
+    fn replay_arguments(&self, setting: &Setting) -> Vec<String>;
+
+    /// All that could run before the target, in declared order. An empty name stands for loading that file.
+    fn neighbours(&mut self) -> Result<Vec<TestId>>;
+
+    /// A call with the source around it.
+    fn quote(&self, site: &CallSite) -> Option<Site>;
+
+    /// How many times the target has run.
+    fn executions(&self) -> u32;
+
+    fn time_left(&self) -> Duration;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Trial {
+    pub setting: Setting,
+    pub variation: Option<Variation>,
+    /// Watch every source, held or not.
+    pub is_probe: bool,
+    /// Use a process that has run nothing.
+    pub is_fresh: bool,
+}
+
+/// A change to a setting that only serves to find the call to blame. No witness has one.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Variation {
+    /// These sites get the other setting's seed and clock.
+    Split { sites: Vec<String>, other: Setting },
+    /// Everything but the late operation is prompt.
+    RestPrompt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub status: Status,
+    /// The tests that ran before the target.
+    pub neighbours: Vec<TestId>,
+    /// Of the target alone.
+    pub duration: Duration,
+    pub trace: Trace,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    Passed,
+    Failed(Thrown),
+    /// The target has no record, for this reason.
+    Void(String),
+}
+
+impl From<Setting> for Trial {
+    fn from(setting: Setting) -> Self {
+        Self { setting, ..Self::default() }
+    }
+}

@@ -1,0 +1,108 @@
+//! Keeps workers ready, so that a plan rarely waits for a runner to start.
+
+use super::protocol::Plan;
+use super::runners::adapter;
+use super::supervise::{Limits, supervise};
+use super::transcript::{Ending, Transcript};
+use super::worker::Worker;
+use crate::error::{Error, Result};
+use crate::host::Host;
+use crate::project::Launch;
+
+/// Processes started ahead, for a runner that cannot stay warm.
+const SPARES: usize = 2;
+
+pub struct Pool {
+    host: Host,
+    pub limits: Limits,
+    pub allow_remote: bool,
+    /// Whether more plans for the same files are expected.
+    pub starts_ahead: bool,
+    /// Whether the target is sensitive to the load of spares that are starting.
+    pub needs_quiet: bool,
+    /// The first other machine that a test connected to.
+    pub remote: Option<String>,
+    /// What the ready workers were started with.
+    started_for: Option<(Launch, Vec<String>)>,
+    ready: Vec<Worker>,
+}
+
+impl Pool {
+    pub fn new(host: &Host, limits: Limits, allow_remote: bool) -> Self {
+        Self {
+            host: host.clone(),
+            limits,
+            allow_remote,
+            starts_ahead: false,
+            needs_quiet: false,
+            remote: None,
+            started_for: None,
+            ready: Vec::new(),
+        }
+    }
+
+    /// Carries out a plan. `batch` holds its files and those of the plans that come next.
+    pub fn execute(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
+        let plan = Plan { allow_remote: self.allow_remote, ..plan };
+        let adapter = adapter(launch.runner);
+        let files = self.prepare(launch, if adapter.stays_warm { batch } else { &plan.files });
+        let transcript = loop {
+            let is_ready = !self.ready.is_empty();
+            let mut worker = if is_ready { self.ready.remove(0) } else { Worker::start(launch, &files, &self.host)? };
+            let has_served = worker.has_served();
+            let will_be_used = self.starts_ahead && (!adapter.is_bound_to_files || batch.len() == 1);
+            while !adapter.stays_warm && will_be_used && self.ready.len() < SPARES {
+                self.ready.push(Worker::start(launch, &files, &self.host)?);
+            }
+            let bystanders = if self.needs_quiet { &self.ready[..] } else { &[] };
+            let transcript = supervise(&mut worker, &plan, &self.limits, bystanders)?;
+            match transcript.ending {
+                Some(Ending::Done { reusable: true }) => self.ready.push(worker),
+                Some(Ending::Done { reusable: false }) if adapter.stays_warm => worker.stop(),
+                // What the last plan left behind ended the worker before this one ran anything.
+                Some(Ending::Exited(_)) if has_served && !transcript.is_loaded => continue,
+                _ => {}
+            }
+            break transcript;
+        };
+        self.remote = self.remote.take().or(transcript.remote.clone());
+        match &transcript.remote {
+            Some(address) if !self.allow_remote => Err(Error::new(format!(
+                "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \
+                 diagnosis reruns a test 50 times or more.\nPass --safe-mode for at most 20 runs, or \
+                 --allow-side-effects if reruns do no harm."
+            ))),
+            _ => Ok(transcript),
+        }
+    }
+
+    /// Retires workers that cannot serve `files`, and returns the files to start new ones with.
+    fn prepare(&mut self, launch: &Launch, files: &[String]) -> Vec<String> {
+        let is_bound = adapter(launch.runner).is_bound_to_files;
+        let serves = |(known, served): &(Launch, Vec<String>)| {
+            known == launch && (!is_bound || files.iter().all(|file| served.contains(file)))
+        };
+        if !self.started_for.as_ref().is_some_and(serves) {
+            self.retire();
+        }
+        self.started_for.get_or_insert_with(|| (launch.clone(), files.to_vec())).1.clone()
+    }
+
+    /// Makes the next plan run in a process that has run nothing.
+    pub fn refresh(&mut self) {
+        if self.ready.iter().any(Worker::has_served) {
+            self.retire();
+        }
+    }
+
+    pub fn retire(&mut self) {
+        self.started_for = None;
+        self.ready.drain(..).filter(Worker::has_served).for_each(Worker::stop);
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.retire();
+    }
+}

@@ -1,0 +1,29 @@
+use std::ffi::OsString;
+
+use super::{Adapter, Start, words};
+
+pub const ADAPTER: Adapter =
+    Adapter { hook: "jest.js", stays_warm: true, is_bound_to_files: true, files_share_a_process: false, arguments };
+
+/// `--ci` keeps snapshots from being written.
+const FLAGS: &[&str] = &[
+    "--reporters=default",
+    "--runInBand",
+    "--ci",
+    "--bail=0",
+    "--coverage=false",
+    "--watchAll=false",
+    "--forceExit",
+    "--passWithNoTests",
+];
+
+fn arguments(start: &Start) -> Vec<OsString> {
+    let hooks = vec![
+        "--testSequencer".into(),
+        start.preload.into(),
+        "--testResultsProcessor".into(),
+        start.hooks.join("runners").join("jest-results.js").into(),
+        "--runTestsByPath".into(),
+    ];
+    [start.entry(), words(&start.launch.args), words(FLAGS), hooks, start.paths()].concat()
+}

@@ -1,0 +1,11 @@
+use std::ffi::OsString;
+
+use super::{Adapter, Start};
+
+pub const ADAPTER: Adapter =
+    Adapter { hook: "node.js", stays_warm: false, is_bound_to_files: true, files_share_a_process: false, arguments };
+
+/// `node --test` starts a process like this one for each file.
+fn arguments(start: &Start) -> Vec<OsString> {
+    [vec!["--require".into(), start.preload.into()], start.entry(), start.paths()].concat()
+}

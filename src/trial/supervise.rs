@@ -1,0 +1,95 @@
+//! Watches a worker through one plan: reads its records, slows it down if asked, and notices when it hangs.
+
+use std::time::{Duration, Instant};
+
+use super::protocol::{Plan, Record};
+use super::transcript::{Ending, Transcript};
+use super::worker::{POLL, Worker};
+use crate::error::{Error, Result};
+use crate::host::Cancel;
+use crate::setting::Pace;
+
+/// For loading, a neighbour, or a hook outside the target.
+const SILENCE_LIMIT: Duration = Duration::from_secs(180);
+/// For the runner's `after` hooks, once the target has its result.
+const CLEAN_UP_LIMIT: Duration = Duration::from_secs(20);
+const DUTY_PERIOD: Duration = Duration::from_millis(20);
+
+/// When to give up on a run.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub cancel: Cancel,
+    pub deadline: Instant,
+    pub hang: HangLimit,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum HangLimit {
+    Exactly(Duration),
+    /// Longer, if the runner would allow it: its own timeout gives a better failure, and runs the clean-up.
+    AtLeast(Duration),
+}
+
+impl Limits {
+    /// Both a cancellation and the deadline give [`Error::Interrupted`].
+    pub fn check(&self) -> Result<()> {
+        if self.cancel.is_requested() || Instant::now() >= self.deadline { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+impl HangLimit {
+    fn given(self, runner_timeout_ms: Option<f64>) -> Duration {
+        let runners = runner_timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0 * 2.0).ok());
+        match self {
+            Self::Exactly(limit) => limit,
+            Self::AtLeast(limit) => limit.max(runners.unwrap_or_default()),
+        }
+    }
+}
+
+/// `bystanders` are paused while the target runs.
+pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: &[Worker]) -> Result<Transcript> {
+    worker.send(plan)?;
+    let mut transcript = Transcript::default();
+    let (mut since, mut limit) = (Instant::now(), SILENCE_LIMIT);
+    let mut is_in_target = false;
+    while transcript.ending.is_none() {
+        // Asked first, so that the records of a process that has just ended are all read.
+        let exit = worker.exit_status();
+        while let Some(record) = worker.next_record()? {
+            match &record {
+                Record::Begin { test, timeout_ms } if Some(test) == plan.target.as_ref() => {
+                    (since, limit, is_in_target) = (Instant::now(), limits.hang.given(*timeout_ms), true);
+                    bystanders.iter().for_each(|spare| spare.group.pause());
+                }
+                Record::Begin { .. } if !is_in_target => since = Instant::now(),
+                Record::Result { .. } => (since, limit, is_in_target) = (Instant::now(), CLEAN_UP_LIMIT, false),
+                _ => {}
+            }
+            transcript.add(record, plan.target.as_ref());
+        }
+        let hung = (since.elapsed() > limit).then_some(Ending::Hung(limit));
+        transcript.ending = transcript.ending.or(exit.map(Ending::Exited)).or(hung);
+        if transcript.ending.is_none() {
+            limits.check()?;
+            match plan.setting.pace {
+                Some(Pace::Slowdown { factor }) if is_in_target => slow_down(worker, factor),
+                _ => std::thread::sleep(POLL),
+            }
+        }
+    }
+    bystanders.iter().for_each(|spare| spare.group.resume());
+    if transcript.result.is_none() {
+        transcript.output = worker.last_output();
+    }
+    Ok(transcript)
+}
+
+/// One period of the duty cycle.
+fn slow_down(worker: &Worker, factor: u32) {
+    let share = DUTY_PERIOD / factor;
+    std::thread::sleep(share);
+    worker.group.pause();
+    std::thread::sleep(DUTY_PERIOD - share);
+    worker.group.resume();
+}

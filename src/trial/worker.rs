@@ -1,0 +1,107 @@
+//! One runner process and its folder: plans go in as files, records come out as JSON lines.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use super::protocol::{Plan, Record, Task};
+use super::runners::{Start, adapter};
+use crate::error::{Context, Result};
+use crate::host::Host;
+use crate::process::Group;
+use crate::project::{Launch, Runner};
+
+pub const POLL: Duration = Duration::from_micros(500);
+const TEARDOWN_TIME: Duration = Duration::from_secs(30);
+const OUTPUT_BYTES: i64 = 3000;
+
+pub struct Worker {
+    // Dropped first, so that nothing writes to a removed folder.
+    pub group: Group,
+    records: BufReader<File>,
+    partial_line: Vec<u8>,
+    plans: u32,
+    folder: TempDir,
+}
+
+impl Worker {
+    pub fn start(launch: &Launch, files: &[String], host: &Host) -> Result<Self> {
+        Self::spawn(launch, files, host).context(format_args!("cannot start {}", launch.runner))
+    }
+
+    fn spawn(launch: &Launch, files: &[String], host: &Host) -> std::io::Result<Self> {
+        let adapter = adapter(launch.runner);
+        let folder = TempDir::with_prefix("flakerad-")?;
+        let hooks = host.scripts.join("hooks");
+        let preload = folder.path().join("preload.cjs");
+        let hook = serde_json::json!(hooks.join("runners").join(adapter.hook));
+        let worker = serde_json::json!({ "folder": folder.path(), "root": launch.root, "entry": launch.entry });
+        fs::write(&preload, format!("module.exports = require({hook}).start({worker});\n"))?;
+        let records =
+            File::options().create_new(true).read(true).write(true).open(folder.path().join("records.jsonl"))?;
+        let output = File::create(folder.path().join("output.log"))?;
+
+        let mut command = Command::new(launch.node.as_ref().unwrap_or(&host.node));
+        command.args((adapter.arguments)(&Start { launch, preload: &preload, hooks: &hooks, files }));
+        command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()).stderr(output.try_clone()?).stdout(output);
+        if launch.runner == Runner::Node {
+            command.env("NODE_TEST_CONTEXT", "child");
+        }
+        let group = Group::spawn(&mut command)?;
+        Ok(Self { group, records: BufReader::new(records), partial_line: Vec::new(), plans: 0, folder })
+    }
+
+    pub fn has_served(&self) -> bool {
+        self.plans > 0
+    }
+
+    pub fn send(&mut self, plan: &Plan) -> Result<()> {
+        let folder = self.folder.path();
+        let json = serde_json::to_vec(plan).context("cannot write the plan")?;
+        // The signal comes second, so that a hook never reads half a plan.
+        let written = fs::write(folder.join("plan.json"), json)
+            .and_then(|()| fs::write(folder.join(format!("go-{}", self.plans)), ""));
+        self.plans += 1;
+        written.context("cannot write the plan")
+    }
+
+    pub fn next_record(&mut self) -> Result<Option<Record>> {
+        self.records.read_until(b'\n', &mut self.partial_line).context("cannot read the hooks' records")?;
+        if !self.partial_line.ends_with(b"\n") {
+            return Ok(None);
+        }
+        serde_json::from_slice(&std::mem::take(&mut self.partial_line)).context("cannot read the hooks' records")
+    }
+
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
+        self.group.try_wait().ok().flatten()
+    }
+
+    pub fn last_output(&self) -> String {
+        tail(&self.folder.path().join("output.log"))
+    }
+
+    /// Gives a warm runner the time to run the project's global teardown.
+    pub fn stop(mut self) {
+        let deadline = Instant::now() + TEARDOWN_TIME;
+        let is_told = self.send(&Plan { task: Task::Stop, ..Plan::default() }).is_ok();
+        while is_told && self.exit_status().is_none() && Instant::now() < deadline {
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+/// The end of a log.
+pub fn tail(log: &Path) -> String {
+    let mut bytes = Vec::new();
+    if let Ok(mut file) = File::open(log) {
+        // Fails, and leaves us at the start, when the log is shorter.
+        let _ = file.seek(SeekFrom::End(-OUTPUT_BYTES));
+        let _ = file.read_to_end(&mut bytes);
+    }
+    String::from_utf8_lossy(&bytes).trim().to_owned()
+}
