@@ -158,6 +158,7 @@ class Trial {
     const sites = this.#calls.sites(failed || this.plan.probe);
     const trace = Object.assign({ sites, neighbourSources: [...this.#calls.neighbourSources] }, ...parts);
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;
+    if (/** @type {any} */ (process).moduleLoadList.includes('NativeModule tls')) this.#channel.emit({ type: 'tls' });
     this.#channel.emit({ type: 'result', skipped: status === 'skipped', error: thrown, durationMs, trace });
     // Node reports a rejection only once the microtasks have drained.
     natives.setImmediate(() => {

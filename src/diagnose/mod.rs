@@ -11,6 +11,8 @@ mod natural;
 mod screen;
 mod search;
 mod statistics;
+#[cfg(test)]
+mod tests;
 mod trials;
 
 use jiff::Timestamp;

@@ -1,23 +1,24 @@
 //! Keeps workers ready, so that a plan rarely waits for a runner to start.
 
+use tempfile::TempDir;
+
+use super::certificates::Certificates;
 use super::protocol::Plan;
 use super::runners::adapter;
 use super::supervise::{Limits, supervise};
 use super::transcript::{Ending, Transcript};
-use super::worker::Worker;
-use crate::error::{Error, Result};
+use super::worker::{Brief, Worker};
+use crate::diagnose::Status;
+use crate::error::{Context, Error, Result};
 use crate::host::Host;
 use crate::project::Launch;
-
-/// Processes started ahead, for a runner that cannot stay warm.
-const SPARES: usize = 2;
 
 pub struct Pool {
     host: Host,
     pub limits: Limits,
     pub allow_remote: bool,
-    /// Whether more plans for the same files are expected.
-    pub starts_ahead: bool,
+    /// How many processes to start ahead, for a runner that cannot stay warm.
+    pub spares: usize,
     /// Whether the target is sensitive to the load of spares that are starting.
     pub needs_quiet: bool,
     /// The first other machine that a test connected to.
@@ -25,20 +26,24 @@ pub struct Pool {
     /// What the ready workers were started with.
     started_for: Option<(Launch, Vec<String>)>,
     ready: Vec<Worker>,
+    certificates: Certificates,
+    shared: TempDir,
 }
 
 impl Pool {
-    pub fn new(host: &Host, limits: Limits, allow_remote: bool) -> Self {
-        Self {
+    pub fn new(host: &Host, limits: Limits, allow_remote: bool) -> Result<Self> {
+        Ok(Self {
             host: host.clone(),
             limits,
             allow_remote,
-            starts_ahead: false,
+            spares: 0,
             needs_quiet: false,
             remote: None,
             started_for: None,
             ready: Vec::new(),
-        }
+            certificates: Certificates::default(),
+            shared: TempDir::with_prefix("flakerad-").context("cannot make a temporary folder")?,
+        })
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
@@ -47,15 +52,22 @@ impl Pool {
         let adapter = adapter(launch.runner);
         let files = self.prepare(launch, if adapter.stays_warm { batch } else { &plan.files });
         let transcript = loop {
-            let is_ready = !self.ready.is_empty();
-            let mut worker = if is_ready { self.ready.remove(0) } else { Worker::start(launch, &files, &self.host)? };
+            let defers_certificates = !adapter.stays_warm && self.certificates.can_wait();
+            let brief =
+                Brief { launch, files: &files, host: &self.host, shared: self.shared.path(), defers_certificates };
+            let mut worker = if self.ready.is_empty() { Worker::start(&brief)? } else { self.ready.remove(0) };
             let has_served = worker.has_served();
-            let will_be_used = self.starts_ahead && (!adapter.is_bound_to_files || batch.len() == 1);
-            while !adapter.stays_warm && will_be_used && self.ready.len() < SPARES {
-                self.ready.push(Worker::start(launch, &files, &self.host)?);
+            let would_be_used = !adapter.stays_warm && (!adapter.is_bound_to_files || batch.len() == 1);
+            while would_be_used && self.ready.len() < self.spares {
+                self.ready.push(Worker::start(&brief)?);
             }
             let bystanders = if self.needs_quiet { &self.ready[..] } else { &[] };
-            let transcript = supervise(&mut worker, &plan, &self.limits, bystanders)?;
+            let mut transcript = supervise(&mut worker, &plan, &self.limits, bystanders)?;
+            self.certificates.learn(&transcript);
+            if worker.lacks_certificates && transcript.has_loaded_tls {
+                transcript.result = Some(Status::Void("it used TLS without the extra certificates".to_owned()));
+                self.ready.clear();
+            }
             match transcript.ending {
                 Some(Ending::Done { reusable: true }) => self.ready.push(worker),
                 Some(Ending::Done { reusable: false }) if adapter.stays_warm => worker.stop(),

@@ -72,6 +72,8 @@ pub enum Record {
     Remote {
         address: String,
     },
+    /// The process has loaded `node:tls`.
+    Tls,
     /// The plan is finished. A worker that is not reusable gets no other.
     Done {
         reusable: bool,

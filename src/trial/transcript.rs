@@ -22,6 +22,7 @@ pub struct Transcript {
     pub duration: Duration,
     pub trace: Trace,
     pub remote: Option<String>,
+    pub has_loaded_tls: bool,
     unhandled: Option<Thrown>,
     pub ending: Option<Ending>,
     /// The end of what the runner printed, when something went wrong.
@@ -51,6 +52,7 @@ impl Transcript {
             }
             Record::Unhandled { error } => _ = self.unhandled.get_or_insert(error),
             Record::Remote { address } => _ = self.remote.get_or_insert(address),
+            Record::Tls => self.has_loaded_tls = true,
             Record::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
         }
     }

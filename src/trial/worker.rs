@@ -1,13 +1,16 @@
 //! One runner process and its folder: plans go in as files, records come out as JSON lines.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use tempfile::TempDir;
 
+use super::certificates;
 use super::protocol::{Plan, Record, Task};
 use super::runners::{Start, adapter};
 use crate::error::{Context, Result};
@@ -22,37 +25,63 @@ const OUTPUT_BYTES: i64 = 3000;
 pub struct Worker {
     // Dropped first, so that nothing writes to a removed folder.
     pub group: Group,
+    pub lacks_certificates: bool,
     records: BufReader<File>,
     partial_line: Vec<u8>,
     plans: u32,
     folder: TempDir,
 }
 
+/// What a worker is started with.
+pub struct Brief<'a> {
+    pub launch: &'a Launch,
+    pub files: &'a [String],
+    pub host: &'a Host,
+    /// A folder that outlives the worker.
+    pub shared: &'a Path,
+    pub defers_certificates: bool,
+}
+
 impl Worker {
-    pub fn start(launch: &Launch, files: &[String], host: &Host) -> Result<Self> {
-        Self::spawn(launch, files, host).context(format_args!("cannot start {}", launch.runner))
+    pub fn start(brief: &Brief) -> Result<Self> {
+        Self::spawn(brief).context(format_args!("cannot start {}", brief.launch.runner))
     }
 
-    fn spawn(launch: &Launch, files: &[String], host: &Host) -> std::io::Result<Self> {
+    fn spawn(&Brief { launch, files, host, shared, defers_certificates }: &Brief) -> std::io::Result<Self> {
         let adapter = adapter(launch.runner);
         let folder = TempDir::with_prefix("flakerad-")?;
         let hooks = host.scripts.join("hooks");
-        let preload = folder.path().join("preload.cjs");
-        let hook = serde_json::json!(hooks.join("runners").join(adapter.hook));
-        let worker = serde_json::json!({ "folder": folder.path(), "root": launch.root, "entry": launch.entry });
-        fs::write(&preload, format!("module.exports = require({hook}).start({worker});\n"))?;
+        let is_projects = launch.env.iter().any(|(name, _)| name == certificates::VARIABLE);
+        let deferred = std::env::var(certificates::VARIABLE).ok().filter(|_| defers_certificates && !is_projects);
+        let late_env: BTreeMap<_, _> = deferred.iter().map(|file| (certificates::VARIABLE, file)).collect();
+        let worker = json!({ "folder": folder.path(), "shared": shared, "root": launch.root, "entry": launch.entry });
+        for (name, hook) in adapter.hooks {
+            let start = format!("require({}).start({worker})", json!(hooks.join("runners").join(hook)));
+            let script = format!("Object.assign(process.env, {});\nmodule.exports = {start};\n", json!(late_env));
+            fs::write(folder.path().join(name), script)?;
+        }
         let records =
             File::options().create_new(true).read(true).write(true).open(folder.path().join("records.jsonl"))?;
         let output = File::create(folder.path().join("output.log"))?;
 
         let mut command = Command::new(launch.node.as_ref().unwrap_or(&host.node));
-        command.args((adapter.arguments)(&Start { launch, preload: &preload, hooks: &hooks, files }));
+        command.args((adapter.arguments)(&Start { launch, folder: folder.path(), hooks: &hooks, files }));
         command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()).stderr(output.try_clone()?).stdout(output);
         if launch.runner == Runner::Node {
             command.env("NODE_TEST_CONTEXT", "child");
         }
+        if deferred.is_some() {
+            command.env_remove(certificates::VARIABLE);
+        }
         let group = Group::spawn(&mut command)?;
-        Ok(Self { group, records: BufReader::new(records), partial_line: Vec::new(), plans: 0, folder })
+        Ok(Self {
+            group,
+            lacks_certificates: deferred.is_some(),
+            records: BufReader::new(records),
+            partial_line: Vec::new(),
+            plans: 0,
+            folder,
+        })
     }
 
     pub fn has_served(&self) -> bool {

@@ -6,6 +6,7 @@ const { Channel } = require('../channel.js');
 const { Patches } = require('../patches.js');
 const { fromRoot } = require('../stack.js');
 const { Trial } = require('../trial.js');
+const bootCache = require('./boot-cache.js');
 
 /** @import { Plan } from '../protocol.js' */
 /** @typedef {any} Node a suite, a test or a hook */
@@ -90,6 +91,7 @@ function start(worker) {
   const exported = require(path.join(worker.entry, '..', '..'));
   const Mocha = exported.default ?? exported;
   const channel = new Channel(worker);
+  bootCache.stop();
   const plan = channel.blockForPlan();
   /** @type {Trial<Node>} */
   const trial = new Trial(channel, plan, {

@@ -1,9 +1,14 @@
 use std::ffi::OsString;
 
-use super::{Adapter, Start, words};
+use super::{Adapter, PRELOAD, Start, words};
 
-pub const ADAPTER: Adapter =
-    Adapter { hook: "jest.js", stays_warm: true, is_bound_to_files: true, files_share_a_process: false, arguments };
+pub const ADAPTER: Adapter = Adapter {
+    hooks: &[(PRELOAD, "jest.js")],
+    stays_warm: true,
+    is_bound_to_files: true,
+    files_share_a_process: false,
+    arguments,
+};
 
 /// `--ci` keeps snapshots from being written.
 const FLAGS: &[&str] = &[
@@ -20,7 +25,7 @@ const FLAGS: &[&str] = &[
 fn arguments(start: &Start) -> Vec<OsString> {
     let hooks = vec![
         "--testSequencer".into(),
-        start.preload.into(),
+        start.preload(),
         "--testResultsProcessor".into(),
         start.hooks.join("runners").join("jest-results.js").into(),
         "--runTestsByPath".into(),

@@ -1,14 +1,21 @@
 use std::ffi::OsString;
 
-use super::{Adapter, Start, words};
+use super::{Adapter, PRELOAD, Start, words};
 
-pub const ADAPTER: Adapter =
-    Adapter { hook: "mocha.js", stays_warm: false, is_bound_to_files: false, files_share_a_process: true, arguments };
+pub const ADAPTER: Adapter = Adapter {
+    hooks: &[(PRELOAD, "mocha.js"), (BOOT, "boot-cache.js")],
+    stays_warm: false,
+    is_bound_to_files: false,
+    files_share_a_process: true,
+    arguments,
+};
 
-const FLAGS: &[&str] = &["--reporter=dot", "--no-bail", "--no-parallel", "--no-watch", "--no-forbid-only"];
+const BOOT: &str = "boot.cjs";
+const FLAGS: &[&str] = &["--reporter=dot", "--no-bail", "--no-parallel", "--no-forbid-only"];
 
 /// Mocha adds a command's files to those of its configuration, so the hook chooses among them from inside.
 fn arguments(start: &Start) -> Vec<OsString> {
-    let preload = vec!["--require".into(), start.preload.into()];
-    [start.entry(), preload, words(&start.launch.args), words(FLAGS), words(&start.launch.specs)].concat()
+    let preload = vec!["--require".into(), start.preload()];
+    let boot = vec!["--require".into(), start.folder.join(BOOT).into()];
+    [boot, start.entry(), preload, words(&start.launch.args), words(FLAGS), words(&start.launch.specs)].concat()
 }

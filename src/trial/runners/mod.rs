@@ -10,9 +10,11 @@ use std::path::Path;
 
 use crate::project::{Launch, Runner};
 
+const PRELOAD: &str = "preload.cjs";
+
 pub struct Adapter {
-    /// Under `hooks/runners`.
-    pub hook: &'static str,
+    /// The scripts to write in the worker's folder, each with the file of `hooks/runners` that it starts.
+    pub hooks: &'static [(&'static str, &'static str)],
     /// One process serves many plans. Otherwise each gets its own, started ahead of time.
     pub stays_warm: bool,
     /// A process serves only the files that it was started with.
@@ -24,8 +26,8 @@ pub struct Adapter {
 
 pub struct Start<'a> {
     pub launch: &'a Launch,
-    /// The script that starts the hook.
-    pub preload: &'a Path,
+    /// The worker's.
+    pub folder: &'a Path,
     pub hooks: &'a Path,
     /// From the root.
     pub files: &'a [String],
@@ -41,6 +43,10 @@ pub fn adapter(runner: Runner) -> &'static Adapter {
 }
 
 impl Start<'_> {
+    fn preload(&self) -> OsString {
+        self.folder.join(PRELOAD).into()
+    }
+
     fn paths(&self) -> Vec<OsString> {
         self.files.iter().map(|file| self.launch.root.join(file).into()).collect()
     }

@@ -1,11 +1,16 @@
 use std::ffi::OsString;
 
-use super::{Adapter, Start};
+use super::{Adapter, PRELOAD, Start};
 
-pub const ADAPTER: Adapter =
-    Adapter { hook: "node.js", stays_warm: false, is_bound_to_files: true, files_share_a_process: false, arguments };
+pub const ADAPTER: Adapter = Adapter {
+    hooks: &[(PRELOAD, "node.js")],
+    stays_warm: false,
+    is_bound_to_files: true,
+    files_share_a_process: false,
+    arguments,
+};
 
 /// `node --test` starts a process like this one for each file.
 fn arguments(start: &Start) -> Vec<OsString> {
-    [vec!["--require".into(), start.preload.into()], start.entry(), start.paths()].concat()
+    [vec!["--require".into(), start.preload()], start.entry(), start.paths()].concat()
 }

@@ -1,11 +1,16 @@
 use std::ffi::OsString;
 
-use super::{Adapter, Start, words};
+use super::{Adapter, PRELOAD, Start, words};
 
-pub const ADAPTER: Adapter =
-    Adapter { hook: "vitest.js", stays_warm: true, is_bound_to_files: false, files_share_a_process: false, arguments };
+pub const ADAPTER: Adapter = Adapter {
+    hooks: &[(PRELOAD, "vitest.js")],
+    stays_warm: true,
+    is_bound_to_files: false,
+    files_share_a_process: false,
+    arguments,
+};
 
 /// The hook drives Vitest's Node API, so it stands in for Vitest's own script.
 fn arguments(start: &Start) -> Vec<OsString> {
-    [words(&start.launch.node_args), vec![start.preload.into()], words(&start.launch.args)].concat()
+    [words(&start.launch.node_args), vec![start.preload()], words(&start.launch.args)].concat()
 }

@@ -1,0 +1,6 @@
+//! Whole diagnoses of modelled tests, each under many seeds.
+
+mod abstentions;
+mod causes;
+mod model;
+mod simulation;

@@ -1,0 +1,207 @@
+//! A test as a function of its inputs, standing in for a real runner.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::diagnose::{Outcome, Status, Subject, Trial, Trials, Variation, diagnose};
+use crate::diagnosis::{Diagnosis, Mode, Site, Target};
+use crate::error::{Error, Result};
+use crate::project::Runner;
+use crate::setting::{Order, Pace, Setting};
+use crate::signature::{Position, Thrown};
+use crate::test_id::TestId;
+use crate::trace::{CallSite, ClockRead, Source, Timer, Trace};
+
+pub const SEEDS: std::ops::Range<u64> = 0..25;
+pub const START: Timestamp = Timestamp::constant(1_781_000_000, 0);
+const RUN_COST: Duration = Duration::from_millis(100);
+
+/// The inputs of one run.
+pub struct Run<'a> {
+    pub trial: &'a Trial,
+    pub index: u32,
+    pub before: Vec<String>,
+    /// Entropy that no control reaches.
+    pub outside: f64,
+    unheld_seed: u32,
+}
+
+impl Run<'_> {
+    /// What the draw at this site gives.
+    pub fn draw(&self, site: &str) -> f64 {
+        let seed = match &self.trial.variation {
+            Some(Variation::Split { sites, other }) if sites.iter().any(|id| id == site) => other.seed,
+            _ => self.trial.setting.seed,
+        };
+        fraction((seed.unwrap_or(self.unheld_seed), site))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.trial.setting.clock.unwrap_or(START + SignedDuration::from_millis(self.unheld_seed.into()) / 100_000)
+    }
+
+    pub fn follows(&self, name: &str) -> bool {
+        self.before.iter().any(|known| known == name)
+    }
+
+    pub fn is_late(&self, wanted: &str) -> bool {
+        matches!(&self.trial.setting.pace, Some(Pace::Late { call, .. }) if call == wanted)
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        matches!(self.trial.setting.pace, Some(Pace::Prompt | Pace::Early))
+            || matches!(self.trial.variation, Some(Variation::RestPrompt))
+    }
+}
+
+pub fn fraction(key: impl Hash) -> f64 {
+    let mut hasher = DefaultHasher::new();
+    key.hash(&mut hasher);
+    fastrand::Rng::with_seed(hasher.finish()).f64()
+}
+
+pub fn fails_at(line: u32) -> Status {
+    let position = Some(Position { file: "a.js".into(), line });
+    Status::Failed(Thrown { position, ..Thrown::new("AssertionError", "not equal".into()) })
+}
+
+pub fn fails_if(condition: bool) -> Status {
+    if condition { fails_at(1) } else { Status::Passed }
+}
+
+type Behaviour = Box<dyn FnMut(&Run, &mut Trace) -> Status>;
+
+pub struct Model {
+    behaviour: Behaviour,
+    pub trace: Trace,
+    /// The tests of the file, with the target as `t`.
+    pub file: Vec<String>,
+    pub subject: Subject,
+    pub time_left: Duration,
+    pub cancel_after: Option<u32>,
+    pub trials: Vec<Trial>,
+    rng: fastrand::Rng,
+}
+
+fn id(name: &str) -> TestId {
+    TestId { name: name.to_owned(), file: "a.js".into(), occurrence: 0 }
+}
+
+impl Model {
+    pub fn new(seed: u64, mut behaviour: impl FnMut(&Run) -> Status + 'static) -> Self {
+        Self::tracing(seed, move |run, _| behaviour(run))
+    }
+
+    /// For a test whose trace depends on the run.
+    pub fn tracing(seed: u64, behaviour: impl FnMut(&Run, &mut Trace) -> Status + 'static) -> Self {
+        let subject = Subject {
+            test: Target { id: id("t"), line: None },
+            runner: Runner::Node,
+            command: "node --test".into(),
+            mode: Mode::Default,
+            reruns: None,
+            reported_failure: None,
+            started_at: START,
+            local_zone: TimeZone::UTC,
+            inherited_zone: None,
+            can_slow_down: true,
+            entropy: seed,
+        };
+        Self {
+            behaviour: Box::new(behaviour),
+            trace: Trace::default(),
+            file: vec!["t".into()],
+            subject,
+            time_left: Duration::from_secs(600),
+            cancel_after: None,
+            trials: Vec::new(),
+            rng: fastrand::Rng::with_seed(!seed),
+        }
+    }
+
+    /// Each site is called once.
+    pub fn touching(mut self, source: Source, sites: &[&str]) -> Self {
+        for &site in sites {
+            let call = format!("{site}.1");
+            self.trace.sites.push(CallSite {
+                id: site.into(),
+                source,
+                what: site.into(),
+                position: None,
+                library: None,
+            });
+            match source {
+                Source::Operation => self.trace.operations.push(call),
+                Source::Timer => self.trace.timers.push(Timer { call, ms: 10, fired: true }),
+                Source::Clock => self.trace.clock_reads.push(ClockRead { call, gap_ms: None }),
+                Source::Random | Source::Stopwatch => {}
+            }
+        }
+        self
+    }
+
+    pub fn touching_everything(self) -> Self {
+        self.touching(Source::Random, &["draw"])
+            .touching(Source::Clock, &["now"])
+            .touching(Source::Timer, &["sleep"])
+            .touching(Source::Operation, &["read", "write"])
+            .in_file("a b t c")
+    }
+
+    pub fn in_file(self, names: &str) -> Self {
+        Self { file: names.split(' ').map(str::to_owned).collect(), ..self }
+    }
+
+    pub fn diagnose(&mut self) -> Diagnosis {
+        let subject = self.subject.clone();
+        diagnose(self, &subject, &|_| {}).unwrap()
+    }
+}
+
+impl Trials for Model {
+    fn run(&mut self, trial: &Trial) -> Result<Outcome> {
+        self.time_left = self.time_left.saturating_sub(RUN_COST);
+        if self.time_left.is_zero() || self.cancel_after == Some(self.executions()) {
+            return Err(Error::Interrupted);
+        }
+        let before: Vec<String> = match &trial.setting.order {
+            Order::Alone => Vec::new(),
+            Order::Declared => self.file.iter().take_while(|name| *name != "t").cloned().collect(),
+            Order::After { tests } => tests.iter().map(|test| test.name.clone()).collect(),
+        };
+        let neighbours = before.iter().map(|name| id(name)).collect();
+        let run =
+            Run { trial, index: self.executions(), before, outside: self.rng.f64(), unheld_seed: self.rng.u32(..) };
+        let mut trace = self.trace.clone();
+        let status = (self.behaviour)(&run, &mut trace);
+        self.trials.push(trial.clone());
+        Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace })
+    }
+
+    fn replay(&mut self, setting: &Setting) -> Result<bool> {
+        Ok(self.run(&Trial { is_fresh: true, ..setting.clone().into() })?.status != Status::Passed)
+    }
+
+    fn replay_arguments(&self, setting: &Setting) -> Vec<String> {
+        setting.flags("a.js")
+    }
+
+    fn neighbours(&mut self) -> Result<Vec<TestId>> {
+        Ok(self.file.iter().filter(|name| *name != "t").map(|name| id(name)).collect())
+    }
+
+    fn quote(&self, site: &CallSite) -> Option<Site> {
+        Some(Site { file: "a.js".into(), line: 1, what: site.what.clone(), frame: Vec::new() })
+    }
+
+    fn executions(&self) -> u32 {
+        self.trials.len() as u32
+    }
+
+    fn time_left(&self) -> Duration {
+        self.time_left
+    }
+}
