@@ -87,13 +87,15 @@ describe('watch', () => {
     await once(server.listen(0, '127.0.0.1'), 'listening');
     t.after(() => server.close());
     const model = { url: `http://127.0.0.1:${server.address().port}/v1`, name: 'stub' };
-    const cwd = createProject(t, { ...PROJECT, '.flakeradrc.json': { fast: true, model } });
+    const cwd = createProject(t, { ...PROJECT, '.flakeradrc.json': { model } });
     const env = { FLAKERAD_API_KEY: 'the-private-key' };
 
-    const { stdout, stderr } = await flakerad(['ci', 'starts empty', 'takes the lock'], { cwd, env });
-    const [unexplained, explained] = await history(cwd);
+    await flakerad(['watch', 'starts empty', '--safe-mode'], { cwd, env });
+    // Not in fast mode, whose confidence would let luck name a cause now and then.
+    const { stdout, stderr } = await flakerad(['watch', 'takes the lock'], { cwd, env });
+    const [unexplained, other] = await history(cwd);
     assert.deepEqual([unexplained.verdict, unexplained.confidence], ['environment-dependent', null]);
-    assert.deepEqual([unexplained.suggestion.cause, explained.suggestion], ['leftover-state', null]);
+    assert.deepEqual([unexplained.suggestion.cause, other.suggestion], ['leftover-state', null]);
     assert.match(stdout, /Unproven: the model stub/);
     assert.deepEqual(
       requests.map(({ key }) => key),
