@@ -10,7 +10,7 @@ const RealError = Error;
 const TOOLS =
   /^(jest|jest-.*|@jest\/.*|expect|babel-.*|@babel\/.*|ts-jest|write-file-atomic|vitest|@vitest\/.*|vite|vite-node|tinypool|mocha|tsx|ts-node|typescript|esbuild|@swc\/.*|@swc-node\/.*|source-map.*|@jridgewell\/.*|@cspotcode\/.*)$/;
 /** These only pass on their caller's call. */
-const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs)$/;
+const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom|happy-dom)$/;
 const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
 const MODULE_LOADER = /^node:internal\/modules\//;
 
@@ -101,6 +101,15 @@ function ownFrames(stack) {
 }
 
 /**
+ * Whether the hooks' own code threw the error with this stack.
+ * @param {string} stack
+ */
+function beginsInHooks(stack) {
+  const top = /^\s+at .*:\d+:\d+\)?$/m.exec(stack);
+  return Boolean(top?.[0].includes(__dirname + path.sep));
+}
+
+/**
  * A file as a test's id names it.
  * @param {string} root
  * @param {string} file
@@ -109,4 +118,4 @@ function fromRoot(root, file) {
   return path.relative(root, file).replaceAll(path.sep, '/');
 }
 
-module.exports = { fromRoot, ownFrames, projectCaller };
+module.exports = { beginsInHooks, fromRoot, ownFrames, projectCaller };

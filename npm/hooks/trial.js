@@ -5,6 +5,7 @@ const { Calls } = require('./calls.js');
 const natives = require('./natives.js');
 const { Order } = require('./order.js');
 const { Patches } = require('./patches.js');
+const { beginsInHooks } = require('./stack.js');
 const { describeThrown } = require('./thrown.js');
 
 /** @import { Channel } from './channel.js' */
@@ -157,6 +158,8 @@ class Trial {
     const parts = this.#controls.map((control) => control.trace?.());
     const sites = this.#calls.sites(failed || this.plan.probe);
     const trace = Object.assign({ sites, neighbourSources: [...this.#calls.neighbourSources] }, ...parts);
+    const stack = failed ? String(/** @type {any} */ (error)?.stack) : '';
+    if (beginsInHooks(stack)) this.#channel.emit({ type: 'fault', stack });
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;
     if (/** @type {any} */ (process).moduleLoadList.includes('NativeModule tls')) this.#channel.emit({ type: 'tls' });
     this.#channel.emit({ type: 'result', skipped: status === 'skipped', error: thrown, durationMs, trace });

@@ -72,6 +72,10 @@ pub enum Record {
     Remote {
         address: String,
     },
+    /// The target failed with an error from the hooks' own code, which says nothing about the test.
+    Fault {
+        stack: String,
+    },
     /// The process has loaded `node:tls`.
     Tls,
     /// The plan is finished. A worker that is not reusable gets no other.

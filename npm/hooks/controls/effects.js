@@ -34,8 +34,8 @@ function isLoopback(host) {
  */
 function destination(args) {
   const [first, second] = Array.isArray(args[0]) ? args[0] : args;
-  const positional = Number.isNaN(Number(String(first))) ? { path: first } : { port: first, host: second };
-  const options = typeof first === 'object' && first ? first : positional;
+  const isPath = typeof first === 'string' && Number.isNaN(Number(first));
+  const options = typeof first === 'object' && first ? first : { [isPath ? 'path' : 'port']: first, host: second };
   if (options.path) return { address: String(options.path), isRemote: false };
   const host = typeof options.host === 'string' && options.host ? options.host : 'localhost';
   return { address: `${host}:${options.port}`, isRemote: !isLoopback(host) };

@@ -95,6 +95,20 @@ function installStreams({ calls, patches }, pace) {
   }
 
   /**
+   * Node may report a child's exit before its output.
+   * @param {import('node:stream').Readable} output
+   * @param {Call} spawner
+   */
+  function followOutput(output, spawner) {
+    const gate = new Gate();
+    gate.guard(output, ['push']);
+    pace.operation(onBehalfOf(spawner, 'child.stdout.read'), (done) => {
+      gate.open();
+      done();
+    });
+  }
+
+  /**
    * The child must exist at once, so it is paused, and what it has already done is kept back.
    * @param {import('node:child_process').ChildProcess & { _handle?: object }} child
    * @param {Call} call
@@ -102,6 +116,7 @@ function installStreams({ calls, patches }, pace) {
   function followChild(child, call) {
     const { pid } = child;
     if (pid === undefined) return;
+    if (child.stdout && !pace.prompt) followOutput(child.stdout, call);
     const gate = new Gate();
     for (const output of [child.stdout, child.stderr]) gate.guard(output, ['push']);
     gate.guard(child._handle, ['onexit']);

@@ -149,12 +149,16 @@ class Session {
       trial.install(realm);
       trial.loadFile(file);
     };
-    runner.on(
-      'test-file-failure',
-      (/** @type {unknown[]} */ [, error]) => trial.isOver || trial.failToLoad(file, error),
-    );
+    let hasFailed = false;
+    runner.on('test-file-failure', (/** @type {unknown[]} */ [, error]) => {
+      hasFailed = true;
+      if (!trial.isOver) trial.failToLoad(file, error);
+    });
     await runner.runTests([testFile], ...options);
     trial.uninstall();
+    if (!circus && !hasFailed) {
+      throw new Error("flakerad's hooks did not load: they need Jest's own runner and jest-circus. Use flakehunter.");
+    }
   }
 }
 

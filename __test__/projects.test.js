@@ -1,0 +1,76 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { test } = require('node:test');
+const { createProject, flakerad } = require('./support.js');
+
+const POLLUTED = `const assert = require('node:assert');
+const cart = [];
+describe('cart', () => {
+  it('adds a gift card', () => void cart.push('gift card'));
+  it('starts empty', () => assert.strictEqual(cart.length, 0));
+});`;
+
+test("a name pasted at a workspace's root is run by the package that owns it", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { workspaces: ['packages/*'], scripts: { test: 'turbo run test' } },
+    'packages/cart/package.json': { scripts: { test: 'nyc mocha "src/*.spec.js"' } },
+    'packages/cart/src/cart.spec.js': POLLUTED,
+    'packages/mail/package.json': { scripts: { test: 'jest' } },
+    'packages/mail/mail.test.js': `require('node:fs').writeFileSync(__dirname + '/loaded', '');\nit('sends', () => {});`,
+  });
+  const { status, stdout, stderr } = await flakerad(['watch', '  1) cart\n       starts empty:', '--fast', '--json'], {
+    cwd,
+  });
+  assert.equal(status, 0, stderr);
+  const diagnosis = JSON.parse(stdout);
+  assert.deepEqual(diagnosis.test, {
+    name: 'cart › starts empty',
+    file: 'packages/cart/src/cart.spec.js',
+    line: 5,
+    occurrence: 0,
+  });
+  assert.equal(diagnosis.culprits[0].name, 'cart › adds a gift card');
+  assert.match(stderr, /cd packages\/cart && node \S*mocha/);
+  assert.ok(!fs.existsSync(path.join(cwd, 'packages/mail/loaded')));
+});
+
+test("the script's variables and NODE_OPTIONS reach the test, and its other steps do not run", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': {
+      scripts: {
+        pretest: 'node step.js',
+        test: 'cross-env SHOP=open NODE_OPTIONS="--require ./setup.js" npm run unit',
+        unit: 'mocha',
+      },
+    },
+    'step.js': `require('node:fs').writeFileSync('stepped', '');`,
+    'setup.js': 'globalThis.isSetUp = true;',
+    'test/cart.js': `if (process.env.SHOP !== 'open' || !globalThis.isSetUp) throw new Error('not set up');\n${POLLUTED}`,
+  });
+  const { status, stdout, stderr } = await flakerad(['watch', 'starts empty', '--fast', '--json'], { cwd });
+  assert.equal(status, 0, stderr);
+  assert.equal(JSON.parse(stdout).kind, 'polluter');
+  assert.match(stderr, /Not run, from the test script: `node step.js`/);
+  assert.ok(!fs.existsSync(path.join(cwd, 'stepped')));
+});
+
+test('with no one test to run, the exit code is 2 and the message has the way out', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'node --test' } },
+    'cart.test.js': `const { describe, it } = require('node:test');\n${POLLUTED}\nit('twice', () => {});\nit('twice', () => {});`,
+    'mail.test.js': `const { it } = require('node:test');\nrequire('./missing.js');\nit('sends', () => {});`,
+    'login.spec.js': `const { test } = require('@playwright/test');\ntest('logs in', () => {});`,
+  });
+  const expected = {
+    'cart starts emtpy': /Did you mean:\n\s+npx flakerad watch .cart › starts empty. --file cart.test.js/,
+    twice: /twice --file cart.test.js --occurrence 0\n.*--occurrence 1/,
+    sends: /mail.test.js does not load:[^]*Cannot find module '.\/missing.js'/,
+    'logs in': /Playwright[^]*npx flakehunter/,
+  };
+  for (const [pattern, message] of Object.entries(expected)) {
+    const { status, stdout, stderr } = await flakerad(['watch', pattern], { cwd });
+    assert.deepEqual({ status, stdout }, { status: 2, stdout: '' }, stderr);
+    assert.match(stderr, message);
+  }
+});
