@@ -1,0 +1,174 @@
+// What each runner's hook must do alike.
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { describe, test } = require('node:test');
+const { createProject, flakerad } = require('./support.js');
+
+const RUNNERS = {
+  node: {
+    file: 'test/a.test.ts',
+    header: "import { before as beforeAll, describe, test } from 'node:test';",
+    files: { 'package.json': { scripts: { test: 'node --import tsx --require ./setup.cjs --test test/*.test.ts' } } },
+  },
+  mocha: {
+    file: 'test/a.test.mjs',
+    header: 'const [test, beforeAll] = [it, before];',
+    files: {
+      'package.json': { scripts: { test: 'mocha' } },
+      '.mocharc.json': { require: './setup.cjs', retries: 3, bail: true },
+    },
+  },
+  jest: {
+    file: 'test/a.test.js',
+    header: 'jest.retryTimes(3);',
+    files: {
+      'package.json': {
+        scripts: { test: 'jest' },
+        jest: { testEnvironment: 'jsdom', setupFilesAfterEnv: ['./setup.cjs'] },
+      },
+    },
+  },
+  vitest: {
+    file: 'test/a.test.ts',
+    header: "import { beforeAll, describe, test } from 'vitest';",
+    files: {
+      'package.json': { scripts: { test: 'vitest' } },
+      'vitest.config.mjs': "export default { test: { setupFiles: ['./setup.cjs'], retry: 3, bail: 1 } };",
+    },
+  },
+};
+
+const TESTS = `
+const ran = [];
+const tell = (value) => { throw new Error(JSON.stringify(value)); };
+describe('first', () => {
+  test('fails', () => { ran.push('fails'); tell(ran); });
+  test('twin', () => { ran.push('twin 0'); });
+  test('twin', () => { ran.push('twin 1'); });
+});
+describe('second', () => {
+  test('tells', () => tell({ ran, isSetUp: globalThis.isSetUp, draw: Math.random(), now: Date.now(), offset: new Date(0).getTimezoneOffset() }));
+  test('later', () => { ran.push('later'); });
+});
+describe('unready', () => {
+  beforeAll(() => tell('no database'));
+  test('queries', () => {});
+});
+test('exits', () => process.exit(0));
+`;
+
+for (const [name, { file, header, files }] of Object.entries(RUNNERS)) {
+  describe(name, () => {
+    const project = (t, tests = TESTS) =>
+      createProject(t, { ...files, 'setup.cjs': 'globalThis.isSetUp = true;', [file]: `${header}\n${tests}` });
+    const replay = async (cwd, ...args) => {
+      const { status, stdout, stderr } = await flakerad(['replay', ...args, '--json'], { cwd });
+      assert.equal(status, 1, stderr);
+      return JSON.parse(stdout).failure;
+    };
+
+    test('holds the seed, clock, zone and order, with set-up kept and retries and bail off', async (t) => {
+      const after = [
+        ['first › twin', '1'],
+        ['first › fails', '0'],
+        ['second › later', '0'],
+      ].flatMap((id) => ['--after-in', file, ...id]);
+      const held = ['--seed', '7', '--clock', '2031-01-31T12:00:00.123Z', '--zone', 'Asia/Kolkata'];
+      const failure = await replay(project(t), 'second tells', ...held, ...after);
+      assert.equal(failure.at, `${file}:4`);
+      assert.deepEqual(JSON.parse(failure.message), {
+        ran: ['twin 1', 'fails', 'later'],
+        isSetUp: true,
+        // Stored replay commands depend on this value.
+        draw: 0.9820933278968925,
+        now: Date.parse('2031-01-31T12:00:00.123Z'),
+        offset: -330,
+      });
+    });
+
+    test('a failed beforeAll, or an exit, fails the test', async (t) => {
+      const cwd = project(t);
+      assert.equal((await replay(cwd, 'unready queries')).message, '"no database"');
+      assert.match((await replay(cwd, 'exits')).message, /process\.exit|process ended/);
+    });
+
+    test('a diagnosis blames the draw that decides, by its line in the source', async (t) => {
+      const types = file.endsWith('.ts') ? 'interface Gone {\n  from: "the compiled file";\n}' : '\n\n';
+      const cwd = project(
+        t,
+        `${types}\ntest('wins', () => {\n  Math.random();\n  if (Math.random() < 0.5) throw new Error('lost');\n});`,
+      );
+      const { stdout, stderr } = await flakerad(['watch', 'wins', '--reruns', '5', '--json'], { cwd });
+      const { kind, sites, replay: args } = JSON.parse(stdout || assert.fail(stderr));
+      assert.deepEqual(
+        [kind, sites.map((site) => `${site.what} ${site.file}:${site.line}`)],
+        ['random', [`Math.random() ${file}:7`]],
+      );
+      assert.equal((await flakerad(args, { cwd })).status, 1);
+    });
+
+    test('a file that does not load is named, with its error', async (t) => {
+      const cwd = project(t, "test('adds', () => {});\nthrow new Error('no such table');");
+      const { status, stderr } = await flakerad(['watch', 'adds'], { cwd });
+      assert.equal(status, 2);
+      assert.match(stderr, /test\/a\.test\.\w+ does not load[^]*no such table/);
+    });
+
+    if (name !== 'jest' && name !== 'vitest') return;
+    test('writes no snapshot', async (t) => {
+      const imports = name === 'vitest' ? "import { expect } from 'vitest';" : '';
+      const cwd = project(
+        t,
+        `${imports}test('renders', () => { expect(1).toMatchSnapshot(); expect(2).toMatchInlineSnapshot(); });`,
+      );
+      const source = fs.readFileSync(path.join(cwd, file), 'utf8');
+      await replay(cwd, 'renders');
+      assert.deepEqual(fs.readdirSync(path.join(cwd, 'test')), [path.basename(file)]);
+      assert.equal(fs.readFileSync(path.join(cwd, file), 'utf8'), source);
+    });
+  });
+}
+
+test('under Mocha, loading another file can be the culprit, and hook-only files always load', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha' } },
+    'test/hooks.js': "beforeEach(() => { globalThis.user = 'guest'; });",
+    'test/render.js':
+      "it('is light', () => require('node:assert').deepEqual([user, globalThis.theme], ['guest', undefined]));",
+    'test/theme.js': "globalThis.theme = 'dark';\nit('is set', () => {});",
+  });
+  const { kind, culprits } = JSON.parse((await flakerad(['watch', 'is light', '--fast', '--json'], { cwd })).stdout);
+  assert.deepEqual([kind, culprits], ['polluter', [{ name: '', file: 'test/theme.js', occurrence: 0 }]]);
+});
+
+test('a node:test subtest can be the target, and its sibling the culprit', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'node --test' } },
+    'a.test.js': `
+      require('node:test').test('cart', async (t) => {
+        const items = [];
+        await t.test('formats', () => {});
+        await t.test('adds', () => { items.push(1); });
+        await t.test('is empty', () => require('node:assert').equal(items.length, 0));
+      });`,
+  });
+  const { culprits } = JSON.parse((await flakerad(['watch', 'cart is empty', '--fast', '--json'], { cwd })).stdout);
+  assert.deepEqual(culprits, [{ name: 'cart › adds', file: 'a.test.js', occurrence: 0 }]);
+});
+
+test('what a test leaves in a warm Jest process does not reach the next trial', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'jest' }, jest: { globalTeardown: './teardown.js' } },
+    'teardown.js': "module.exports = () => require('node:fs').writeFileSync('torn-down', '');",
+    'a.test.js': `
+      const os = require('node:os');
+      test('patches', () => { os.hostname = () => 'fake'; });
+      test('reads', () => expect(os.hostname()).not.toBe('fake'));`,
+  });
+  const { kind, conditions } = JSON.parse(
+    (await flakerad(['watch', 'reads', '--reruns', '1', '--json'], { cwd })).stdout,
+  );
+  assert.deepEqual([kind, conditions.map(({ failed }) => failed)], ['polluter', [1, 1, 1, 0]]);
+  assert.ok(fs.existsSync(path.join(cwd, 'torn-down')));
+});

@@ -1,0 +1,53 @@
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
+const { test } = require('node:test');
+const { createProject, flakerad } = require('./support.js');
+
+const file = (body) => `
+  const { test } = require('node:test');
+  const assert = require('node:assert');
+  const items = [];
+  test('is empty', () => { ${body} });
+  test('adds', () => { items.push(1); });`;
+
+const project = (t, body) =>
+  createProject(t, { 'package.json': { scripts: { test: 'node --test' } }, 'a.test.js': file(body) });
+
+async function json(cwd, ...args) {
+  const { status, stdout, stderr } = await flakerad([...args, '--json'], { cwd });
+  return { status, ...JSON.parse(stdout || assert.fail(stderr)) };
+}
+
+test('verify replays the witness, searches afresh, and passes only a real fix', async (t) => {
+  const cwd = project(t, 'assert.equal(items.length, 0);');
+  const rewrite = (body) => fs.writeFileSync(path.join(cwd, 'a.test.js'), file(body));
+  assert.equal((await json(cwd, 'watch', 'is empty', '--fast')).kind, 'polluter');
+
+  const unfixed = await json(cwd, 'verify', 'is empty', '--fast');
+  assert.deepEqual([unfixed.status, unfixed.conclusion, unfixed.diagnosis], [1, 'still-fails', null]);
+
+  rewrite('assert.equal(items.length, 1);');
+  const dodged = await json(cwd, 'verify', 'is empty', '--fast');
+  assert.deepEqual([dodged.status, dodged.replay.failure, dodged.diagnosis.kind], [1, null, 'needs-setup']);
+
+  rewrite('');
+  const fixed = await flakerad(['verify', 'is empty', '--fast'], { cwd });
+  assert.equal(fixed.status, 0);
+  assert.match(fixed.stdout, /PASSED is empty[^]*Rules out +A failure rate above 1\d[^]*Verified/);
+});
+
+test('--failure decides which provoked failure counts', async (t) => {
+  const cwd = project(t, "if (items.length > 0) throw new Error('not empty');");
+  assert.equal((await json(cwd, 'watch', 'is empty', '--fast', '--failure', 'ECONNRESET')).verdict, 'not-reproduced');
+  const { kind, latent } = await json(cwd, 'watch', 'is empty', '--fast', '--failure', 'Error: not empty');
+  assert.deepEqual([kind, latent], ['polluter', false]);
+});
+
+test('replay exits 0 for a pass, 1 for a failure and 2 for a culprit that is gone', async (t) => {
+  const cwd = project(t, 'assert.equal(items.length, 0);');
+  const replay = (...flags) => flakerad(['replay', 'is empty', ...flags], { cwd });
+  const [alone, after, gone] = await Promise.all([replay(), replay('--after', 'add'), replay('--after', 'removes')]);
+  assert.deepEqual([alone.status, after.status, gone.status], [0, 1, 2]);
+  assert.match(gone.stderr, /a\.test\.js has no test "removes"/);
+});
