@@ -72,7 +72,15 @@ wholeSuite: boolean, target: TestId | null, setting: Setting, variation: Variati
 /**
  * Watch every source, held or not.
  */
-probe: boolean, allowRemote: boolean, };
+probe: boolean, allowRemote: boolean,
+/**
+ * For a warm runner that forks: start the fork without `NODE_EXTRA_CA_CERTS`, and set it afterwards.
+ */
+defersCertificates: boolean,
+/**
+ * For such a runner: start the next plan's fork meanwhile.
+ */
+forksAhead: boolean, };
 
 export type Position = { file: string, line: number, };
 

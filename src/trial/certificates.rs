@@ -15,7 +15,7 @@ pub struct Certificates {
 
 impl Certificates {
     pub fn can_wait(&self) -> bool {
-        !self.are_needed && self.runs_without_tls >= RUNS_TO_JUDGE
+        std::env::var_os(VARIABLE).is_some() && !self.are_needed && self.runs_without_tls >= RUNS_TO_JUDGE
     }
 
     pub fn learn(&mut self, transcript: &Transcript) {

@@ -48,8 +48,10 @@ impl Pool {
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
     pub fn execute(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
-        let plan = Plan { allow_remote: self.allow_remote, ..plan };
         let adapter = adapter(launch.runner);
+        let defers_certificates = adapter.forks && self.certificates.can_wait();
+        let forks_ahead = self.spares > 0 && !self.needs_quiet;
+        let plan = Plan { allow_remote: self.allow_remote, defers_certificates, forks_ahead, ..plan };
         let files = self.prepare(launch, if adapter.stays_warm { batch } else { &plan.files });
         let transcript = loop {
             let defers_certificates = !adapter.stays_warm && self.certificates.can_wait();
@@ -64,9 +66,9 @@ impl Pool {
             let bystanders = if self.needs_quiet { &self.ready[..] } else { &[] };
             let mut transcript = supervise(&mut worker, &plan, &self.limits, bystanders)?;
             self.certificates.learn(&transcript);
-            if worker.lacks_certificates && transcript.has_loaded_tls {
+            if (worker.lacks_certificates || plan.defers_certificates) && transcript.has_loaded_tls {
                 transcript.result = Some(Status::Void("it used TLS without the extra certificates".to_owned()));
-                self.ready.clear();
+                self.ready.retain(Worker::has_served);
             }
             match transcript.ending {
                 Some(Ending::Done { reusable: true }) => self.ready.push(worker),

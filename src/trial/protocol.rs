@@ -23,6 +23,10 @@ pub struct Plan {
     /// Watch every source, held or not.
     pub probe: bool,
     pub allow_remote: bool,
+    /// For a warm runner that forks: start the fork without `NODE_EXTRA_CA_CERTS`, and set it afterwards.
+    pub defers_certificates: bool,
+    /// For such a runner: start the next plan's fork meanwhile.
+    pub forks_ahead: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

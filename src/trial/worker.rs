@@ -18,7 +18,7 @@ use crate::host::Host;
 use crate::process::Group;
 use crate::project::{Launch, Runner};
 
-pub const POLL: Duration = Duration::from_micros(500);
+pub const POLL: Duration = Duration::from_millis(1);
 const TEARDOWN_TIME: Duration = Duration::from_secs(30);
 const OUTPUT_BYTES: i64 = 3000;
 

@@ -8,11 +8,13 @@ const v8 = require('node:v8');
 const vm = require('node:vm');
 const { Patches } = require('../patches.js');
 
-/** @typedef {{ paths: Map<string, string>, code: Map<string, Buffer> }} Cache */
+/** @typedef {{ paths: Map<string, string>, code: Map<string, { source: string, cachedData: Buffer }> }} Cache */
 
 const HOOKS = path.dirname(__dirname);
 /** A script compiled here cannot import, and has no source map. */
 const NEEDS_NODES_COMPILER = /^#!|\bimport\s*\(/;
+/** Mocha loads these as it starts, for watching, patterns and reports that a trial seldom has. */
+const SELDOM_USED = new Set(['chokidar', 'diff', 'glob', 'he']);
 const patches = new Patches();
 let save = () => {};
 
@@ -41,27 +43,53 @@ function start({ shared }) {
   const isStored = fs.existsSync(file);
   /** @type {Cache} */
   const cache = isStored ? v8.deserialize(fs.readFileSync(file)) : { paths: new Map(), code: new Map() };
-  /** @type {Map<string, vm.Script>} */
-  const scripts = new Map();
-
   patches.wrap(Module, '_resolveFilename', (proceed, [request, parent, , options]) => {
     if (options || !isTooling(parent?.filename)) return proceed();
     const key = `${parent.path}\0${request}`;
     if (!cache.paths.has(key)) cache.paths.set(key, proceed());
     return cache.paths.get(key);
   });
-  patches.wrap(Module.prototype, '_compile', (proceed, [source, filename, format], module) => {
-    if (format === 'module' || !isTooling(filename) || NEEDS_NODES_COMPILER.test(source)) return proceed();
+  patches.wrap(Module, '_load', (proceed, [request, parent]) => {
+    const isMochas = SELDOM_USED.has(request) && parent?.filename?.includes(path.join('node_modules', 'mocha', 'lib'));
+    return isMochas ? new Proxy({}, { get: (_nothing, key) => proceed()[key] }) : proceed();
+  });
+  if (isStored) useCode(cache);
+  else collectCode(cache, file);
+}
+
+/** @param {Cache} cache */
+function useCode(cache) {
+  patches.wrap(require.extensions, '.js', (proceed, [module, filename]) => {
+    const known = cache.code.get(filename);
+    return known
+      ? evaluate(module, new vm.Script(known.source, { filename, cachedData: known.cachedData }))
+      : proceed();
+  });
+}
+
+/**
+ * @param {Cache} cache
+ * @param {string} file
+ */
+function collectCode(cache, file) {
+  /** @type {{ filename: string, source: string, script: vm.Script }[]} */
+  const compiled = [];
+  patches.wrap(Module.prototype, '_compile', (proceed, [body, filename, format], module) => {
+    if (format === 'module' || !isTooling(filename) || NEEDS_NODES_COMPILER.test(body)) return proceed();
+    const source = Module.wrap(body);
+    let script;
     try {
-      scripts.set(filename, new vm.Script(Module.wrap(source), { filename, cachedData: cache.code.get(filename) }));
+      script = new vm.Script(source, { filename });
     } catch {
       return proceed();
     }
-    return evaluate(module, /** @type {vm.Script} */ (scripts.get(filename)));
+    compiled.push({ filename, source, script });
+    return evaluate(module, script);
   });
-  if (isStored) return;
   save = () => {
-    for (const [filename, script] of scripts) cache.code.set(filename, script.createCachedData());
+    // Taken now, the code includes the functions that have run.
+    for (const { filename, source, script } of compiled)
+      cache.code.set(filename, { source, cachedData: script.createCachedData() });
     // Other processes may be reading it.
     fs.writeFileSync(`${file}-${process.pid}`, v8.serialize(cache));
     fs.renameSync(`${file}-${process.pid}`, file);

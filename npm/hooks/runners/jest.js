@@ -8,6 +8,7 @@ const { Patches } = require('../patches.js');
 const { ownFrames } = require('../stack.js');
 const { Trial } = require('../trial.js');
 const { ProcessState } = require('./process-state.js');
+const { cacheSandboxCode } = require('./sandbox-cache.js');
 
 /** @typedef {any} Node a describe block or a test of jest-circus */
 /** @typedef {{ path: string, context: { config: any } }} TestFile */
@@ -108,6 +109,7 @@ class Session {
    */
   async #serve(runner, options) {
     const globalConfig = { ...runner._globalConfig, randomize: false };
+    cacheSandboxCode();
     const state = new ProcessState();
     for (;;) {
       const plan = await this.#channel.nextPlan();

@@ -28,6 +28,8 @@ const MOST_HEAP_GROWTH = 512 * 2 ** 20;
 
 /** @param {object} object */
 function ownValues(object) {
+  // A lazy export turns into a plain value when it is first read, which is no change.
+  if (object === require('node:fs') || object === require('node:util')) Object.values(object);
   return Reflect.ownKeys(object).flatMap((key) => [key, Object.getOwnPropertyDescriptor(object, key)?.value]);
 }
 

@@ -7,6 +7,18 @@ const { Trial } = require('../trial.js');
 /** @typedef {any} Task a file, a suite or a test */
 
 const STATE = '__vitest_worker__';
+const CERTIFICATES = 'NODE_EXTRA_CA_CERTS';
+const DEFERRED_CERTIFICATES = 'FLAKERAD_EXTRA_CA_CERTS';
+
+/**
+ * @param {string} from
+ * @param {string} to
+ */
+function moveVariable(from, to) {
+  if (process.env[from] === undefined) return;
+  process.env[to] = process.env[from];
+  delete process.env[from];
+}
 
 /**
  * @param {Task} suite
@@ -87,6 +99,7 @@ function start(worker) {
   Object.defineProperty = (object, key, descriptor) => {
     if (key === STATE && descriptor.value) {
       Object.defineProperty = defineProperty;
+      moveVariable(DEFERRED_CERTIFICATES, CERTIFICATES);
       // A child that the test starts must not inherit the preload.
       process.env.NODE_OPTIONS = process.env.NODE_OPTIONS?.replace(/^--require ".*?preload\.cjs" ?/, '') ?? '';
       const context = /** @type {vm.Context} */ (object);
@@ -104,4 +117,4 @@ function start(worker) {
   };
 }
 
-module.exports = { start };
+module.exports = { CERTIFICATES, DEFERRED_CERTIFICATES, moveVariable, start };

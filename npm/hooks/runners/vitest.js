@@ -7,6 +7,8 @@ const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const { setZone } = require('../controls/zone.js');
 const natives = require('../natives.js');
+const { keepSpareFork } = require('./spare-fork.js');
+const { CERTIFICATES, DEFERRED_CERTIFICATES, moveVariable, start: startWorker } = require('./vitest-worker.js');
 
 /** @typedef {{ folder: string, root: string, entry: string }} Worker */
 
@@ -49,6 +51,7 @@ async function createVitest({ entry }) {
 /** @param {Worker} worker */
 async function serve(worker) {
   const channel = new Channel(worker);
+  keepSpareFork(() => channel.currentPlan().forksAhead);
   const { vitest, errors } = await createVitest(worker);
   /** @type {any[]} */
   const specifications = await vitest.globTestSpecifications();
@@ -64,7 +67,9 @@ async function serve(worker) {
       throw new Error('This file runs in a browser, where flakerad has no hooks. Use flakehunter.');
     // A thread has the zone of its process.
     const restoreZone = setZone(plan.setting.zone);
+    if (plan.defersCertificates) moveVariable(CERTIFICATES, DEFERRED_CERTIFICATES);
     if (specification) await vitest.runTestSpecifications([specification]);
+    moveVariable(DEFERRED_CERTIFICATES, CERTIFICATES);
     restoreZone();
     for (const error of errors.splice(0)) console.error(error);
     channel.emit({ type: 'done', reusable: true });
@@ -78,7 +83,7 @@ async function serve(worker) {
  * @param {Worker} worker
  */
 function start(worker) {
-  if (process.send || !isMainThread) return require('./vitest-worker.js').start(worker);
+  if (process.send || !isMainThread) return startWorker(worker);
   if (path.basename(path.dirname(process.argv[1] ?? '')) !== path.basename(worker.folder)) return;
   serve(worker).catch((error) => {
     console.error(error);

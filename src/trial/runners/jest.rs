@@ -5,6 +5,7 @@ use super::{Adapter, PRELOAD, Start, words};
 pub const ADAPTER: Adapter = Adapter {
     hooks: &[(PRELOAD, "jest.js")],
     stays_warm: true,
+    forks: false,
     is_bound_to_files: true,
     files_share_a_process: false,
     arguments,

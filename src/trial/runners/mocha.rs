@@ -5,13 +5,14 @@ use super::{Adapter, PRELOAD, Start, words};
 pub const ADAPTER: Adapter = Adapter {
     hooks: &[(PRELOAD, "mocha.js"), (BOOT, "boot-cache.js")],
     stays_warm: false,
+    forks: false,
     is_bound_to_files: false,
     files_share_a_process: true,
     arguments,
 };
 
 const BOOT: &str = "boot.cjs";
-const FLAGS: &[&str] = &["--reporter=dot", "--no-bail", "--no-parallel", "--no-forbid-only"];
+const FLAGS: &[&str] = &["--reporter=dot", "--no-diff", "--no-bail", "--no-parallel", "--no-forbid-only"];
 
 /// Mocha adds a command's files to those of its configuration, so the hook chooses among them from inside.
 fn arguments(start: &Start) -> Vec<OsString> {

@@ -17,6 +17,8 @@ pub struct Adapter {
     pub hooks: &'static [(&'static str, &'static str)],
     /// One process serves many plans. Otherwise each gets its own, started ahead of time.
     pub stays_warm: bool,
+    /// That process starts another for each plan.
+    pub forks: bool,
     /// A process serves only the files that it was started with.
     pub is_bound_to_files: bool,
     pub files_share_a_process: bool,

@@ -5,6 +5,7 @@ use super::{Adapter, PRELOAD, Start};
 pub const ADAPTER: Adapter = Adapter {
     hooks: &[(PRELOAD, "node.js")],
     stays_warm: false,
+    forks: false,
     is_bound_to_files: true,
     files_share_a_process: false,
     arguments,

@@ -5,6 +5,7 @@ use super::{Adapter, PRELOAD, Start, words};
 pub const ADAPTER: Adapter = Adapter {
     hooks: &[(PRELOAD, "vitest.js")],
     stays_warm: true,
+    forks: true,
     is_bound_to_files: false,
     files_share_a_process: false,
     arguments,
