@@ -57,7 +57,8 @@ impl Worker {
         let worker = json!({ "folder": folder.path(), "shared": shared, "root": launch.root, "entry": launch.entry });
         for (name, hook) in adapter.hooks {
             let start = format!("require({}).start({worker})", json!(hooks.join("runners").join(hook)));
-            let script = format!("Object.assign(process.env, {});\nmodule.exports = {start};\n", json!(late_env));
+            let script =
+                format!("Object.assign(process.env, {});\nmodule.exports = ({start}) ?? {{}};\n", json!(late_env));
             fs::write(folder.path().join(name), script)?;
         }
         let records =

@@ -4,22 +4,13 @@
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
-const os = require('node:os');
 const path = require('node:path');
+const { ROOT, RUNNERS, chosenRunners, inProject, median } = require('./support.js');
 
-const ROOT = path.join(__dirname, '..', '..', '..');
 const FILE_COUNTS = [500, 1000];
 const TESTS_PER_FILE = 10;
 const REPEATS = 5;
 const TARGET = { module: 417, test: 6, file: 'test/module-417.test.js' };
-
-/** @type {Record<string, { script: string, header: string, cold: string[] }>} */
-const RUNNERS = {
-  jest: { script: 'jest', header: '', cold: ['node_modules/jest/bin/jest.js', '--runTestsByPath'] },
-  vitest: { script: 'vitest run --globals', header: '', cold: ['node_modules/vitest/vitest.mjs', 'run', '--globals'] },
-  mocha: { script: 'mocha', header: '', cold: ['node_modules/mocha/bin/mocha.js'] },
-  node: { script: 'node --test', header: "const { describe, it } = require('node:test');\n", cold: ['--test'] },
-};
 
 /**
  * Every file has the same test titles, so only the full name tells the target apart. It leaves a mark when it runs.
@@ -28,10 +19,7 @@ const RUNNERS = {
  * @param {number} fileCount
  */
 function generate(folder, runner, fileCount) {
-  const { script, header } = RUNNERS[runner];
-  fs.mkdirSync(path.join(folder, 'test'));
-  fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(folder, 'node_modules'), 'junction');
-  fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ scripts: { test: script } }));
+  const { header } = RUNNERS[runner];
   const mark = `require('node:fs').writeFileSync(${JSON.stringify(path.join(folder, 'mark'))}, '');`;
   for (let module = 0; module < fileCount; module++) {
     const tests = Array.from({ length: TESTS_PER_FILE }, (_, test) => {
@@ -67,36 +55,30 @@ async function time(cwd, args, untilMark) {
   return (marked ?? performance.now()) - started;
 }
 
-/** @param {number[]} values */
-const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
-
 /**
+ * @param {string} folder
  * @param {string} runner
  * @param {number} fileCount
  */
-async function measure(runner, fileCount) {
-  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'large-project-')));
-  try {
-    generate(folder, runner, fileCount);
-    const name = `module ${TARGET.module} handles case ${TARGET.test}`;
-    const watch = [path.join(ROOT, 'npm', 'lib', 'flakerad.js'), 'watch', name];
-    const [cold, first] = /** @type {number[][]} */ ([[], []]);
-    for (let repeat = 0; repeat < REPEATS; repeat++) {
-      cold.push(await time(folder, [...RUNNERS[runner].cold, TARGET.file], false));
-      first.push(await time(folder, watch, true));
-    }
-    return [`${median(cold)} ms`, `${median(first)} ms`, (median(first) / median(cold)).toFixed(2)];
-  } finally {
-    fs.rmSync(folder, { recursive: true, force: true });
+async function measure(folder, runner, fileCount) {
+  generate(folder, runner, fileCount);
+  const name = `module ${TARGET.module} handles case ${TARGET.test}`;
+  const watch = [path.join(ROOT, 'npm', 'lib', 'flakerad.js'), 'watch', name];
+  const [cold, first] = /** @type {number[][]} */ ([[], []]);
+  for (let repeat = 0; repeat < REPEATS; repeat++) {
+    cold.push(await time(folder, [...RUNNERS[runner].cold, TARGET.file], false));
+    first.push(await time(folder, watch, true));
   }
+  return [`${median(cold)} ms`, `${median(first)} ms`, (median(first) / median(cold)).toFixed(2)];
 }
 
 async function main() {
-  const chosen = process.argv.slice(2);
   console.log('| Runner | Files | Cold run of one file | First run starts after | Ratio |\n|---|---|---|---|---|');
-  for (const runner of chosen.length > 0 ? chosen : Object.keys(RUNNERS)) {
+  for (const runner of chosenRunners()) {
     for (const fileCount of FILE_COUNTS) {
-      console.log(`| ${[runner, fileCount, ...(await measure(runner, fileCount))].join(' | ')} |`);
+      console.log(
+        `| ${[runner, fileCount, ...(await inProject(runner, (folder) => measure(folder, runner, fileCount)))].join(' | ')} |`,
+      );
     }
   }
 }

@@ -1,0 +1,40 @@
+// What the benchmarks of diagnoses share.
+'use strict';
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+
+const ROOT = path.join(__dirname, '..', '..', '..');
+
+/** @type {Record<string, { script: string, header: string, cold: string[] }>} */
+const RUNNERS = {
+  jest: { script: 'jest', header: '', cold: ['node_modules/jest/bin/jest.js', '--runTestsByPath'] },
+  vitest: { script: 'vitest run --globals', header: '', cold: ['node_modules/vitest/vitest.mjs', 'run', '--globals'] },
+  mocha: { script: 'mocha', header: '', cold: ['node_modules/mocha/bin/mocha.js'] },
+  node: { script: 'node --test', header: "const { describe, it } = require('node:test');\n", cold: ['--test'] },
+};
+
+const chosenRunners = () => (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(RUNNERS));
+
+/** @param {number[]} values */
+const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
+
+/**
+ * Does some work in a throwaway project with an empty `test` folder.
+ * @template T
+ * @param {string} runner
+ * @param {(folder: string) => T | Promise<T>} work
+ */
+async function inProject(runner, work) {
+  const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'bench-')));
+  try {
+    fs.mkdirSync(path.join(folder, 'test'));
+    fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(folder, 'node_modules'), 'junction');
+    fs.writeFileSync(path.join(folder, 'package.json'), JSON.stringify({ scripts: { test: RUNNERS[runner].script } }));
+    return await work(folder);
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+module.exports = { ROOT, RUNNERS, chosenRunners, inProject, median };
