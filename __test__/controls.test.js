@@ -112,6 +112,12 @@ test('prompt: operations finish in the order started, timers wait for them, and 
   ]);
 });
 
+test('prompt puts AbortSignal.timeout among the timers', async (t) => {
+  const body =
+    "const [start, signal] = [Date.now(), AbortSignal.timeout(20)]; const ended = once(signal, 'abort').then(() => Date.now()); await sleep(30); return [(await ended) - start, signal.reason.name];";
+  assert.deepEqual(await seenWith(t, ['--prompt'], body), [20, 'TimeoutError']);
+});
+
 test("prompt leaves a test's own fake timers and mocks working", async (t) => {
   const body = `
     t.mock.timers.enable({ apis: ['setTimeout', 'Date'], now: 1000 });

@@ -118,3 +118,27 @@ for (const signal of ['SIGINT', 'SIGKILL']) {
     assert.deepEqual([verdict, baseline.runs, fs.readdirSync(env.TMPDIR)], ['inconclusive', 1, []]);
   });
 }
+
+test('an error that the test itself listens for is no failure', async (t) => {
+  const body = `
+    process.removeAllListeners('unhandledRejection');
+    await new Promise((done) => { process.once('unhandledRejection', done); Promise.reject(new Error('expected')); });`;
+  assert.equal((await flakerad(['replay', 'works'], { cwd: project(t, body) })).status, 0);
+});
+
+test('top-level clean-up after an awaited test still runs', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'node --test' } },
+    'a.test.mjs': `
+      import fs from 'node:fs';
+      import { test } from 'node:test';
+      fs.mkdirSync('work');
+      await test('works', () => {});
+      await test('later', () => {});
+      fs.rmdirSync('work');`,
+  });
+  assert.deepEqual(
+    [(await flakerad(['replay', 'works'], { cwd })).status, fs.existsSync(path.join(cwd, 'work'))],
+    [0, false],
+  );
+});

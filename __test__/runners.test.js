@@ -123,7 +123,8 @@ for (const [name, { file, header, files }] of Object.entries(RUNNERS)) {
         `${imports}test('renders', () => { expect(1).toMatchSnapshot(); expect(2).toMatchInlineSnapshot(); });`,
       );
       const source = fs.readFileSync(path.join(cwd, file), 'utf8');
-      await replay(cwd, 'renders');
+      const { status, stderr } = await flakerad(['replay', 'renders'], { cwd });
+      assert.deepEqual([status, stderr.includes('snapshot does not exist yet')], [2, true]);
       assert.deepEqual(fs.readdirSync(path.join(cwd, 'test')), [path.basename(file)]);
       assert.equal(fs.readFileSync(path.join(cwd, file), 'utf8'), source);
     });
@@ -171,4 +172,18 @@ test('what a test leaves in a warm Jest process does not reach the next trial', 
   );
   assert.deepEqual([kind, conditions.map(({ failed }) => failed)], ['polluter', [1, 1, 1, 0]]);
   assert.ok(fs.existsSync(path.join(cwd, 'torn-down')));
+});
+
+test("a test that the project's name filter leaves out is never run", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha --grep @live --invert --file set-up.js' } },
+    'set-up.js': "describe('set-up', () => {});\nglobalThis.rows = 1;",
+    'test/a.js': "it('wipes @live', () => { rows = 0; });\nit('has rows', () => require('node:assert').ok(rows));",
+  });
+  const replay = (...flags) => flakerad(['replay', 'has rows', ...flags], { cwd });
+  const runs = await Promise.all([replay(), replay('--in-order'), replay('--after', 'wipes @live')]);
+  assert.deepEqual(
+    runs.map(({ status }) => status),
+    [0, 0, 2],
+  );
 });

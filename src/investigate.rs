@@ -101,6 +101,7 @@ pub fn investigate_in(mut trials: ProjectTrials, on_progress: OnProgress) -> Res
     let Resolved { launch, target, notes, .. } = trials.resolved.clone();
     let subject = Subject {
         test: Target { id: target.id, line: target.line },
+        is_subtest: trials.is_subtest(),
         runner: launch.runner,
         command: launch.display(),
         mode: options.mode(),

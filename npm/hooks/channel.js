@@ -1,6 +1,6 @@
 // The worker's side of its folder: plans come in as files, records go out as JSON lines.
 'use strict';
-const { existsSync, openSync, readFileSync, realpathSync, writeSync } = require('node:fs');
+const { existsSync, openSync, readFileSync, realpathSync } = require('node:fs');
 const path = require('node:path');
 const natives = require('./natives.js');
 
@@ -8,6 +8,8 @@ const natives = require('./natives.js');
 
 const POLL_MS = 1;
 const { parse, stringify } = JSON;
+/** `fs.writeSync` looks this up on each call, and mock-fs replaces it. */
+const { writeString } = /** @type {any} */ (process).binding('fs');
 
 class Channel {
   #folder;
@@ -48,7 +50,7 @@ class Channel {
    * @param {Record} record
    */
   emit(record) {
-    writeSync(this.#records, `${stringify(record, wellFormed)}\n`);
+    writeString(this.#records, `${stringify(record, wellFormed)}\n`, null, 'utf8', undefined, {});
   }
 }
 

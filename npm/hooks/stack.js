@@ -12,7 +12,8 @@ const TOOLS =
 /** These only pass on their caller's call. */
 const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom|happy-dom)$/;
 const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
-const MODULE_LOADER = /^node:internal\/modules\//;
+/** What these do is never the project's doing, whoever called them. */
+const NODES_OWN = /^node:internal\/(modules|test_runner)\//;
 
 /**
  * @typedef {object} Caller
@@ -64,7 +65,7 @@ function projectCaller(viaNode) {
     const name = frame.getFileName();
     if (!name) continue;
     if (name.startsWith('node:')) {
-      if (inLibrary || RELAY_BUILTINS.test(name) || (viaNode && !MODULE_LOADER.test(name))) continue;
+      if (inLibrary || RELAY_BUILTINS.test(name) || (viaNode && !NODES_OWN.test(name))) continue;
       return undefined;
     }
     const file = toPath(name);

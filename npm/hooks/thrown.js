@@ -1,7 +1,7 @@
 // Turns whatever a test threw into a record.
 'use strict';
 const { inspect, stripVTControlCharacters } = require('node:util');
-const { fromRoot, ownFrames } = require('./stack.js');
+const { beginsInHooks, fromRoot, ownFrames } = require('./stack.js');
 
 const LONGEST_MESSAGE = 4000;
 
@@ -22,4 +22,18 @@ function describeThrown(error, root) {
   };
 }
 
-module.exports = { describeThrown };
+/**
+ * Why a failure is flakerad's doing, if it is.
+ * @param {any} error
+ */
+function whyNotTheTests(error) {
+  const stack = String(error?.stack);
+  if (beginsInHooks(stack)) return `flakerad's hooks threw an error. Please report it:\n${stack}`;
+  const message = stripVTControlCharacters(String(error?.message));
+  const isMissing =
+    message.includes('snapshot was not written') ||
+    (/^Snapshot `.*` mismatched/.test(message) && String(error.expected) === 'undefined');
+  return isMissing ? 'its snapshot does not exist yet, and flakerad writes none. Run the test once first.' : undefined;
+}
+
+module.exports = { describeThrown, whyNotTheTests };

@@ -5,8 +5,8 @@ const { Calls } = require('./calls.js');
 const natives = require('./natives.js');
 const { Order } = require('./order.js');
 const { Patches } = require('./patches.js');
-const { beginsInHooks } = require('./stack.js');
-const { describeThrown } = require('./thrown.js');
+const { describeThrown, whyNotTheTests } = require('./thrown.js');
+const { onUnhandledError } = require('./unhandled.js');
 
 /** @import { Channel } from './channel.js' */
 /** @import { Plan, TestId, Trace } from './protocol.js' */
@@ -34,6 +34,9 @@ const CONTROLS = [
   require('./controls/time.js'),
   require('./controls/effects.js'),
 ];
+
+/** How long timers and handles that the tests left may keep their process alive. */
+const LINGER_MS = 100;
 
 /** @template {object} Node */
 class Trial {
@@ -67,23 +70,11 @@ class Trial {
     this.#channel.emit({ type: 'loaded' });
   }
 
-  /**
-   * For a runner that lets a test pass with an unhandled error. Adding a listener would change what the runner does.
-   */
+  /** For a runner that lets a test pass with an unhandled error. */
   watchUnhandledErrors() {
-    let isNested = false;
-    this.#patches.wrap(process, 'emit', (proceed, [event, error]) => {
-      if ((event !== 'uncaughtException' && event !== 'unhandledRejection') || isNested) return proceed();
-      const hasUsersListener = process.listenerCount(event) > 1;
-      if (this.#takesUnhandled && !hasUsersListener) {
+    onUnhandledError(this.#patches, (error) => {
+      if (this.#takesUnhandled)
         this.#channel.emit({ type: 'unhandled', error: describeThrown(error, this.#channel.root) });
-      }
-      isNested = true;
-      try {
-        return proceed();
-      } finally {
-        isNested = false;
-      }
     });
   }
 
@@ -158,8 +149,8 @@ class Trial {
     const parts = this.#controls.map((control) => control.trace?.());
     const sites = this.#calls.sites(failed || this.plan.probe);
     const trace = Object.assign({ sites, neighbourSources: [...this.#calls.neighbourSources] }, ...parts);
-    const stack = failed ? String(/** @type {any} */ (error)?.stack) : '';
-    if (beginsInHooks(stack)) this.#channel.emit({ type: 'fault', stack });
+    const reason = failed ? whyNotTheTests(error) : undefined;
+    if (reason) this.#channel.emit({ type: 'void', reason });
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;
     if (/** @type {any} */ (process).moduleLoadList.includes('NativeModule tls')) this.#channel.emit({ type: 'tls' });
     this.#channel.emit({ type: 'result', skipped: status === 'skipped', error: thrown, durationMs, trace });
@@ -175,12 +166,10 @@ class Trial {
     syncBuiltinESMExports();
   }
 
-  /** Ends a process that serves one trial, after the project's own exit listeners. */
+  /** Ends a process that serves one trial, after the project's own clean-up and exit listeners. */
   exit() {
-    natives.setImmediate(() => {
-      process.on('exit', () => this.#channel.emit({ type: 'done', reusable: false }));
-      natives.exit(0);
-    });
+    process.on('exit', () => this.#channel.emit({ type: 'done', reusable: false }));
+    natives.setTimeout(() => natives.exit(0), LINGER_MS).unref();
   }
 }
 

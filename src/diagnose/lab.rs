@@ -50,6 +50,8 @@ pub struct Lab<'a> {
     pub passing_seed: Option<u32>,
     /// The test fails when a seed is used a second time, so none can be held.
     pub has_seed_clash: bool,
+    /// Every run gets a fresh process.
+    pub is_cold: bool,
     pub pairs_tried: u32,
     /// The runs that a search must leave for the proof.
     pub reserve: u32,
@@ -70,11 +72,15 @@ pub struct Lab<'a> {
 
 impl<'a> Lab<'a> {
     pub fn new(trials: &'a mut dyn Trials, subject: &'a Subject, on_progress: OnProgress<'a>) -> Self {
+        // Finding the test may have run it, and the replay command will do so again.
+        let mut budget = Budget::new(subject.mode, subject.reruns);
+        budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
         Self {
             trials,
             subject,
             on_progress,
-            budget: Budget::new(subject.mode, subject.reruns),
+            budget,
+            is_cold: false,
             rng: fastrand::Rng::with_seed(subject.entropy),
             natural: Natural { reported: subject.reported_failure.clone(), ..Natural::default() },
             context: Order::Alone,
@@ -92,6 +98,13 @@ impl<'a> Lab<'a> {
             activity: None,
             facts: Default::default(),
         }
+    }
+
+    /// Forgets every run so far, and uses only fresh processes from now on.
+    pub fn go_cold(&mut self) {
+        self.natural = Natural { reported: self.natural.reported.take(), ..Natural::default() };
+        (self.facts, self.sequence, self.passing_seed) = Default::default();
+        (self.is_cold, self.activity) = (true, None);
     }
 
     /// Names what the next runs are for.
@@ -163,7 +176,10 @@ impl<'a> Lab<'a> {
     pub fn run(&mut self, trial: &Trial) -> Step<Outcome> {
         self.afford(1)?;
         let before = self.trials.time_left();
-        let outcome = self.trials.run(trial).map_err(|error| self.stop_for(error))?;
+        let outcome = self
+            .trials
+            .run(&Trial { is_fresh: trial.is_fresh || self.is_cold, ..trial.clone() })
+            .map_err(|error| self.stop_for(error))?;
         let cost = before.saturating_sub(self.trials.time_left());
         self.run_cost = if self.run_cost.is_zero() { cost } else { (self.run_cost * 3 + cost) / 4 };
         self.learn(trial, &outcome);

@@ -33,6 +33,8 @@ pub use trials::{Outcome, Status, Trial, Trials, Variation};
 #[derive(Clone, Debug)]
 pub struct Subject {
     pub test: Target,
+    /// Its parent's code decides which tests run before it, so no shuffle can leave them out.
+    pub is_subtest: bool,
     pub runner: Runner,
     pub command: String,
     pub mode: Mode,

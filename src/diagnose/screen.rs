@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use super::lab::{Lab, Seen, Step, Stop};
+use super::natural::{Runs, Tendency};
 use super::trials::{Outcome, Status, Trial};
 use crate::diagnosis::{Condition, ConditionName, Tally};
 use crate::error::Error;
 use crate::progress::Progress;
 use crate::setting::{Order, Pace, Setting};
+
+const FRESH_PASSES: u32 = 3;
 
 pub struct Screen {
     pub seed: u32,
@@ -21,6 +24,20 @@ impl Screen {
     }
 
     pub fn run(&mut self, lab: &mut Lab) -> Step<()> {
+        self.run_conditions(lab)?;
+        if fails_only_warm(lab)? {
+            lab.note("It fails when rerun in a warm runner, so each run got a fresh one, which is slower.".to_owned());
+            lab.go_cold();
+            self.outcomes = Default::default();
+            self.run_conditions(lab)?;
+        }
+        if lab.subject.is_subtest && lab.natural.is_latent() && lab.natural.tendency(&Order::Alone) == Tendency::Fails {
+            lab.natural.alone = Runs::default();
+        }
+        Ok(())
+    }
+
+    fn run_conditions(&mut self, lab: &mut Lab) -> Step<()> {
         self.announce_all(lab);
         let probe = lab.run(&Trial { is_probe: true, ..Trial::default() })?;
         if let Status::Void(reason) = probe.status {
@@ -99,6 +116,20 @@ impl Screen {
     fn announce_all(&self, lab: &Lab) {
         ConditionName::ALL.into_iter().for_each(|name| self.announce(lab, name));
     }
+}
+
+/// A warm runner does its global set-up once, and that may be what resets the test's database.
+fn fails_only_warm(lab: &mut Lab) -> Step<bool> {
+    let streak = lab.sequence.iter().rev().take_while(|&&failed| failed).count();
+    if streak * 2 <= lab.sequence.len() {
+        return Ok(false);
+    }
+    for _ in 0..FRESH_PASSES {
+        if lab.see_trial(&Trial { is_fresh: true, ..Setting::in_order(Order::Declared).into() })? != Seen::Passed {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn fit_budget(lab: &mut Lab) {

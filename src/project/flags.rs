@@ -29,7 +29,7 @@ const JEST: Table = Table {
     dropped: "all bail b changed* ci collectcoverage* color colors coverage* debug detectopenhandles findrelatedtests \
         forceexit json lastcommit logheapusage maxworkers w notify* onlychanged o onlyfailures f outputfile \
         passwithnotests randomize reporters runinband i runtestsbypath seed shard showseed testfailureexitcode \
-        testnamepattern t testresultsprocessor testsequencer updatesnapshot u verbose watch watchall \
+        testresultsprocessor testsequencer updatesnapshot u verbose watch watchall \
         watchpathignorepatterns workeridlememorylimit workerthreads",
     selectors: "testpathpattern testpathpatterns",
 };
@@ -43,7 +43,7 @@ const VITEST: Table = Table {
     lists: "",
     dropped: "api bail changed clearscreen color coverage fileparallelism hideskippedtests inspect* logheapusage \
         maxworkers minworkers open outputfile passwithnotests reporter reporters retry run sequence.seed sequence.shuffle \
-        shard standalone testnamepattern t typecheck ui update u watch w",
+        shard standalone typecheck ui update u watch w",
     selectors: "",
 };
 
@@ -52,7 +52,7 @@ const MOCHA: Table = Table {
         failzero forbidonly forbidpending fulltrace growl G inlinediffs invert i parallel p passonfailingtestsuite \
         posixexitcodes recursive sort S watch w paths typecheck",
     lists: "",
-    dropped: "bail b color colors c C failzero fgrep f forbidonly forbidpending grep g growl G inspect* invert i jobs j \
+    dropped: "bail b color colors c C failzero forbidonly forbidpending growl G inspect* jobs j \
         parallel p reporter R reporteroption reporteroptions O retries watch* w",
     selectors: "spec",
 };
@@ -68,7 +68,7 @@ const NODE_VALUED: &str = "-r --require --import --loader --experimental-loader 
     --test-coverage-functions --test-global-setup --test-rerun-failures --test-random-seed";
 
 /// The node:test options that act in the process of a test file.
-const NODE_TEST_KEPT: &str = "--test-only --test-timeout --test-force-exit --test-udp-no-try-send";
+const NODE_TEST_KEPT: &str = "--test-name-pattern --test-skip-pattern --test-global-setup --test-only --test-timeout --test-force-exit --test-udp-no-try-send";
 
 pub fn is_listed(list: &str, name: &str) -> bool {
     list.split_whitespace().any(|entry| entry.strip_suffix('*').map_or(entry == name, |start| name.starts_with(start)))

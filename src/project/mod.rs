@@ -94,7 +94,7 @@ pub struct Launch {
     /// The script of the runner, or of a wrapper such as react-scripts. None for node:test.
     pub entry: Option<PathBuf>,
     /// The runner's options, without file selectors, Vitest's subcommand, or flags for watching, coverage, bail,
-    /// retries, reporters, name filters, shuffling, sharding, worker counts and snapshot updates.
+    /// retries, reporters, shuffling, sharding, worker counts and snapshot updates.
     pub args: Vec<String>,
     /// The file selectors that the command had, with shell globs expanded.
     pub specs: Vec<String>,

@@ -50,6 +50,8 @@ pub struct ProjectTrials<'a> {
     pool: Pool,
     scope: Scope,
     executions: u32,
+    /// The runs that it took to find the test, which a replay command makes too.
+    discoveries: u32,
     longest: Duration,
 }
 
@@ -75,7 +77,23 @@ impl<'a> ProjectTrials<'a> {
         }
         let shares_process = runners::adapter(resolved.launch.runner).files_share_a_process;
         let scope = options.scope.unwrap_or(if shares_process { Scope::Suite } else { Scope::File });
-        Ok(Self { resolved, options, opened, host, pool, scope, executions, longest: Duration::ZERO })
+        Ok(Self {
+            resolved,
+            options,
+            opened,
+            host,
+            pool,
+            scope,
+            executions,
+            discoveries: executions,
+            longest: Duration::ZERO,
+        })
+    }
+
+    /// Whether the target exists only while another test runs.
+    pub fn is_subtest(&self) -> bool {
+        let Resolved { launch, target, file_tests, .. } = &self.resolved;
+        launch.runner == Runner::Node && file_tests.iter().any(|test| holds(&test.id, &target.id))
     }
 
     /// The first other machine that a test was allowed to connect to.
@@ -161,7 +179,7 @@ impl Trials for ProjectTrials<'_> {
         let mut command = Command::new(&self.host.node);
         command.arg(self.host.scripts.join("lib").join("flakerad.js")).args(self.replay_arguments(setting));
         let finished = command::run(command.current_dir(&self.options.selection.cwd), &self.pool.limits)?;
-        self.executions += 1;
+        self.executions += 1 + self.discoveries;
         Ok(finished.status.code() == Some(1))
     }
 
@@ -220,10 +238,11 @@ impl Trials for ProjectTrials<'_> {
 
 /// A node:test subtest runs as a part of its parent, unless that parent is there for the target.
 fn outermost(tests: &[TestId], target: &TestId) -> Vec<TestId> {
-    let holds = |outer: &TestId, inner: &TestId| {
-        outer.file == inner.file
-            && inner.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with(TITLE_SEPARATOR))
-    };
     let free: Vec<&TestId> = tests.iter().filter(|test| !holds(test, target)).collect();
     free.iter().filter(|test| !free.iter().any(|outer| holds(outer, test))).map(|&test| test.clone()).collect()
+}
+
+fn holds(outer: &TestId, inner: &TestId) -> bool {
+    outer.file == inner.file
+        && inner.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with(TITLE_SEPARATOR))
 }

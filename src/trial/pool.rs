@@ -8,7 +8,6 @@ use super::runners::adapter;
 use super::supervise::{Limits, supervise};
 use super::transcript::{Ending, Transcript};
 use super::worker::{Brief, Worker};
-use crate::diagnose::Status;
 use crate::error::{Context, Error, Result};
 use crate::host::Host;
 use crate::project::Launch;
@@ -67,7 +66,7 @@ impl Pool {
             let mut transcript = supervise(&mut worker, &plan, &self.limits, bystanders)?;
             self.certificates.learn(&transcript);
             if (worker.lacks_certificates || plan.defers_certificates) && transcript.has_loaded_tls {
-                transcript.result = Some(Status::Void("it used TLS without the extra certificates".to_owned()));
+                transcript.void = Some("it used TLS without the extra certificates".to_owned());
                 self.ready.retain(Worker::has_served);
             }
             match transcript.ending {

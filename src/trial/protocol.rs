@@ -76,9 +76,9 @@ pub enum Record {
     Remote {
         address: String,
     },
-    /// The target failed with an error from the hooks' own code, which says nothing about the test.
-    Fault {
-        stack: String,
+    /// The target's failure is flakerad's doing, and says nothing about the test.
+    Void {
+        reason: String,
     },
     /// The process has loaded `node:tls`.
     Tls,

@@ -23,7 +23,7 @@ pub struct Transcript {
     pub trace: Trace,
     pub remote: Option<String>,
     pub has_loaded_tls: bool,
-    hook_fault: Option<String>,
+    pub void: Option<String>,
     unhandled: Option<Thrown>,
     pub ending: Option<Ending>,
     /// The end of what the runner printed, when something went wrong.
@@ -53,7 +53,7 @@ impl Transcript {
             }
             Record::Unhandled { error } => _ = self.unhandled.get_or_insert(error),
             Record::Remote { address } => _ = self.remote.get_or_insert(address),
-            Record::Fault { stack } => self.hook_fault = Some(stack),
+            Record::Void { reason } => self.void = Some(reason),
             Record::Tls => self.has_loaded_tls = true,
             Record::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
         }
@@ -62,7 +62,7 @@ impl Transcript {
     /// Exit codes lie, so only the target's own record makes a pass.
     pub fn status(&self) -> Status {
         match (&self.result, &self.unhandled) {
-            _ if !self.is_loaded || self.hook_fault.is_some() => Status::Void(self.fault()),
+            _ if !self.is_loaded || self.void.is_some() => Status::Void(self.fault()),
             (Some(Status::Passed) | None, Some(error)) => Status::Failed(error.clone()),
             (Some(status), _) => status.clone(),
             (None, None) if self.has_target_begun => Status::Failed(self.interruption()),
@@ -84,8 +84,8 @@ impl Transcript {
 
     /// Why the plan gave nothing.
     pub fn fault(&self) -> String {
-        if let Some(stack) = &self.hook_fault {
-            return format!("flakerad's hooks threw an error. Please report it:\n{stack}");
+        if let Some(reason) = &self.void {
+            return reason.clone();
         }
         if let Some((file, error)) = &self.unloadable {
             return format!("{file} does not load: {}: {}", error.name, error.message);
@@ -136,7 +136,7 @@ mod tests {
     fn an_error_of_the_hooks_is_not_the_tests_failure() {
         let failed = PASSED.replace("\"trace", r#""error":{"name":"TypeError","message":"x"},"trace"#);
         assert!(matches!(status_after(&[LOADED, BEGIN, &failed]), Status::Failed(_)));
-        assert!(matches!(status_after(&[LOADED, BEGIN, r#"{"type":"fault","stack":""}"#, &failed]), Status::Void(_)));
+        assert!(matches!(status_after(&[LOADED, BEGIN, r#"{"type":"void","reason":""}"#, &failed]), Status::Void(_)));
     }
 
     #[test]

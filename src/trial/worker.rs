@@ -68,7 +68,8 @@ impl Worker {
         let mut command = Command::new(launch.node.as_ref().unwrap_or(&host.node));
         command.args((adapter.arguments)(&Start { launch, folder: folder.path(), hooks: &hooks, files }));
         command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()).stderr(output.try_clone()?).stdout(output);
-        if launch.runner == Runner::Node {
+        // A child of `node --test` leaves the global set-up to its parent, which a trial does not have.
+        if launch.runner == Runner::Node && !launch.node_args.iter().any(|arg| arg.starts_with("--test-global-setup")) {
             command.env("NODE_TEST_CONTEXT", "child");
         }
         if deferred.is_some() {

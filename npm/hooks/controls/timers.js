@@ -2,6 +2,7 @@
 'use strict';
 const timers = require('node:timers');
 const promises = require('node:timers/promises');
+const { projectCaller } = require('../stack.js');
 
 /** @import { Tools } from '../trial.js' */
 /** @import { Pace } from './pace.js' */
@@ -65,6 +66,15 @@ function installTimers(realm, { calls, patches }, pace) {
       },
     );
   };
+  // Node's own timer for this is out of reach, and it is how many tests guard their I/O.
+  patches.wrap(realm.AbortSignal, 'timeout', (proceed, [ms]) => {
+    const signal = proceed();
+    if (!projectCaller(false)) return signal;
+    const controller = new realm.AbortController();
+    const reason = () => new realm.DOMException('The operation was aborted due to timeout', 'TimeoutError');
+    timers.setTimeout(() => controller.abort(reason()), ms).unref();
+    return controller.signal;
+  });
   patches.wrap(promises, 'setTimeout', sleeper);
   patches.wrap(promises.scheduler, 'wait', sleeper);
 }

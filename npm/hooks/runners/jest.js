@@ -22,12 +22,17 @@ const { cacheSandboxCode } = require('./sandbox-cache.js');
 function treeOf(file, absolute, state) {
   /** @type {(node: Node) => boolean} */
   const isOff = (node) => Boolean(node) && (node.mode === 'skip' || node.mode === 'todo' || isOff(node.parent));
+  /** @type {(node: Node) => string[]} */
+  const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.name] : []);
   return {
     children: (node) => node.children,
     setChildren: (block, children) => (block.children = children),
     title: (node) => String(node.name),
     file: () => file,
-    isSkipped: (test) => isOff(test) || (state().hasFocusedTests && test.mode !== 'only'),
+    isSkipped: (test) =>
+      isOff(test) ||
+      state().testNamePattern?.test(titlesOf(test).join(' ')) === false ||
+      (state().hasFocusedTests && test.mode !== 'only'),
     isConcurrent: (test) => Boolean(test.concurrent),
     line: (test) => ownFrames(String(test.asyncError?.stack)).find((frame) => frame.file === absolute)?.line,
   };
@@ -54,7 +59,6 @@ function onEvent(trial, realm, { name, test }, state) {
     const root = state.rootDescribeBlock;
     root.children = trial.arrange(root.children);
     if (root.children.length === 0) root.hooks = [];
-    state.testNamePattern = null;
     if (state.describeRetryOptions) state.describeRetryOptions = new WeakMap();
     Object.defineProperty(realm, Symbol.for('RETRY_TIMES'), { get: () => 0, set() {}, configurable: true });
   } else if (name === 'test_start') {

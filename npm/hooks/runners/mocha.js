@@ -11,7 +11,7 @@ const bootCache = require('./boot-cache.js');
 /** @import { Plan } from '../protocol.js' */
 /** @typedef {any} Node a suite, a test or a hook */
 
-const DECLARES_TESTS = /(?<![\w.$])(describe|context|suite|it|specify|test)(\.\w+)?\s*\(/;
+const DECLARES_TESTS = /^[ \t]*(describe|context|suite|it|specify|test)(\.\w+)?\(/m;
 
 /** @param {Node} suite */
 const childrenOf = (suite) => suite.tests && [...suite.tests, ...suite.suites];
@@ -33,21 +33,21 @@ function setChildren(suite, children, target) {
 }
 
 /**
- * The plan's files, after those of Mocha's own list that only set things up.
- * @param {string[]} own
+ * The plan's files, and those of Mocha's own list that only set things up. With `--delay`, any file may start the run.
+ * @param {{ files: string[], options: { file?: string[], delay?: boolean } }} mocha
  * @param {Plan} plan
  * @param {string} root
  */
-function filesToLoad(own, plan, root) {
+function filesToLoad({ files, options }, plan, root) {
   const planned = plan.files.map((file) => path.join(root, file));
-  const usual = own.map((file) => path.resolve(file));
+  const needed = new Set([...planned, ...(options.file ?? []).map((file) => path.resolve(file))]);
   const isKept = (/** @type {string} */ file) =>
-    plan.wholeSuite || planned.includes(file) || !DECLARES_TESTS.test(readFileSync(file, 'latin1'));
-  return [...new Set([...usual.filter(isKept), ...planned])];
+    plan.wholeSuite || options.delay || needed.has(file) || !DECLARES_TESTS.test(readFileSync(file, 'utf8'));
+  return [...new Set([...files.map((file) => path.resolve(file)).filter(isKept), ...planned])];
 }
 
 /**
- * @param {import('node:events').EventEmitter & { suite: Node, grep: (pattern: RegExp) => void }} runner
+ * @param {import('node:events').EventEmitter & { suite: Node }} runner
  * @param {Trial<Node>} trial
  */
 function follow(runner, trial) {
@@ -64,7 +64,6 @@ function follow(runner, trial) {
     const root = runner.suite;
     const kept = trial.arrange(childrenOf(root));
     setChildren(root, kept, trial.order.target);
-    runner.grep(/(?:)/);
   });
   runner.on('test', (test) => {
     endRunning();
@@ -93,13 +92,16 @@ function start(worker) {
   const channel = new Channel(worker);
   bootCache.stop();
   const plan = channel.blockForPlan();
+  /** @type {{ grep?: RegExp, invert?: boolean }} */
+  let filter = {};
+  const isFilteredOut = (/** @type {Node} */ test) => filter.grep?.test(test.fullTitle()) === Boolean(filter.invert);
   /** @type {Trial<Node>} */
   const trial = new Trial(channel, plan, {
     children: childrenOf,
     setChildren: (suite, children) => setChildren(suite, children, trial.order.target),
     title: (node) => node.title,
     file: (test) => fromRoot(channel.root, test.file ?? ''),
-    isSkipped: (test) => test.isPending(),
+    isSkipped: (test) => test.isPending() || isFilteredOut(test),
   });
 
   /** @type {string} */
@@ -107,7 +109,8 @@ function start(worker) {
   /** @param {any} mocha */
   const chooseFiles = (mocha) => {
     patches.undo();
-    mocha.files = filesToLoad(mocha.files, plan, channel.root);
+    filter = mocha.options;
+    mocha.files = filesToLoad(mocha, plan, channel.root);
     mocha.suite.on('pre-require', (/** @type {unknown} */ _globals, /** @type {string} */ file) => {
       loading = fromRoot(channel.root, file);
       trial.loadFile(loading);

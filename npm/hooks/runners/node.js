@@ -64,6 +64,7 @@ class Session {
   #unfinished = 0;
   /** @type {NodeJS.Timeout | undefined} */
   #quiet;
+  #isFinishing = false;
   hasBegun = false;
 
   /** @param {Trial<Test>} trial */
@@ -138,6 +139,8 @@ class Session {
   }
 
   async finish() {
+    if (this.#isFinishing) return;
+    this.#isFinishing = true;
     if (this.#trial.plan.task !== 'list') await this.runAfterHooks?.();
     this.#trial.exit();
   }

@@ -7,6 +7,8 @@ const { Trial } = require('../trial.js');
 /** @typedef {any} Task a file, a suite or a test */
 
 const STATE = '__vitest_worker__';
+/** Set when the project's configuration decides which unhandled errors matter. */
+const OWN_ERROR_RULE = 'FLAKERAD_OWN_ERROR_RULE';
 const CERTIFICATES = 'NODE_EXTRA_CA_CERTS';
 const DEFERRED_CERTIFICATES = 'FLAKERAD_EXTRA_CA_CERTS';
 
@@ -77,7 +79,8 @@ function follower(channel, realm) {
     if (stage === 'new' && task) {
       stage = 'loading';
       trial.install(realm);
-      trial.watchUnhandledErrors();
+      if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
+      delete process.env[OWN_ERROR_RULE];
       trial.loadFile(file);
     } else if (stage === 'loading' && task) {
       stage = 'running';
@@ -117,4 +120,4 @@ function start(worker) {
   };
 }
 
-module.exports = { CERTIFICATES, DEFERRED_CERTIFICATES, moveVariable, start };
+module.exports = { CERTIFICATES, DEFERRED_CERTIFICATES, OWN_ERROR_RULE, moveVariable, start };

@@ -8,7 +8,13 @@ const { Channel } = require('../channel.js');
 const { setZone } = require('../controls/zone.js');
 const natives = require('../natives.js');
 const { keepSpareFork } = require('./spare-fork.js');
-const { CERTIFICATES, DEFERRED_CERTIFICATES, moveVariable, start: startWorker } = require('./vitest-worker.js');
+const {
+  CERTIFICATES,
+  DEFERRED_CERTIFICATES,
+  OWN_ERROR_RULE,
+  moveVariable,
+  start: startWorker,
+} = require('./vitest-worker.js');
 
 /** @typedef {{ folder: string, root: string, entry: string }} Worker */
 
@@ -40,7 +46,6 @@ async function createVitest({ entry }) {
   const vitest = await api.createVitest('test', { ...options, cliExclude: exclude, ...OVERRIDES, reporters });
   for (const { config } of [vitest, ...vitest.projects]) {
     config.snapshotOptions.updateSnapshot = 'none';
-    config.testNamePattern = undefined;
     config.isolate = true;
     for (const pool of Object.values(config.poolOptions ?? {})) Object.assign(pool, { isolate: true });
   }
@@ -55,6 +60,8 @@ async function serve(worker) {
   const { vitest, errors } = await createVitest(worker);
   /** @type {any[]} */
   const specifications = await vitest.globTestSpecifications();
+  if (vitest.config.dangerouslyIgnoreUnhandledErrors || vitest.config.onUnhandledError)
+    process.env[OWN_ERROR_RULE] = '1';
   const preload = `--require ${JSON.stringify(path.join(worker.folder, 'preload.cjs'))}`;
   process.env.NODE_OPTIONS = `${preload} ${process.env.NODE_OPTIONS ?? ''}`;
   for (;;) {

@@ -32,7 +32,31 @@ fn a_stable_test_gets_45_baselines_some_of_them_fresh() {
 #[test]
 fn broken_means_that_it_never_passed_even_in_a_fresh_process() {
     assert_verdict(|seed| Model::new(seed, |_| fails_at(1)).touching_everything(), Verdict::Broken);
-    assert_verdict(|seed| Model::new(seed, |run| fails_if(!run.trial.is_fresh)), Verdict::EnvironmentDependent);
+    let is_unlucky_process = |run: &Run| !run.trial.is_fresh || run.index.is_multiple_of(3);
+    assert_verdict(
+        |seed| Model::new(seed, move |run| fails_if(is_unlucky_process(run))),
+        Verdict::EnvironmentDependent,
+    );
+}
+
+#[test]
+fn a_test_that_fails_only_in_a_warm_runner_is_diagnosed_cold() {
+    let model = |seed| Model::new(seed, |run| fails_if(run.index > 0 && !run.trial.is_fresh));
+    for found in assert_verdict(model, Verdict::NotReproduced) {
+        assert!(
+            found.notes[0].contains("fresh") && found.conditions.iter().all(|condition| condition.tally.failed == 0)
+        );
+    }
+}
+
+#[test]
+fn a_subtest_may_rely_on_the_ones_before_it() {
+    let model = |seed| {
+        let mut model = Model::new(seed, |run| fails_if(!run.follows("create"))).in_file("create t");
+        model.subject.is_subtest = true;
+        model
+    };
+    assert_verdict(model, Verdict::NotReproduced);
 }
 
 #[test]

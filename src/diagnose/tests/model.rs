@@ -99,6 +99,7 @@ impl Model {
     pub fn tracing(seed: u64, behaviour: impl FnMut(&Run, &mut Trace) -> Status + 'static) -> Self {
         let subject = Subject {
             test: Target { id: id("t"), line: None },
+            is_subtest: false,
             runner: Runner::Node,
             command: "node --test".into(),
             mode: Mode::Default,

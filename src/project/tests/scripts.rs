@@ -71,7 +71,10 @@ fn other_scripts_and_wrappers_are_followed() {
 #[test]
 fn flags_that_a_trial_sets_itself_are_dropped() {
     assert_commands(&[
-        ("jest --coverage --bail 1 -w2 --watchAll=false -t x --reporters a b -c j.js -u test", "node jest -c j.js"),
+        (
+            "jest --coverage --bail 1 -w2 --watchAll=false -t x --reporters a b -c j.js -u test",
+            "node jest -t x -c j.js",
+        ),
         ("jest --max-workers $(nproc) --selectProjects a b --ci", "node jest --selectProjects a b"),
         (
             "vitest watch --coverage.provider v8 --retry=2 --sequence.shuffle --pool threads test",
