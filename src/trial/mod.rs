@@ -62,7 +62,8 @@ impl<'a> ProjectTrials<'a> {
         let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
         let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang };
         let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode)?;
-        pool.spares = if expect == Expect::Many { 2 } else { 1 };
+        // One for the first run. More would only slow the listing.
+        pool.spares = 1;
         let mut lister = PoolLister { pool: &mut pool, executions: 0 };
         let resolved =
             project::resolve(pattern, &options.selection, host, &mut lister).map_err(|error| match error {
@@ -72,9 +73,7 @@ impl<'a> ProjectTrials<'a> {
                 other => other,
             })?;
         let executions = lister.executions;
-        if expect == Expect::One {
-            pool.spares = 0;
-        }
+        pool.spares = if expect == Expect::Many { 2 } else { 0 };
         let shares_process = runners::adapter(resolved.launch.runner).files_share_a_process;
         let scope = options.scope.unwrap_or(if shares_process { Scope::Suite } else { Scope::File });
         Ok(Self {

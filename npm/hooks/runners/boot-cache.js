@@ -1,4 +1,4 @@
-// A runner that needs a new process for each trial spends most of it finding and compiling its own modules. The first
+// A runner that needs a new process for each trial spends most of it finding and compiling its own modules. An early
 // process stores both results, for this diagnosis only. The cache is off before any of the project's tests load.
 'use strict';
 const fs = require('node:fs');
@@ -15,6 +15,8 @@ const HOOKS = path.dirname(__dirname);
 const NEEDS_NODES_COMPILER = /^#!|\bimport\s*\(/;
 /** Mocha loads these as it starts, for watching, patterns and reports that a trial seldom has. */
 const SELDOM_USED = new Set(['chokidar', 'diff', 'glob', 'he']);
+/** Filling the cache slows a process, and the user is waiting for the listing and the first run. */
+const UNCACHED_STARTS = 2;
 const patches = new Patches();
 let save = () => {};
 
@@ -54,7 +56,8 @@ function start({ shared }) {
     return isMochas ? new Proxy({}, { get: (_nothing, key) => proceed()[key] }) : proceed();
   });
   if (isStored) useCode(cache);
-  else collectCode(cache, file);
+  else if (fs.readdirSync(shared).length >= UNCACHED_STARTS) collectCode(cache, file);
+  else fs.writeFileSync(path.join(shared, `started-${process.pid}`), '');
 }
 
 /** @param {Cache} cache */
