@@ -108,6 +108,18 @@ for (const [name, { file, header, files }] of Object.entries(RUNNERS)) {
       assert.equal((await flakerad(args, { cwd })).status, 1);
     });
 
+    test('--scope suite runs earlier files first', async (t) => {
+      const fsOf = name === 'jest' ? "const fs = require('node:fs');" : "import fs from 'node:fs';";
+      const cwd = project(
+        t,
+        `${fsOf}\ntest('finds no lock', () => { if (fs.existsSync('lock')) throw new Error('locked'); });`,
+      );
+      const earlier = `${header}\n${fsOf}\ntest('locks', () => fs.writeFileSync('lock', ''));`;
+      fs.writeFileSync(path.join(cwd, file.replace('/a.', '/0.')), earlier);
+      assert.equal((await flakerad(['replay', 'finds no lock', '--in-order', '--scope', 'file'], { cwd })).status, 0);
+      assert.equal((await replay(cwd, 'finds no lock', '--in-order', '--scope', 'suite')).message, 'locked');
+    });
+
     test('a file that does not load is named, with its error', async (t) => {
       const cwd = project(t, "test('adds', () => {});\nthrow new Error('no such table');");
       const { status, stderr } = await flakerad(['watch', 'adds'], { cwd });

@@ -51,3 +51,13 @@ test('replay exits 0 for a pass, 1 for a failure and 2 for a culprit that is gon
   assert.deepEqual([alone.status, after.status, gone.status], [0, 1, 2]);
   assert.match(gone.stderr, /a\.test\.js has no test "removes"/);
 });
+
+test('a run stops at the target, and a time estimate follows the first ones', async (t) => {
+  const cwd = project(t, '');
+  const later =
+    "test('is full', () => assert.ok(!items.includes(1)));\ntest('is slow', () => require('node:fs').writeFileSync('ran', ''));";
+  fs.appendFileSync(path.join(cwd, 'a.test.js'), later);
+  const { stdout, stderr } = await flakerad(['watch', 'is full', '--fast', '--json'], { cwd });
+  assert.deepEqual([JSON.parse(stdout).kind, fs.existsSync(path.join(cwd, 'ran'))], ['polluter', false]);
+  assert.match(stderr, /\d+ ms a run, so about .* in all/);
+});
