@@ -155,6 +155,20 @@ test('under Mocha, loading another file can be the culprit, and hook-only files 
   assert.deepEqual([kind, culprits], ['polluter', [{ name: '', file: 'test/theme.js', occurrence: 0 }]]);
 });
 
+test('under Vitest, another file is a culprit only if files share a worker', async (t) => {
+  const file = (body) => `import { expect, test } from 'vitest';\nimport { cart } from './cart.js';\n${body}`;
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'vitest --no-isolate' } },
+    'cart.js': 'export const cart = [];',
+    'a.test.js': `// @vitest-environment jsdom\n${file("test('renders', () => {});")}`,
+    'b.test.js': file("test('counts', () => {});\ntest('adds', () => { cart.push(1); });"),
+    'c.test.js': file("test('is empty', () => expect(cart).toEqual([]));"),
+  });
+  const { culprits, replay } = JSON.parse((await flakerad(['watch', 'is empty', '--fast', '--json'], { cwd })).stdout);
+  assert.deepEqual(culprits, [{ name: 'adds', file: 'b.test.js', occurrence: 0 }]);
+  assert.equal((await flakerad([...replay, '--', 'vitest'], { cwd })).status, 0);
+});
+
 test('a node:test subtest can be the target, and its sibling the culprit', async (t) => {
   const cwd = createProject(t, {
     'package.json': { scripts: { test: 'node --test' } },

@@ -92,7 +92,7 @@ export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "ne
 /**
  * One line of a worker's `records.jsonl`.
  */
-export type Record = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "unhandled", error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", reason: string, } | { "type": "tls" } | { "type": "done", reusable: boolean, };
+export type Record = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "unhandled", error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", reason: string, } | { "type": "shares-process" } | { "type": "tls" } | { "type": "done", reusable: boolean, };
 
 /**
  * The inputs that a run is held to. A missing one is left as it is.

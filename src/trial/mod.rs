@@ -34,6 +34,8 @@ use transcript::Ending;
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
 const SHORTEST_HANG_LIMIT: Duration = Duration::from_secs(10);
 const HANG_FACTOR: u32 = 20;
+/// A suite that usually spreads over many workers is too slow in one, run after run.
+const MOST_SHARING_FILES: usize = 30;
 
 /// How many trials are coming.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +67,7 @@ impl<'a> ProjectTrials<'a> {
         // One for the first run. More would only slow the listing.
         pool.spares = 1;
         let mut lister = PoolLister { pool: &mut pool, executions: 0 };
-        let resolved =
+        let mut resolved =
             project::resolve(pattern, &options.selection, host, &mut lister).map_err(|error| match error {
                 Error::Interrupted if !host.cancel.is_requested() => {
                     Error::new("the time ran out before the test was found. Raise --max-time, or give --file.")
@@ -74,8 +76,7 @@ impl<'a> ProjectTrials<'a> {
             })?;
         let executions = lister.executions;
         pool.spares = if expect == Expect::Many { 2 } else { 0 };
-        let shares_process = runners::adapter(resolved.launch.runner).files_share_a_process;
-        let scope = options.scope.unwrap_or(if shares_process { Scope::Suite } else { Scope::File });
+        let scope = options.scope.unwrap_or_else(|| default_scope(&mut resolved, &pool));
         Ok(Self {
             resolved,
             options,
@@ -100,8 +101,12 @@ impl<'a> ProjectTrials<'a> {
         self.pool.remote.as_deref()
     }
 
+    fn loads_whole_suite(&self) -> bool {
+        runners::adapter(self.resolved.launch.runner).loads_whole_suite
+    }
+
     fn files_share_a_process(&self) -> bool {
-        runners::adapter(self.resolved.launch.runner).files_share_a_process
+        self.loads_whole_suite() || self.pool.sharing_files.contains(&self.resolved.target.id.file)
     }
 
     /// The files that a run in this order loads, the target's last.
@@ -109,7 +114,7 @@ impl<'a> ProjectTrials<'a> {
         let own = &self.resolved.target.id.file;
         let mut files: Vec<String> = match order {
             Order::After { tests } => tests.iter().map(|test| test.file.clone()).collect(),
-            Order::Declared if self.scope == Scope::Suite && !self.files_share_a_process() => {
+            Order::Declared if self.scope == Scope::Suite && !self.loads_whole_suite() => {
                 project::sibling_files(&self.resolved.launch).into_iter().take_while(|file| file != own).collect()
             }
             _ => Vec::new(),
@@ -198,7 +203,7 @@ impl Trials for ProjectTrials<'_> {
         let Resolved { launch, target, file_tests, .. } = &self.resolved;
         let tests = match self.scope {
             Scope::File => file_tests.clone(),
-            Scope::Suite if self.files_share_a_process() => {
+            Scope::Suite if self.loads_whole_suite() => {
                 let files = vec![target.id.file.clone()];
                 let setting = Setting::in_order(Order::Declared);
                 let plan =
@@ -233,6 +238,23 @@ impl Trials for ProjectTrials<'_> {
     fn time_left(&self) -> Duration {
         self.pool.limits.deadline.saturating_duration_since(Instant::now())
     }
+}
+
+fn default_scope(Resolved { launch, target, notes, .. }: &mut Resolved, pool: &Pool) -> Scope {
+    if runners::adapter(launch.runner).loads_whole_suite {
+        return Scope::Suite;
+    }
+    if pool.sharing_files.contains(&target.id.file) {
+        let files = project::sibling_files(launch).len();
+        if files <= MOST_SHARING_FILES {
+            return Scope::Suite;
+        }
+        notes.push(format!(
+            "The {files} test files share workers, so another file can affect this test. Only its own file was run: \
+             --scope suite includes the rest, and is slower."
+        ));
+    }
+    Scope::File
 }
 
 /// A node:test subtest runs as a part of its parent, unless that parent is there for the target.

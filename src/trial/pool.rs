@@ -1,5 +1,7 @@
 //! Keeps workers ready, so that a plan rarely waits for a runner to start.
 
+use std::collections::HashSet;
+
 use tempfile::TempDir;
 
 use super::certificates::Certificates;
@@ -22,6 +24,8 @@ pub struct Pool {
     pub needs_quiet: bool,
     /// The first other machine that a test connected to.
     pub remote: Option<String>,
+    /// The files that the project's configuration was seen to run in a process with others.
+    pub sharing_files: HashSet<String>,
     /// What the ready workers were started with.
     started_for: Option<(Launch, Vec<String>)>,
     ready: Vec<Worker>,
@@ -38,6 +42,7 @@ impl Pool {
             spares: 0,
             needs_quiet: false,
             remote: None,
+            sharing_files: HashSet::new(),
             started_for: None,
             ready: Vec::new(),
             certificates: Certificates::default(),
@@ -78,6 +83,9 @@ impl Pool {
             }
             break transcript;
         };
+        if transcript.shares_process {
+            self.sharing_files.extend(plan.files);
+        }
         self.remote = self.remote.take().or(transcript.remote.clone());
         match &transcript.remote {
             Some(address) if !self.allow_remote => Err(Error::new(format!(

@@ -80,6 +80,8 @@ pub enum Record {
     Void {
         reason: String,
     },
+    /// The project's configuration lets the plan's files share a process with others.
+    SharesProcess,
     /// The process has loaded `node:tls`.
     Tls,
     /// The plan is finished. A worker that is not reusable gets no other.

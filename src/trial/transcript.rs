@@ -22,6 +22,7 @@ pub struct Transcript {
     pub duration: Duration,
     pub trace: Trace,
     pub remote: Option<String>,
+    pub shares_process: bool,
     pub has_loaded_tls: bool,
     pub void: Option<String>,
     unhandled: Option<Thrown>,
@@ -54,6 +55,7 @@ impl Transcript {
             Record::Unhandled { error } => _ = self.unhandled.get_or_insert(error),
             Record::Remote { address } => _ = self.remote.get_or_insert(address),
             Record::Void { reason } => self.void = Some(reason),
+            Record::SharesProcess => self.shares_process = true,
             Record::Tls => self.has_loaded_tls = true,
             Record::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
         }

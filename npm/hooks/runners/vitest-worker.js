@@ -2,6 +2,7 @@
 'use strict';
 const vm = require('node:vm');
 const { Channel } = require('../channel.js');
+const { fromRoot } = require('../stack.js');
 const { Trial } = require('../trial.js');
 
 /** @typedef {any} Task a file, a suite or a test */
@@ -38,12 +39,12 @@ const suiteError = (task) =>
 
 /**
  * @param {Channel} channel
+ * @param {import('../protocol.js').Plan} plan
  * @param {typeof globalThis} realm
  * @returns {(task: Task) => void}
  */
-function follower(channel, realm) {
-  const plan = channel.currentPlan();
-  const [file] = plan.files;
+function follower(channel, plan, realm) {
+  let file = '';
   /** @type {Trial<Task>} */
   const trial = new Trial(channel, plan, {
     children: (task) => task.tasks,
@@ -53,8 +54,8 @@ function follower(channel, realm) {
     isSkipped: (test) => test.mode === 'skip' || test.mode === 'todo',
     isConcurrent: (task) => !task.tasks && Boolean(task.concurrent),
   });
-  /** @type {'new' | 'loading' | 'running'} */
-  let stage = 'new';
+  /** @type {'idle' | 'loading' | 'running'} */
+  let stage = 'idle';
   /** @type {Set<Task>} */
   const running = new Set();
 
@@ -63,6 +64,24 @@ function follower(channel, realm) {
     if (task.result?.state === 'fail') return trial.failToLoad(file, task.result.errors?.[0]);
     setChildren(task, trial.arrange(task.tasks));
     if (task.tasks.length === 0) task.mode = 'skip';
+  }
+
+  /** @param {Task} task */
+  function load(task) {
+    if (!file) {
+      trial.install(realm);
+      if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
+      delete process.env[OWN_ERROR_RULE];
+    }
+    file = fromRoot(channel.root, task.filepath);
+    trial.loadFile(file);
+  }
+
+  function endFile() {
+    const { target } = trial.order;
+    // The tests under a failed beforeAll are only marked skipped.
+    const error = suiteError(target);
+    if (target) trial.end(target, error ? 'failed' : 'skipped', error);
   }
 
   function endFinishedTests() {
@@ -76,22 +95,18 @@ function follower(channel, realm) {
 
   return (task) => {
     endFinishedTests();
-    if (stage === 'new' && task) {
+    if (!task) {
+      stage = 'idle';
+      endFile();
+    } else if (stage === 'idle') {
       stage = 'loading';
-      trial.install(realm);
-      if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
-      delete process.env[OWN_ERROR_RULE];
-      trial.loadFile(file);
-    } else if (stage === 'loading' && task) {
+      load(task);
+    } else if (stage === 'loading') {
       stage = 'running';
       arrange(task);
-    } else if (task?.type === 'test') {
+    } else if (task.type === 'test') {
       running.add(task);
       trial.begin(task, task.timeout);
-    } else if (!task && trial.order.target) {
-      // The tests under a failed beforeAll are only marked skipped.
-      const error = suiteError(trial.order.target);
-      trial.end(trial.order.target, error ? 'failed' : 'skipped', error);
     }
   };
 }
@@ -99,21 +114,31 @@ function follower(channel, realm) {
 /** @param {{ folder: string, root: string }} worker */
 function start(worker) {
   const { defineProperty } = Object;
+  /** @type {((task: Task) => void) | undefined} */
+  let onTask;
+
+  /** @param {vm.Context} context */
+  function takeOver(context) {
+    const channel = new Channel(worker);
+    const plan = channel.currentPlan();
+    // Each further file may get a new state.
+    if (plan.files.length === 1) Object.defineProperty = defineProperty;
+    moveVariable(DEFERRED_CERTIFICATES, CERTIFICATES);
+    // A child that the test starts must not inherit the preload.
+    process.env.NODE_OPTIONS = process.env.NODE_OPTIONS?.replace(/^--require ".*?preload\.cjs" ?/, '') ?? '';
+    return follower(channel, plan, vm.isContext(context) ? vm.runInContext('globalThis', context) : context);
+  }
+
   Object.defineProperty = (object, key, descriptor) => {
     if (key === STATE && descriptor.value) {
-      Object.defineProperty = defineProperty;
-      moveVariable(DEFERRED_CERTIFICATES, CERTIFICATES);
-      // A child that the test starts must not inherit the preload.
-      process.env.NODE_OPTIONS = process.env.NODE_OPTIONS?.replace(/^--require ".*?preload\.cjs" ?/, '') ?? '';
-      const context = /** @type {vm.Context} */ (object);
-      const realm = vm.isContext(context) ? vm.runInContext('globalThis', context) : object;
-      const onTask = follower(new Channel(worker), realm);
+      onTask ??= takeOver(/** @type {vm.Context} */ (object));
       /** @type {Task} */
       let current;
       defineProperty(descriptor.value, 'current', {
+        configurable: true,
         enumerable: true,
         get: () => current,
-        set: (task) => onTask((current = task)),
+        set: (task) => onTask?.((current = task)),
       });
     }
     return defineProperty(object, key, descriptor);

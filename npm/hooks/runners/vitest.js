@@ -8,6 +8,7 @@ const { Channel } = require('../channel.js');
 const { setZone } = require('../controls/zone.js');
 const natives = require('../natives.js');
 const { keepSpareFork } = require('./spare-fork.js');
+const { arrangeWorkers } = require('./vitest-isolation.js');
 const {
   CERTIFICATES,
   DEFERRED_CERTIFICATES,
@@ -44,20 +45,31 @@ async function createVitest({ entry }) {
     { onTestRunEnd: (/** @type {unknown} */ _files, /** @type {unknown[]} */ unhandled) => errors.push(...unhandled) },
   ];
   const vitest = await api.createVitest('test', { ...options, cliExclude: exclude, ...OVERRIDES, reporters });
-  for (const { config } of [vitest, ...vitest.projects]) {
-    config.snapshotOptions.updateSnapshot = 'none';
-    config.isolate = true;
-    for (const pool of Object.values(config.poolOptions ?? {})) Object.assign(pool, { isolate: true });
-  }
+  for (const { config } of [vitest, ...vitest.projects]) config.snapshotOptions.updateSnapshot = 'none';
+  const sharing = arrangeWorkers(vitest, parseInt(api.version) < 4);
   await (vitest.standalone ? vitest.standalone() : vitest.init());
-  return { vitest, errors };
+  return { vitest, errors, sharing };
+}
+
+/**
+ * What runs the files, in the first project that has the last of them.
+ * @param {any[]} specifications
+ * @param {string[]} files
+ */
+function specificationsOf(specifications, files) {
+  const matches = files.map((file) => specifications.filter(({ moduleId }) => path.normalize(moduleId) === file));
+  const lasts = matches[matches.length - 1];
+  const last = lasts.find(({ pool }) => pool !== 'browser' && pool !== 'typescript');
+  if (lasts.length > 0 && !last)
+    throw new Error('This file runs in a browser, where flakerad has no hooks. Use flakehunter.');
+  return matches.flat().filter(({ project, pool }) => project === last?.project && pool === last.pool);
 }
 
 /** @param {Worker} worker */
 async function serve(worker) {
   const channel = new Channel(worker);
   keepSpareFork(() => channel.currentPlan().forksAhead);
-  const { vitest, errors } = await createVitest(worker);
+  const { vitest, errors, sharing } = await createVitest(worker);
   /** @type {any[]} */
   const specifications = await vitest.globTestSpecifications();
   if (vitest.config.dangerouslyIgnoreUnhandledErrors || vitest.config.onUnhandledError)
@@ -67,15 +79,13 @@ async function serve(worker) {
   for (;;) {
     const plan = await channel.nextPlan();
     if (plan.task === 'stop') break;
-    const file = path.join(channel.root, plan.files[0]);
-    const matches = specifications.filter(({ moduleId }) => path.normalize(moduleId) === file);
-    const specification = matches.find(({ pool }) => pool !== 'browser' && pool !== 'typescript');
-    if (matches.length > 0 && !specification)
-      throw new Error('This file runs in a browser, where flakerad has no hooks. Use flakehunter.');
+    const files = plan.files.map((file) => path.join(channel.root, file));
+    const chosen = specificationsOf(specifications, files);
+    if (sharing.has(chosen[0]?.project)) channel.emit({ type: 'shares-process' });
     // A thread has the zone of its process.
     const restoreZone = setZone(plan.setting.zone);
     if (plan.defersCertificates) moveVariable(CERTIFICATES, DEFERRED_CERTIFICATES);
-    if (specification) await vitest.runTestSpecifications([specification]);
+    if (chosen.length > 0) await vitest.runTestSpecifications(chosen);
     moveVariable(DEFERRED_CERTIFICATES, CERTIFICATES);
     restoreZone();
     for (const error of errors.splice(0)) console.error(error);

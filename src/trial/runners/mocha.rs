@@ -7,7 +7,7 @@ pub const ADAPTER: Adapter = Adapter {
     stays_warm: false,
     forks: false,
     is_bound_to_files: false,
-    files_share_a_process: true,
+    loads_whole_suite: true,
     arguments,
 };
 

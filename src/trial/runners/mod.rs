@@ -21,7 +21,8 @@ pub struct Adapter {
     pub forks: bool,
     /// A process serves only the files that it was started with.
     pub is_bound_to_files: bool,
-    pub files_share_a_process: bool,
+    /// One process loads every file, and then runs their tests.
+    pub loads_whole_suite: bool,
     /// Node's arguments.
     pub arguments: fn(&Start) -> Vec<OsString>,
 }

@@ -7,7 +7,7 @@ pub const ADAPTER: Adapter = Adapter {
     stays_warm: false,
     forks: false,
     is_bound_to_files: true,
-    files_share_a_process: false,
+    loads_whole_suite: false,
     arguments,
 };
 

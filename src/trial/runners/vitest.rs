@@ -7,7 +7,7 @@ pub const ADAPTER: Adapter = Adapter {
     stays_warm: true,
     forks: true,
     is_bound_to_files: false,
-    files_share_a_process: false,
+    loads_whole_suite: false,
     arguments,
 };
 
