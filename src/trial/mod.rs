@@ -51,6 +51,7 @@ pub struct ProjectTrials<'a> {
     host: &'a Host,
     pool: Pool,
     scope: Scope,
+    expect: Expect,
     executions: u32,
     /// The runs that it took to find the test, which a replay command makes too.
     discoveries: u32,
@@ -75,7 +76,7 @@ impl<'a> ProjectTrials<'a> {
                 other => other,
             })?;
         let executions = lister.executions;
-        pool.spares = if expect == Expect::Many { 2 } else { 0 };
+        pool.spares = 0;
         let scope = options.scope.unwrap_or_else(|| default_scope(&mut resolved, &pool));
         Ok(Self {
             resolved,
@@ -84,6 +85,7 @@ impl<'a> ProjectTrials<'a> {
             host,
             pool,
             scope,
+            expect,
             executions,
             discoveries: executions,
             longest: Duration::ZERO,
@@ -139,6 +141,8 @@ impl<'a> ProjectTrials<'a> {
     }
 
     fn learn_from(&mut self, outcome: &Outcome) {
+        // Not sooner: they would slow the first run, before it is known whether the target minds.
+        self.pool.spares = if self.expect == Expect::Many { 2 } else { 0 };
         self.longest = self.longest.max(outcome.duration);
         if self.options.timeout.is_none() && !matches!(outcome.status, Status::Void(_)) {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
