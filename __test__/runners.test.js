@@ -155,6 +155,36 @@ test('under Mocha, loading another file can be the culprit, and hook-only files 
   assert.deepEqual([kind, culprits], ['polluter', [{ name: '', file: 'test/theme.js', occurrence: 0 }]]);
 });
 
+test("under Mocha, another file's root hook is no cause", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha' } },
+    'test/boot.js': "before(() => { globalThis.db = {}; });\ndescribe('boot', () => { it('starts', () => {}); });",
+    'test/rows.js': "describe('rows', () => { it('saves', () => { db.row = 1; }); });",
+  });
+  const { verdict, notes } = JSON.parse((await flakerad(['watch', 'saves', '--fast', '--json'], { cwd })).stdout);
+  assert.equal(verdict, 'not-reproduced');
+  assert.match(notes.join(), /fails unless test\/boot\.js is loaded/);
+});
+
+test('under Mocha, a test that an index file requires belongs to that file', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha test/index.js' } },
+    'test/index.js': "for (const part of ['cart']) require(`./parts/${part}.js`);",
+    'test/parts/cart.js': "it('adds', () => {});",
+  });
+  const { test: found } = JSON.parse((await flakerad(['replay', 'adds', '--json'], { cwd })).stdout);
+  assert.equal(found.file, 'test/index.js');
+});
+
+test("the fake clock that Jest's configuration starts begins at the held instant", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'jest' }, jest: { fakeTimers: { enableGlobally: true } } },
+    'a.test.js': "test('tells', () => { throw new Error(new Date().toISOString().slice(0, 10)); });",
+  });
+  const { stdout } = await flakerad(['replay', 'tells', '--clock', '2031-01-31T12:00:00Z', '--json'], { cwd });
+  assert.equal(JSON.parse(stdout).failure.message, '2031-01-31');
+});
+
 test('under Vitest, another file is a culprit only if files share a worker', async (t) => {
   const file = (body) => `import { expect, test } from 'vitest';\nimport { cart } from './cart.js';\n${body}`;
   const cwd = createProject(t, {

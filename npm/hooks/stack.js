@@ -61,6 +61,8 @@ function projectCaller(viaNode) {
   const frames = captureFrames();
   /** @type {Caller | undefined} */
   let inLibrary;
+  /** @type {Caller | undefined} stands in for the project where its configuration starts the fake clock */
+  let fakeClock;
   for (const [depth, frame] of frames.entries()) {
     const name = frame.getFileName();
     if (!name) continue;
@@ -74,7 +76,8 @@ function projectCaller(viaNode) {
     if (!library) return { frame, file, library: inLibrary?.library };
     if (inLibrary || RELAY_PACKAGES.test(library)) continue;
     if (!TOOLS.test(library)) inLibrary = { frame, file: undefined, library };
-    else if (!startsFakeClock(frames.slice(depth, depth + 2))) return undefined;
+    else if (startsFakeClock(frames.slice(depth, depth + 2))) fakeClock ??= { frame, file: undefined, library };
+    else return fakeClock;
   }
   return inLibrary;
 }

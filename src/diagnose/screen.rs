@@ -9,8 +9,10 @@ use crate::diagnosis::{Condition, ConditionName, Tally};
 use crate::error::Error;
 use crate::progress::Progress;
 use crate::setting::{Order, Pace, Setting};
+use crate::signature::Thrown;
 
-const FRESH_PASSES: u32 = 3;
+const FEWEST_FRESH_RUNS: u32 = 3;
+const MOST_FRESH_RUNS: u32 = 10;
 
 pub struct Screen {
     pub seed: u32,
@@ -124,12 +126,21 @@ fn fails_only_warm(lab: &mut Lab) -> Step<bool> {
     if streak * 2 <= lab.sequence.len() {
         return Ok(false);
     }
-    for _ in 0..FRESH_PASSES {
-        if lab.see_trial(&Trial { is_fresh: true, ..Setting::in_order(Order::Declared).into() })? != Seen::Passed {
-            return Ok(false);
+    let warm = lab.last_failure.as_ref().map(Thrown::signature);
+    let mut has_passed = false;
+    for runs in 1..=MOST_FRESH_RUNS {
+        match lab.run(&Trial { is_fresh: true, ..Setting::in_order(Order::Declared).into() })?.status {
+            Status::Passed => has_passed = true,
+            // The test's own flake.
+            Status::Failed(error) if Some(error.signature()) != warm && lab.afford(lab.budget.proof_runs()).is_ok() => {
+            }
+            _ => return Ok(false),
+        }
+        if has_passed && runs >= FEWEST_FRESH_RUNS {
+            return Ok(true);
         }
     }
-    Ok(true)
+    Ok(false)
 }
 
 fn fit_budget(lab: &mut Lab) {

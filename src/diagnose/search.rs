@@ -3,11 +3,12 @@
 use super::confirm::Finding;
 use super::inputs::draws::Draws;
 use super::inputs::{load, order, race, ties, zone};
-use super::lab::{Lab, Seen, Step};
-use super::natural::Tendency;
+use super::lab::{Lab, Seen, Step, Stop};
+use super::natural::{Runs, Tendency};
 use super::screen::Screen;
 use super::trials::Trial;
-use crate::diagnosis::ConditionName;
+use crate::diagnosis::{ConditionName, Kind};
+use crate::project::Runner;
 use crate::setting::{Order, Setting};
 
 /// Most flakes that a seed or an instant decides show within this many draws. Rarer ones wait for the cheap inputs.
@@ -25,7 +26,37 @@ macro_rules! try_input {
 }
 
 pub fn search(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
-    let behaviour = |lab: &Lab| (lab.natural.has_failed(), lab.natural.has_passed());
+    match search_until_settled(lab, screen)? {
+        Some(found) if found.kind == Kind::NeedsSetup && lab.natural.is_latent() => look_in_place(lab, screen, found),
+        found => Ok(found),
+    }
+}
+
+/// That a test cannot run alone must not hide a flake that it has in its usual place.
+fn look_in_place(lab: &mut Lab, screen: &Screen, needs_setup: Finding) -> Step<Option<Finding>> {
+    if needs_setup.culprits.iter().all(|culprit| culprit.name.is_empty()) && lab.subject.runner == Runner::Mocha {
+        // Mocha loads every file whatever it runs, so no order leaves these out.
+        let files: Vec<&str> = needs_setup.culprits.iter().map(|culprit| &*culprit.file).collect();
+        lab.note(format!("It fails unless {} is loaded, so it was diagnosed in its usual place.", files.join(" and ")));
+        lab.natural.alone = Runs::default();
+        return search_until_settled(lab, screen);
+    }
+    if lab.facts_in(&Order::Declared).sites.is_empty() {
+        return Ok(Some(needs_setup));
+    }
+    match add_baselines(lab) {
+        Err(Stop::Fault(error)) => Err(Stop::Fault(error)),
+        Ok(()) if fails_otherwise_alone(lab) => try_inputs(lab, screen),
+        _ => Ok(Some(needs_setup)),
+    }
+}
+
+fn fails_otherwise_alone(lab: &Lab) -> bool {
+    lab.natural.tendency(&Order::Alone) == Tendency::FailsOtherwise
+}
+
+fn search_until_settled(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
+    let behaviour = |lab: &Lab| (lab.natural.has_failed(), lab.natural.has_passed(), fails_otherwise_alone(lab));
     let at_first = behaviour(lab);
     try_input!(try_inputs(lab, screen));
     add_baselines(lab)?;
@@ -38,7 +69,9 @@ pub fn search(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
 
 fn try_inputs(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
     lab.reserve = lab.budget.proof_runs();
-    if lab.natural.tendency(&Order::Alone) == Tendency::FailsOtherwise && !lab.usual_neighbours.is_empty() {
+    let place_matters =
+        !lab.usual_neighbours.is_empty() || lab.natural.tendency(&Order::Declared) != Tendency::FailsOtherwise;
+    if fails_otherwise_alone(lab) && place_matters {
         lab.context = Order::Declared;
         lab.run(&Trial { is_probe: true, ..Setting::in_order(Order::Declared).into() })?;
     }
@@ -78,7 +111,7 @@ fn add_baselines(lab: &mut Lab) -> Step<()> {
     lab.begin("rerunning the baseline");
     let missing = lab.budget.baseline.saturating_sub(lab.natural.baseline.tally().runs).max(FRESH_BASELINES);
     for index in 0..missing {
-        if lab.natural.has_failed() && lab.natural.has_passed() {
+        if lab.natural.has_failed() && lab.natural.has_passed() && !lab.natural.is_latent() {
             break;
         }
         lab.run(&Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() })?;

@@ -74,6 +74,7 @@ impl<'a> Catalogue<'a> {
             let group: Vec<_> = pending.extract_if(.., |entry| entry.plans[0].launch == launch).collect();
             let listing = self.list(&group, certainty)?;
             pending.extend(group.into_iter().filter_map(|entry| self.record(entry, &listing)));
+            self.load(&listing.indexes, certainty)?;
         }
         Ok(())
     }
@@ -87,7 +88,7 @@ impl<'a> Catalogue<'a> {
             // One workspace's broken runner must not hide a test in another.
             Err(Error::Failed(message)) => {
                 let unloadable = names.into_iter().map(|file| (file, message.clone())).collect();
-                return Ok(Listing { tests: Vec::new(), unloadable });
+                return Ok(Listing { unloadable, ..Listing::default() });
             }
             other => other?,
         };

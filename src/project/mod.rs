@@ -107,6 +107,8 @@ pub struct Listing {
     pub tests: Vec<ListedTest>,
     /// Files that did not load, each with its error.
     pub unloadable: Vec<(String, String)>,
+    /// Files that gave tests in place of one that was asked for.
+    pub indexes: Vec<String>,
 }
 
 /// Loads test files to see their tests. Files are named as in [`crate::test_id::TestId`].

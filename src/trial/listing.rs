@@ -34,6 +34,10 @@ pub fn list(pool: &mut Pool, launch: &Launch, files: &[String], task: Task) -> R
             (Some((_, error)), _) => {
                 listing.unloadable.push((file.clone(), format!("{}: {}", error.name, error.message)))
             }
+            // An index file has required it, so Mocha counts its tests as that file's.
+            (None, Some(tests)) if tests.iter().all(|test| test.id.file != *file) => {
+                listing.indexes.extend(tests.iter().map(|test| test.id.file.clone()))
+            }
             (None, Some(tests)) => listing.tests.extend(tests.iter().filter(|test| test.id.file == *file).cloned()),
             (None, None) if has_no_tests(launch, &transcript) => {}
             (None, None) if transcript.is_loaded => listing.unloadable.push((file.clone(), transcript.fault())),

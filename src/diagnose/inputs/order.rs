@@ -160,7 +160,10 @@ fn is_more_than_luck(
 /// A setting under which `tests` have their effect every time.
 fn steady_setting(lab: &mut Lab, tests: &[TestId], effect: Seen, seems_steady: bool) -> Step<Option<Setting>> {
     let plain = Setting::in_order(after(tests));
-    let draws = (lab.neighbours_touch(Source::Random) || lab.facts().touches(Source::Random)) && !lab.has_seed_clash;
+    // What a concurrent neighbour draws while the target runs is recorded as the target's.
+    let target_draws =
+        [&Order::Alone, &Order::Declared].iter().any(|order| lab.facts_in(order).touches(Source::Random));
+    let draws = (target_draws || lab.neighbours_touch(Source::Random)) && !lab.has_seed_clash;
     let reads_clock = lab.neighbours_touch(Source::Clock) && lab.subject.mode != Mode::Safe;
     if seems_steady {
         let seeded = Setting { seed: draws.then(|| lab.new_seed()), ..plain.clone() };

@@ -4,7 +4,7 @@ use super::model::{Model, Run, SEEDS, fails_at, fails_if, fraction};
 use crate::diagnose::Status;
 use crate::diagnosis::{Diagnosis, Kind};
 use crate::setting::{Order, Pace, Reads};
-use crate::trace::Source;
+use crate::trace::{Source, Trace};
 
 /// Under every seed the model gets this cause, blamed on exactly these culprits and sites.
 #[track_caller]
@@ -183,6 +183,43 @@ fn a_test_that_needs_another_fails_alone_in_its_witness() {
             assert_eq!((found.witness.unwrap().failing.setting.order, found.latent), (Order::Alone, file == "a b t"));
         }
     }
+}
+
+#[test]
+fn needing_another_test_does_not_hide_a_rare_flake() {
+    // No run of the screen fails in its place.
+    let behaviour =
+        |run: &Run| if run.follows("a") { fails_if(run.index > 40 && run.draw("draw") < 0.3) } else { fails_at(2) };
+    assert_cause(|seed| Model::new(seed, behaviour).touching_everything(), Kind::Random, &["draw"]);
+    let stable = |seed| Model::new(seed, |run| fails_if(!run.follows("a"))).touching_everything();
+    assert!(assert_cause(stable, Kind::NeedsSetup, &["a"]).iter().all(|found| found.latent));
+}
+
+#[test]
+fn a_test_that_needs_its_place_and_has_no_neighbours_is_searched_there() {
+    let behaviour = |run: &Run| match run.trial.setting.order {
+        Order::Declared => fails_if(run.draw("draw") < 0.4),
+        _ => fails_at(2),
+    };
+    assert_cause(|seed| Model::new(seed, behaviour).touching(Source::Random, &["draw"]), Kind::Random, &["draw"]);
+}
+
+#[test]
+fn a_flake_is_found_behind_a_failure_that_only_a_warm_runner_has() {
+    let behaviour = |run: &Run| if run.trial.is_fresh { fails_if(run.draw("draw") < 0.4) } else { fails_at(2) };
+    assert_cause(|seed| Model::new(seed, behaviour).touching(Source::Random, &["draw"]), Kind::Random, &["draw"]);
+}
+
+#[test]
+fn a_neighbour_that_draws_while_the_target_runs_is_held_by_a_seed() {
+    let model = |seed| {
+        let behaviour = |run: &Run, trace: &mut Trace| {
+            trace.sites.retain(|_| run.follows("a"));
+            fails_if(run.follows("a") && run.draw("draw") < 0.7)
+        };
+        Model::tracing(seed, behaviour).touching(Source::Random, &["draw"]).in_file("a t")
+    };
+    assert_cause(model, Kind::Polluter, &["a"]);
 }
 
 #[test]
