@@ -1,0 +1,87 @@
+// What programs written against format 1 rely on still holds: flags, exit codes, JSON, exports and types.
+const assert = require('node:assert/strict');
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { describe, test } = require('node:test');
+const library = require('..');
+const frozen = require('./frozen.js');
+const { createProject, start } = require('./support.js');
+
+const { FROZEN, LOOSE_IN_DIAGNOSIS, SENTENCES, assertKeeps, frozenProject, read, readJson, readLines } = frozen;
+
+const run = (cwd, [program, ...args]) => start(program, args, { cwd }).finished;
+
+describe('exit code and JSON', () => {
+  for (const { command, status, output } of readLines('commands.jsonl')) {
+    test(command.join(' '), async (t) => {
+      const today = await run(frozenProject(t), command);
+      assert.equal(today.status, status, today.stdout + today.stderr);
+      if (!output) return;
+      const expected = readJson(output);
+      assertKeeps(JSON.parse(today.stdout), expected, 'flakes' in expected ? SENTENCES : LOOSE_IN_DIAGNOSIS);
+    });
+  }
+});
+
+describe('flags', () => {
+  for (const { command, flags } of readLines('flags.jsonl')) {
+    test(command.join(' '), async (t) => {
+      const cwd = createProject(t, {});
+      // Flags are read up to --help, and then nothing is run. Each may come only once in a line.
+      const lines = [];
+      for (const [n, flag] of flags.entries()) {
+        const repeats = flags.slice(0, n).filter(([name]) => name === flag[0]).length;
+        (lines[repeats] ??= []).push(...flag);
+      }
+      for (const line of lines) {
+        const { status, stderr } = await run(cwd, [...command, ...line, '--help']);
+        assert.equal(status, 0, stderr);
+      }
+    });
+  }
+
+  test('--help hides no bad flag or value', async (t) => {
+    for (const line of [['--no-such-flag'], ['--runner', 'no-such-runner']]) {
+      assert.equal((await run(createProject(t, {}), ['flakerad', 'watch', ...line, '--help'])).status, 2);
+    }
+  });
+});
+
+describe('the library', () => {
+  const { exports, runs, analysis } = readJson('output/library.json');
+
+  test('has its exports, for require and for import', async () => {
+    const imported = await import('flakerad');
+    for (const name of exports) assert.deepEqual([typeof library[name], imported[name]], ['function', library[name]]);
+  });
+
+  test('reads the same reports, and takes the results that it gave', () => {
+    for (const { run: n, results } of runs) {
+      assertKeeps(library.parseRun([read(`project/runs/${n}.xml`)]), results, ['key']);
+    }
+    assertKeeps(library.analyse(runs), analysis, SENTENCES);
+    for (const flake of [...analysis.flakes, ...analysis.broken]) assert.match(library.advise(flake), /\w/);
+  });
+
+  test('gives the same diagnosis and steps', async (t) => {
+    const cwd = frozenProject(t);
+    // Having no test script gives a note.
+    fs.writeFileSync(path.join(cwd, 'package.json'), '{}');
+    const steps = [];
+    const onProgress = (step) => steps.push(step);
+    const diagnosis = await library.diagnose('greets the user', { cwd, fast: true, reruns: 1, onProgress });
+    assertKeeps(diagnosis, readJson('output/diagnose.json'), LOOSE_IN_DIAGNOSIS);
+    for (const expected of readLines('output/progress.jsonl')) {
+      const isAlike = ({ type, name }) => type === expected.type && name === expected.name;
+      const loose = [...LOOSE_IN_DIAGNOSIS, 'runMs', 'totalMs', 'planned', 'activity', 'text'];
+      assertKeeps(steps.find(isAlike), expected, loose);
+    }
+  });
+
+  test('still type-checks a program written against it', () => {
+    const args = [require.resolve('typescript/bin/tsc'), '-p', path.join(FROZEN, 'types')];
+    const { status, stdout } = spawnSync(process.execPath, args, { encoding: 'utf8' });
+    assert.equal(status, 0, stdout);
+  });
+});
