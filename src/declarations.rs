@@ -43,9 +43,9 @@ impl Declarations {
 #[test]
 fn the_library_types_are_current() {
     Declarations::default()
-        .with::<crate::diagnosis::Diagnosis>()
-        .with::<crate::progress::Progress>()
-        .with::<crate::config::Config>()
+        .with::<crate::model::diagnosis::Diagnosis>()
+        .with::<crate::model::progress::Progress>()
+        .with::<crate::store::config::Config>()
         .with::<crate::hunt::Analysis>()
         .with::<crate::hunt::Run>()
         .assert_written_to("npm/lib/types.d.ts");
@@ -54,6 +54,8 @@ fn the_library_types_are_current() {
 #[test]
 fn the_hooks_types_are_current() {
     Declarations::default()
+        .with::<crate::trial::protocol::Brief>()
+        .with::<crate::trial::protocol::SuiteBrief>()
         .with::<crate::trial::protocol::Plan>()
         .with::<crate::trial::protocol::Record>()
         .assert_written_to("npm/hooks/protocol.d.ts");

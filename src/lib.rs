@@ -1,33 +1,25 @@
 //! flakerad finds why a test is flaky, and proves it. `docs/architecture.md` is the map.
 
+// A test build leaves out the library's bindings, and so would find what only they use dead.
+#![cfg_attr(test, allow(dead_code, unused_imports))]
+
 mod bindings;
-pub mod ci;
-pub mod classify;
-pub mod cli;
-pub mod config;
+mod cli;
 #[cfg(test)]
 mod declarations;
-pub mod diagnose;
-pub mod diagnosis;
-pub mod error;
-pub mod examine;
-pub mod failure;
-pub mod history;
-pub mod host;
-pub mod hunt;
-pub mod investigate;
-pub mod junit;
-pub mod process;
-pub mod progress;
-pub mod project;
-pub mod render;
-pub mod replay;
-#[cfg(test)]
-mod samples;
-pub mod setting;
-pub mod signature;
-pub mod test_id;
-pub mod trace;
-pub mod trial;
-pub mod verify;
-pub mod worktree;
+mod diagnose;
+mod hunt;
+mod jobs;
+mod junit;
+mod model;
+mod process;
+mod project;
+mod render;
+mod runners;
+mod store;
+mod trial;
+
+// For the fuzzer.
+pub use hunt::{Run, advise, analyse};
+pub use junit::parse_bytes;
+pub use model::signature::mask;

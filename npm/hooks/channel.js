@@ -1,31 +1,32 @@
 // The worker's side of its folder: plans come in as files, records go out as JSON lines.
 'use strict';
 const { existsSync, openSync, readFileSync, realpathSync } = require('node:fs');
-const path = require('node:path');
+const { threadId } = require('node:worker_threads');
 const natives = require('./natives.js');
 
-/** @import { Plan, Record } from './protocol.js' */
+/** @import { Brief, Event, Plan, Record } from './protocol.js' */
 
 const POLL_MS = 1;
 const { parse, stringify } = JSON;
-/** `fs.writeSync` looks this up on each call, and mock-fs replaces it. */
-const { writeString } = /** @type {any} */ (process).binding('fs');
+const realm = { process: process.pid, thread: threadId };
 
 class Channel {
-  #folder;
+  #brief;
   #records;
   #plans = 0;
+  /** `fs.writeSync` looks this up on each call, and mock-fs replaces it. */
+  #write = /** @type {any} */ (process).binding('fs').writeString;
 
-  /** @param {{ folder: string, root: string }} worker */
-  constructor({ folder, root }) {
-    this.#folder = folder;
-    this.#records = openSync(path.join(folder, 'records.jsonl'), 'a');
-    this.root = realpathSync(root);
+  /** @param {Brief} brief */
+  constructor(brief) {
+    this.#brief = brief;
+    this.#records = openSync(brief.records, 'a');
+    this.root = realpathSync(brief.root);
   }
 
   /** @returns {Plan} */
   currentPlan() {
-    return parse(readFileSync(path.join(this.#folder, 'plan.json'), 'utf8'));
+    return parse(readFileSync(this.#brief.plan, 'utf8'));
   }
 
   /** Waits without letting the runner's own work go on. */
@@ -40,18 +41,25 @@ class Channel {
   }
 
   #takeSignal() {
-    const isThere = existsSync(path.join(this.#folder, `go-${this.#plans}`));
+    const isThere = existsSync(this.#brief.signal + this.#plans);
     if (isThere) this.#plans += 1;
     return isThere;
   }
 
   /**
    * Synchronous, so that a crash loses nothing.
-   * @param {Record} record
+   * @param {Event} event
    */
-  emit(record) {
-    writeString(this.#records, `${stringify(record, wellFormed)}\n`, null, 'utf8', undefined, {});
+  emit(event) {
+    this.#write.call(undefined, this.#records, lineOf(event), null, 'utf8', undefined, {});
   }
+}
+
+/** @param {Event} event */
+function lineOf(event) {
+  /** @type {Record} */
+  const record = { realm, event };
+  return `${stringify(record, wellFormed)}\n`;
 }
 
 /**
@@ -63,4 +71,4 @@ function wellFormed(_key, value) {
   return typeof value === 'string' ? value.toWellFormed() : value;
 }
 
-module.exports = { Channel };
+module.exports = { Channel, lineOf };

@@ -152,4 +152,4 @@ class Order {
   }
 }
 
-module.exports = { Order };
+module.exports = { Order, SEPARATOR };

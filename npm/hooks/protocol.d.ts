@@ -1,5 +1,43 @@
 // Generated from the Rust types by src/declarations.rs.
 
+/**
+ * What a worker's hook is started with.
+ */
+export type Brief = {
+/**
+ * What test files are named from.
+ */
+root: string,
+/**
+ * The script of the runner, unless it is built into Node.
+ */
+entry: string | null,
+/**
+ * The script that started the hook.
+ */
+preload: string,
+/**
+ * The file that holds the current plan.
+ */
+plan: string,
+/**
+ * With a number after it, from 0, the file that says that plan is ready.
+ */
+signal: string,
+/**
+ * The file to append records to, as JSON lines.
+ */
+records: string,
+/**
+ * A folder that outlives the worker.
+ */
+shared: string, shortcuts: Array<Shortcut>, };
+
+/**
+ * One call: the id of its site, a dot, and which of that site's calls it is. Replay commands hold these.
+ */
+export type CallId = string;
+
 export type CallSite = { id: string, source: Source,
 /**
  * Such as `Math.random`.
@@ -14,11 +52,29 @@ position: Position | null,
  */
 library: string | null, };
 
-export type ClockRead = { call: string,
+export type ClockRead = { call: CallId,
 /**
  * Real time since the read before it.
  */
 gapMs: number | null, };
+
+export type Event = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote",
+/**
+ * The one that was running.
+ */
+test: TestId | null, address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "failure",
+/**
+ * The test's titles or, for a file that failed, the file's name.
+ */
+name: string,
+/**
+ * As the runner gives it.
+ */
+file: string | null, message: string | null, stack: string | null,
+/**
+ * It is a file or a hook that failed.
+ */
+isOutsideTest: boolean, } | { "type": "done", reusable: boolean, };
 
 /**
  * A timer or operation of an earlier test that came due while the target ran.
@@ -74,11 +130,7 @@ wholeSuite: boolean, target: TestId | null, setting: Setting, variation: Variati
  */
 probe: boolean, allowRemote: boolean,
 /**
- * For a warm runner that forks: start the fork without `NODE_EXTRA_CA_CERTS`, and set it afterwards.
- */
-defersCertificates: boolean,
-/**
- * For such a runner: start the next plan's fork meanwhile.
+ * For a warm runner that forks: start the next plan's fork meanwhile.
  */
 forksAhead: boolean, };
 
@@ -90,9 +142,14 @@ export type Position = { file: string, line: number, };
 export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
 
 /**
- * One line of a worker's `records.jsonl`.
+ * Where JavaScript runs: a thread of a process.
  */
-export type Record = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "unhandled", error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", reason: string, } | { "type": "shares-process" } | { "type": "tls" } | { "type": "done", reusable: boolean, };
+export type Realm = { process: number, thread: number, };
+
+/**
+ * One line that a hook wrote.
+ */
+export type Record = { realm: Realm, event: Event, };
 
 /**
  * The inputs that a run is held to. A missing one is left as it is.
@@ -111,7 +168,18 @@ clock?: string, reads?: Reads,
  */
 zone?: string, pace?: Pace, order: Order, };
 
+export type Shortcut = "warm" | "spares" | "boot-cache" | "sandbox-cache";
+
 export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation";
+
+/**
+ * What every Node process is started with when a suite runs by its own command.
+ */
+export type SuiteBrief = {
+/**
+ * Every runner's, since the command may start any.
+ */
+hooks: Array<string>, records: string, };
 
 export type Task = "run" | "list" | "discover" | "stop";
 
@@ -138,16 +206,16 @@ export type Thrown = { name: string, message: string,
  */
 position: Position | null, };
 
-export type Timer = { call: string, ms: number, fired: boolean, };
+export type Timer = { call: CallId, ms: number, fired: boolean, };
 
 /**
- * Covers the target, its hooks and the loading of its file. A call is named by its site's id, a dot and a count.
+ * Covers the target, its hooks and the loading of its file.
  */
 export type Trace = { sites: Array<CallSite>, clockReads: Array<ClockRead>, timers: Array<Timer>,
 /**
  * Calls, in the order made.
  */
-operations: Array<string>,
+operations: Array<CallId>,
 /**
  * What the tests before the target used.
  */

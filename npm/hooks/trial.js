@@ -46,7 +46,8 @@ class Trial {
   /** @type {Control[]} */
   #controls = [];
   #beganAt = 0;
-  #takesUnhandled = false;
+  /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
+  #answerable;
   /** Whether the target has its result. */
   isOver = false;
 
@@ -73,8 +74,8 @@ class Trial {
   /** For a runner that lets a test pass with an unhandled error. */
   watchUnhandledErrors() {
     onUnhandledError(this.#patches, (error) => {
-      if (this.#takesUnhandled)
-        this.#channel.emit({ type: 'unhandled', error: describeThrown(error, this.#channel.root) });
+      const test = this.#answerable;
+      if (test) this.#channel.emit({ type: 'unhandled', test, error: describeThrown(error, this.#channel.root) });
     });
   }
 
@@ -116,7 +117,8 @@ class Trial {
     this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });
     if (this.#calls.isInTarget) return;
     const isTarget = test === this.order.target;
-    this.#calls.isInTarget = this.#takesUnhandled = isTarget;
+    this.#calls.isInTarget = isTarget;
+    this.#answerable = isTarget ? id : undefined;
     this.#calls.neighbour = isTarget ? undefined : id;
     this.#calls.resetAllowance();
     for (const control of this.#controls) control.onBegin?.(id);
@@ -132,17 +134,18 @@ class Trial {
   end(test, status, error) {
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
-    if (test === this.order.target) return this.#report(status, error);
+    if (test === this.order.target) return this.#report(id, status, error);
     if (this.#calls.neighbour !== id) return;
     this.#calls.neighbour = undefined;
     for (const control of this.#controls) control.onEnd?.(id);
   }
 
   /**
+   * @param {TestId} test
    * @param {'passed' | 'failed' | 'skipped'} status
    * @param {unknown} error
    */
-  #report(status, error) {
+  #report(test, status, error) {
     const durationMs = this.#calls.isInTarget ? natives.now() - this.#beganAt : 0;
     const failed = status === 'failed';
     this.isOver = true;
@@ -150,13 +153,12 @@ class Trial {
     const sites = this.#calls.sites(failed || this.plan.probe);
     const trace = Object.assign({ sites, neighbourSources: [...this.#calls.neighbourSources] }, ...parts);
     const reason = failed ? whyNotTheTests(error) : undefined;
-    if (reason) this.#channel.emit({ type: 'void', reason });
+    if (reason) this.#channel.emit({ type: 'void', test, reason });
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;
-    if (/** @type {any} */ (process).moduleLoadList.includes('NativeModule tls')) this.#channel.emit({ type: 'tls' });
-    this.#channel.emit({ type: 'result', skipped: status === 'skipped', error: thrown, durationMs, trace });
+    this.#channel.emit({ type: 'result', test, skipped: status === 'skipped', error: thrown, durationMs, trace });
     // Node reports a rejection only once the microtasks have drained.
     natives.setImmediate(() => {
-      this.#takesUnhandled = false;
+      this.#answerable = undefined;
       for (const control of this.#controls) control.release?.();
     });
   }

@@ -11,16 +11,16 @@ use serde::de::DeserializeOwned;
 
 use super::Job;
 use super::task::Background;
-use crate::config::{self, Config};
-use crate::error::Context;
-use crate::examine::examine;
-use crate::failure;
+use crate::jobs::failure;
+use crate::jobs::watch::watch;
+use crate::model::error::Context;
+use crate::store::config::{self, Config};
 
 type Listener = ThreadsafeFunction<String, (), String, Status, false>;
 
 /// The options that are about one test, and so have no key in the configuration.
 #[derive(Deserialize)]
-struct Subject {
+struct Particulars {
     cwd: PathBuf,
     file: Option<PathBuf>,
     occurrence: Option<u32>,
@@ -34,11 +34,11 @@ impl Job {
     pub fn diagnose(
         &self,
         pattern: String,
-        subject: String,
+        particulars: String,
         config: String,
         listener: Listener,
     ) -> napi::Result<AsyncTask<Background<String>>> {
-        let Subject { cwd, file, occurrence, failure } = options(&subject)?;
+        let Particulars { cwd, file, occurrence, failure } = options(&particulars)?;
         let config: Config = options(&config)?;
         let host = self.host.clone();
         Ok(Background::start(move || {
@@ -46,7 +46,7 @@ impl Job {
             request.options.selection.occurrence = occurrence;
             request.options.failure =
                 failure.map(|given| failure::text(&given, &cwd, &pattern, file.as_deref())).transpose()?;
-            let diagnosis = examine(&pattern, &request, &host, &|progress| {
+            let diagnosis = watch(&pattern, &request, &host, &|progress| {
                 if let Ok(json) = serde_json::to_string(&progress) {
                     listener.call(json, ThreadsafeFunctionCallMode::NonBlocking);
                 }

@@ -11,7 +11,7 @@ use napi::bindgen_prelude::AsyncTask;
 use napi_derive::napi;
 
 use crate::cli;
-use crate::host::{Cancel, Host};
+use crate::process::{Cancel, Host};
 use task::Background;
 
 /// One cancellable piece of work.

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::config::{Config, MAX_RERUNS, TestCommand};
-use crate::error::{Context, Result};
-use crate::examine::Request;
-use crate::failure;
-use crate::investigate::{Options, Scope};
-use crate::project::Runner;
+use crate::jobs::failure;
+use crate::model::error::{Context, Result};
+use crate::model::options::{Options, Scope};
+use crate::model::runner::Runner;
+use crate::store::config::Request;
+use crate::store::config::{Config, MAX_RERUNS, TestCommand};
 
 /// Which test is meant, and how it is run.
 #[derive(Debug, clap::Args)]
@@ -31,12 +31,20 @@ pub struct RunArgs {
     /// How long the test may run before it counts as hung, such as 30s
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
+    /// Log each trial to stderr: why it was run, its command, its setting and its outcome
+    #[arg(long)]
+    debug: bool,
     /// The command that runs the tests [default: the package's test script]
     #[arg(last = true, value_name = "TEST COMMAND")]
     pub command: Vec<String>,
 }
 
 impl RunArgs {
+    /// The log lasts as long as the guard.
+    pub fn start_log(&self) -> Option<tracing::subscriber::DefaultGuard> {
+        self.debug.then(crate::render::debug::start)
+    }
+
     /// The flags over the configuration file.
     pub fn options(&self) -> Result<Options> {
         Ok(self.request(Config::default())?.options)

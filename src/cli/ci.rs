@@ -5,15 +5,16 @@ use std::time::{Duration, Instant};
 
 use super::Exit;
 use super::args::{DiagnosisArgs, duration};
-use super::watch::{examine_live, print_verdict};
-use crate::ci::{self, Case, Diagnoser, Outcome};
-use crate::diagnosis::Diagnosis;
-use crate::error::{Error, Result};
-use crate::examine::Request;
-use crate::host::Host;
+use super::watch::{print_verdict, watch_live};
+use crate::jobs::ci::{self, Case, Diagnoser};
 use crate::junit;
-use crate::render::text::printable;
+use crate::model::diagnosis::Diagnosis;
+use crate::model::error::{Error, Result};
+use crate::model::results::Account;
+use crate::model::text::printable;
+use crate::process::Host;
 use crate::render::{self, github, stream};
+use crate::store::config::Request;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -35,28 +36,29 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
+    let _log = args.options.run.start_log();
     let is_json = args.options.output.is_json();
-    let mut job = Job { request: args.options.request()?, deadline: Instant::now() + args.budget, is_json, host };
-    let outcome = ci::run(&cases(args, &job)?, &mut job);
+    let mut build = Build { request: args.options.request()?, deadline: Instant::now() + args.budget, is_json, host };
+    let account = ci::run(&cases(args, &build)?, &mut build);
     if is_json {
-        stream::print_json(&outcome)
+        stream::print_json(&account)
     } else {
-        stream::print(&github::inert(&render::ci::terminal(&outcome)))
+        stream::print(&github::inert(&render::ci::terminal(&account)))
     }?;
     if github::is_active() {
-        for annotation in render::ci::annotations(&outcome) {
+        for annotation in render::ci::annotations(&account) {
             // The runner reads both streams.
             if is_json { stream::tell(&annotation) } else { stream::print(&annotation)? }
         }
     }
-    if let Err(unwritten) = github::append_summary(&render::ci::summary(&outcome)) {
+    if let Err(unwritten) = github::append_summary(&render::ci::summary(&account)) {
         stream::tell(&format!("Warning: {unwritten}"));
     }
-    Ok(exit(&outcome, args.strict))
+    Ok(exit(&account, args.strict))
 }
 
-fn cases(args: &Args, job: &Job) -> Result<Vec<Case>> {
-    let selection = &job.request.options.selection;
+fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
+    let selection = &build.request.options.selection;
     if !args.patterns.is_empty() {
         let case = |pattern: &String| {
             let failure = args.options.request_for(pattern)?.options.failure;
@@ -72,7 +74,7 @@ fn cases(args: &Args, job: &Job) -> Result<Vec<Case>> {
     let Some(path) = &args.from_junit else {
         let fence = github::is_active().then(github::stop_commands);
         fence.iter().for_each(|(stop, _)| stream::tell(stop));
-        let cases = ci::suite::failures(selection, job.deadline, job.host);
+        let cases = ci::failures_of_suite(selection, build.deadline, build.host);
         fence.iter().for_each(|(_, resume)| stream::tell(&format!("\n{resume}")));
         return cases;
     };
@@ -84,24 +86,24 @@ fn cases(args: &Args, job: &Job) -> Result<Vec<Case>> {
     Ok(ci::failures_in(&report.results, selection))
 }
 
-fn exit(outcome: &Outcome, strict: bool) -> Exit {
-    if outcome.failed() > 0 || strict && outcome.latent() > 0 {
+fn exit(account: &Account, strict: bool) -> Exit {
+    if account.failed() > 0 || strict && account.latent() > 0 {
         Exit::Found
-    } else if outcome.undiagnosed.is_empty() {
+    } else if account.undiagnosed.is_empty() {
         Exit::Success
     } else {
         Exit::Fault
     }
 }
 
-struct Job<'a> {
+struct Build<'a> {
     request: Request,
     deadline: Instant,
     is_json: bool,
     host: &'a Host,
 }
 
-impl Diagnoser for Job<'_> {
+impl Diagnoser for Build<'_> {
     fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
@@ -117,7 +119,7 @@ impl Diagnoser for Job<'_> {
         }
         options.failure.clone_from(&case.failure);
         options.max_time = options.max_time.min(share);
-        let diagnosis = examine_live(&case.name, &request, self.host)?;
+        let diagnosis = watch_live(&case.name, &request, self.host)?;
         if !self.is_json {
             print_verdict(&diagnosis)?;
             stream::print("")?;
@@ -129,11 +131,11 @@ impl Diagnoser for Job<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ci::tests::outcome;
+    use crate::jobs::ci::tests::account;
 
     #[test]
     fn a_failure_is_never_green_and_a_latent_finding_is_red_only_when_strict() {
-        let exits = |cases: &[(&str, bool)]| [false, true].map(|strict| exit(&outcome(cases), strict) as u8);
+        let exits = |cases: &[(&str, bool)]| [false, true].map(|strict| exit(&account(cases), strict) as u8);
         assert_eq!(exits(&[]), [0, 0]);
         assert_eq!(exits(&[("stable", false)]), [0, 0]);
         assert_eq!(exits(&[("latent", false)]), [0, 1]);

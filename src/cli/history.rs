@@ -2,11 +2,11 @@
 
 use super::Exit;
 use super::args::current_folder;
-use crate::error::Result;
-use crate::history::{History, Records};
+use crate::model::error::Result;
+use crate::model::text::count;
 use crate::project::Pattern;
-use crate::render::text::count;
 use crate::render::{github, history, stream};
+use crate::store::history::{History, Records};
 
 const DEFAULT_LIMIT: usize = 20;
 

@@ -8,12 +8,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Exit;
 use super::args::FormatArgs;
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::hunt::{Analysis, Hunt, Step, Stopped, analyse_paths};
-use crate::render::screen::Screen;
+use crate::hunt::{Analysis, Hunt, Milestone, Stopped, analyse_paths};
+use crate::model::error::{Error, Result};
+use crate::model::text::printable;
+use crate::process::Host;
 use crate::render::stream::{print, print_json, tell};
-use crate::render::text::printable;
+use crate::render::viewport::Viewport;
 use crate::render::{github, hunt as render};
 
 const EXAMPLES: &str = "Examples:
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long)]
     keep_going: bool,
     #[command(flatten)]
-    verdict: Verdict,
+    gate: Gate,
     /// The test command. Put it in quotes if it needs a shell
     #[arg(last = true, required = true)]
     command: Vec<String>,
@@ -51,12 +51,12 @@ enum Written {
         #[arg(value_name = "RUN", required = true)]
         paths: Vec<PathBuf>,
         #[command(flatten)]
-        verdict: Verdict,
+        gate: Gate,
     },
 }
 
 #[derive(clap::Args)]
-struct Verdict {
+struct Gate {
     /// Exit with 1 if a flaky test fails at least this percentage of runs, as 5 or 5%
     #[arg(long, value_name = "PERCENT", default_value = "1", value_parser = percentage, allow_negative_numbers = true)]
     fail_at: f64,
@@ -68,15 +68,15 @@ struct Verdict {
 }
 
 pub fn run(args: Args, host: &Host) -> Result<Exit> {
-    let Args { written, reports, runs, keep_going, verdict, command } = args;
-    if let Some(Written::Analyse { paths, verdict }) = written {
-        return verdict.report(&analyse_paths(&paths, &host.cancel)?);
+    let Args { written, reports, runs, keep_going, gate, command } = args;
+    if let Some(Written::Analyse { paths, gate }) = written {
+        return gate.report(&analyse_paths(&paths, &host.cancel)?);
     }
     let hunt = Hunt { command, reports: reports.unwrap_or_default(), runs: runs.into(), keep_going };
     match run_with_progress(&hunt, host) {
-        Ok(analysis) => verdict.report(&analysis),
+        Ok(analysis) => gate.report(&analysis),
         Err(Stopped { cause, so_far }) => {
-            so_far.map(|analysis| verdict.report(&analysis)).transpose()?;
+            so_far.map(|analysis| gate.report(&analysis)).transpose()?;
             Err(cause)
         }
     }
@@ -87,24 +87,24 @@ fn run_with_progress(hunt: &Hunt, host: &Host) -> std::result::Result<Analysis, 
     let spinner = ProgressBar::new_spinner().with_style(style);
     let say = |text: &str| spinner.suspend(|| tell(&github::inert(&printable(text))));
     let ended = hunt.run(&host.cancel, &|step| match step {
-        Step::Started(number) => {
+        Milestone::Started(number) => {
             spinner.set_message(format!("run {number}/{}", hunt.runs));
             spinner.reset_elapsed();
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        Step::Finished(run, took) => say(&render::finished_run(run, hunt.runs, took)),
-        Step::Note(text) => say(text),
+        Milestone::Finished(run, took) => say(&render::finished_run(run, hunt.runs, took)),
+        Milestone::Note(text) => say(text),
     });
     spinner.finish_and_clear();
     ended
 }
 
-impl Verdict {
+impl Gate {
     fn report(&self, analysis: &Analysis) -> Result<Exit> {
         if self.output.is_json() {
             print_json(analysis)?;
         } else {
-            print(&github::inert(&render::terminal(analysis, Screen::stdout())))?;
+            print(&github::inert(&render::terminal(analysis, Viewport::stdout())))?;
         }
         if github::is_active()
             && let Err(unwritten) = github::append_summary(&render::summary(analysis))

@@ -6,10 +6,11 @@ use serde::Serialize;
 
 use super::Exit;
 use super::args::current_folder;
-use crate::config::FILE_NAME;
-use crate::error::{Context, Result};
-use crate::project::{self, Runner};
+use crate::model::error::{Context, Result};
+use crate::model::runner::Runner;
+use crate::project;
 use crate::render::stream;
+use crate::store::config::FILE_NAME;
 
 const SCHEMA: &str = "node_modules/flakerad/npm/lib/config.schema.json";
 

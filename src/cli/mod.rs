@@ -12,9 +12,10 @@ mod watch;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::Result;
-use crate::host::Host;
-use crate::render::{github, stream, text};
+use crate::model::error::Result;
+use crate::model::text;
+use crate::process::Host;
+use crate::render::{github, stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {

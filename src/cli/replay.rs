@@ -2,14 +2,13 @@
 
 use super::Exit;
 use super::args::{FormatArgs, RunArgs};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::investigate::Scope;
-use crate::render::screen::Screen;
+use crate::jobs::replay::replay;
+use crate::model::error::Result;
+use crate::model::options::Scope;
+use crate::model::setting::Flags;
+use crate::process::Host;
+use crate::render::viewport::Viewport;
 use crate::render::{self, github, stream};
-use crate::replay::replay;
-use crate::setting::Flags;
-use crate::trial::{Expect, ProjectTrials};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -29,15 +28,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
+    let _log = args.run.start_log();
     let mut options = args.run.options()?;
     options.scope = args.scope.or(options.scope);
-    let mut trials = ProjectTrials::open(&args.test, &options, host, Expect::One)?;
-    let setting = args.held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
-    let replay = replay(&mut trials, setting)?;
+    let replay = replay(&args.test, &args.held, &options, host)?;
     if args.output.is_json() {
         stream::print_json(&replay)?;
     } else {
-        stream::print(&github::inert(&render::replay::render(&replay, Screen::stdout())))?;
+        stream::print(&github::inert(&render::replay::render(&replay, Viewport::stdout())))?;
     }
     Ok(if replay.failure.is_some() { Exit::Found } else { Exit::Success })
 }

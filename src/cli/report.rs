@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::args::current_folder;
-use crate::error::{Context, Error, Result};
-use crate::history::{History, Records};
-use crate::render::text::{count, one_line};
+use crate::model::error::{Context, Error, Result};
+use crate::model::text::{count, one_line};
 use crate::render::{html, stream};
+use crate::store::history::{History, Records};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -2,12 +2,13 @@
 
 use super::Exit;
 use super::args::DiagnosisArgs;
-use crate::error::Result;
-use crate::host::Host;
+use crate::jobs::verify::verify;
+use crate::model::error::Result;
+use crate::model::results::Conclusion;
+use crate::process::Host;
 use crate::render::diagnosis::Live;
-use crate::render::screen::Screen;
+use crate::render::viewport::Viewport;
 use crate::render::{self, github, stream};
-use crate::verify::{Conclusion, verify};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -19,6 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
+    let _log = args.options.run.start_log();
     let request = args.options.request_for(&args.pattern)?;
     let live = Live::start();
     let verification = verify(&args.pattern, &request, host, &|progress| live.show(progress))?;
@@ -26,7 +28,7 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     if args.options.output.is_json() {
         stream::print_json(&verification)?;
     } else {
-        stream::print(&github::inert(&render::replay::verification(&verification, Screen::stdout())))?;
+        stream::print(&github::inert(&render::replay::verification(&verification, Viewport::stdout())))?;
     }
     Ok(match verification.conclusion {
         Conclusion::Passes => Exit::Success,

@@ -2,13 +2,14 @@
 
 use super::Exit;
 use super::args::DiagnosisArgs;
-use crate::diagnosis::Diagnosis;
-use crate::error::Result;
-use crate::examine::{Request, examine};
-use crate::host::Host;
+use crate::jobs::watch::watch;
+use crate::model::diagnosis::Diagnosis;
+use crate::model::error::Result;
+use crate::process::Host;
 use crate::render::diagnosis::{Live, terminal};
-use crate::render::screen::Screen;
+use crate::render::viewport::Viewport;
 use crate::render::{github, stream};
+use crate::store::config::Request;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -20,17 +21,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
-    let diagnosis = examine_live(&args.pattern, &args.options.request_for(&args.pattern)?, host)?;
+    let _log = args.options.run.start_log();
+    let diagnosis = watch_live(&args.pattern, &args.options.request_for(&args.pattern)?, host)?;
     if args.options.output.is_json() { stream::print_json(&diagnosis) } else { print_verdict(&diagnosis) }?;
     Ok(Exit::Success)
 }
 
 /// A whole diagnosis, with its progress on stderr.
-pub fn examine_live(pattern: &str, request: &Request, host: &Host) -> Result<Diagnosis> {
+pub fn watch_live(pattern: &str, request: &Request, host: &Host) -> Result<Diagnosis> {
     let live = Live::start();
-    examine(pattern, request, host, &|progress| live.show(progress))
+    watch(pattern, request, host, &|progress| live.show(progress))
 }
 
 pub fn print_verdict(diagnosis: &Diagnosis) -> Result<()> {
-    stream::print(&github::inert(&terminal::render(diagnosis, Screen::stdout())))
+    stream::print(&github::inert(&terminal::render(diagnosis, Viewport::stdout())))
 }

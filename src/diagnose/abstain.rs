@@ -1,10 +1,11 @@
 //! What to say when no cause was proved.
 
-use super::lab::{Lab, Stop};
+use super::evidence::Evidence;
+use super::lab::Stop;
 use super::statistics::rate_ruled_out;
-use crate::diagnosis::{Observed, Verdict};
-use crate::render::text::count;
-use crate::setting::Order;
+use crate::model::diagnosis::{Observed, Verdict};
+use crate::model::setting::Order;
+use crate::model::text::count;
 
 /// A shorter run of alternation or of one outcome happens by chance.
 const TELLING_RUNS: usize = 12;
@@ -12,18 +13,20 @@ const MOST_NAMED: usize = 4;
 
 pub struct Abstention {
     pub verdict: Verdict,
-    pub evidence: String,
+    pub summary: String,
     pub remediation: &'static str,
     pub hints: Vec<String>,
     pub rules_out: Option<f64>,
 }
 
-pub fn abstain(lab: &Lab, stop: Option<&Stop>) -> Abstention {
-    let (baseline, alone) = (lab.natural.baseline.tally(), lab.natural.alone.tally());
+/// `suspect` is the pair that was being confirmed when the diagnosis stopped.
+pub fn abstain(evidence: &Evidence, executions: u32, stop: Option<&Stop>, suspect: Option<&str>) -> Abstention {
+    let (baseline, alone) = (evidence.natural().baseline.tally(), evidence.natural().alone.tally());
     let plain =
         format!("{} of {}", baseline.failed + alone.failed, count((baseline.runs + alone.runs) as usize, "run"));
-    let all = count(lab.trials.executions() as usize, "run");
-    let (verdict, evidence, remediation) = match (stop, lab.natural.has_failed(), lab.natural.has_passed()) {
+    let all = count(executions as usize, "run");
+    let (verdict, summary, remediation) = match (stop, evidence.natural().has_failed(), evidence.natural().has_passed())
+    {
         (Some(stop), ..) => {
             let (reason, way_out) = cut_short(stop);
             (Verdict::Inconclusive, format!("{reason} after {all}. With nothing held, it failed {plain}."), way_out)
@@ -34,7 +37,7 @@ pub fn abstain(lab: &Lab, stop: Option<&Stop>) -> Abstention {
             "Look outside the process: a service, a port, a file or a database that other runs share. If state is left \
              over, reset it with --before-each-run and diagnose again.",
         ),
-        (None, true, false) if lab.has_ever_passed => (
+        (None, true, false) if evidence.has_ever_passed() => (
             Verdict::Inconclusive,
             format!("With nothing held it failed {plain}. It passed under some controls, but no pair of them held up."),
             "Read the failure first: the test may simply be broken. If it does pass elsewhere, try more --reruns.",
@@ -55,7 +58,7 @@ pub fn abstain(lab: &Lab, stop: Option<&Stop>) -> Abstention {
         ),
     };
     let rules_out = (verdict == Verdict::NotReproduced).then(|| rate_ruled_out(baseline.runs));
-    Abstention { verdict, evidence, remediation, hints: hints(lab, verdict), rules_out }
+    Abstention { verdict, summary, remediation, hints: hints(evidence, verdict, suspect), rules_out }
 }
 
 fn cut_short(stop: &Stop) -> (&'static str, &'static str) {
@@ -69,14 +72,13 @@ fn cut_short(stop: &Stop) -> (&'static str, &'static str) {
     }
 }
 
-fn hints(lab: &Lab, verdict: Verdict) -> Vec<String> {
-    let mut hints =
-        Vec::from_iter(lab.suspect.as_ref().map(|suspect| format!("The leading suspect, unproven: {suspect}.")));
+fn hints(evidence: &Evidence, verdict: Verdict, suspect: Option<&str>) -> Vec<String> {
+    let mut hints = Vec::from_iter(suspect.map(|suspect| format!("The leading suspect, unproven: {suspect}.")));
     if verdict != Verdict::NotReproduced {
-        hints.extend(pattern(&lab.sequence));
-        hints.extend(order_hint(lab));
+        hints.extend(pattern(&evidence.sequence()));
+        hints.extend(order_hint(evidence));
     }
-    let Observed { reads, writes, connections, programs, .. } = lab.facts().observed();
+    let Observed { reads, writes, connections, programs, .. } = evidence.facts().observed();
     for (verb, things) in [("wrote", writes), ("read", reads), ("connected to", connections), ("started", programs)] {
         let more =
             things.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
@@ -103,12 +105,12 @@ fn pattern(failed: &[bool]) -> Option<String> {
     Some(text.to_owned())
 }
 
-fn order_hint(lab: &Lab) -> Option<String> {
+fn order_hint(evidence: &Evidence) -> Option<String> {
     let ((passed_after, failed_after), (passed, failed)) =
-        (lab.natural.counts(&Order::Declared), lab.natural.counts(&Order::Alone));
+        (evidence.natural().counts(&Order::Declared), evidence.natural().counts(&Order::Alone));
     let (after, alone) = (passed_after + failed_after, passed + failed);
     let differs = (failed == 0 && failed_after >= 4) || (passed == 0 && passed_after >= 4);
-    (differs && alone > 0 && !lab.usual_neighbours.is_empty()).then(|| {
+    (differs && alone > 0 && !evidence.usual_neighbours().is_empty()).then(|| {
         format!("It failed {failed_after} of {after} runs after its neighbours, and {failed} of {alone} alone.")
     })
 }

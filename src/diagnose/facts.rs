@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::trials::{Outcome, Status};
-use crate::diagnosis::Observed;
-use crate::setting::Setting;
-use crate::test_id::TestId;
-use crate::trace::{CallSite, ClockRead, Source, Timer, Trace, site_of};
+use crate::model::diagnosis::Observed;
+use crate::model::setting::Setting;
+use crate::model::test_id::Neighbour;
+use crate::model::trace::{CallId, CallSite, ClockRead, Source, Timer, Trace};
 
 #[derive(Debug, Default)]
 pub struct Facts {
@@ -15,9 +15,9 @@ pub struct Facts {
     /// Each with the shortest gap seen.
     pub clock_reads: Vec<ClockRead>,
     pub timers: Vec<Timer>,
-    pub operations: Vec<String>,
+    pub operations: Vec<CallId>,
     pub neighbour_sources: Vec<Source>,
-    pub unsettled: Vec<TestId>,
+    pub unsettled: Vec<Neighbour>,
     /// The `TZ` variable, when no zone was held.
     pub zone: Option<String>,
     /// The target's longest time when nothing slowed it.
@@ -49,7 +49,7 @@ impl Facts {
                 None => self.timers.push(timer.clone()),
             }
             if *status == Status::Passed {
-                *self.passing_timers.entry((site_of(&timer.call).to_owned(), timer.ms)).or_default() |= timer.fired;
+                *self.passing_timers.entry((timer.call.site().to_owned(), timer.ms)).or_default() |= timer.fired;
             }
         }
         add_new(&mut self.operations, &trace.operations);
@@ -82,14 +82,14 @@ impl Facts {
         self.sites.iter().filter(|site| site.source == source).cloned().collect()
     }
 
-    pub fn site_making(&self, call: &str) -> Option<CallSite> {
-        self.sites.iter().find(|site| site.id == site_of(call)).cloned()
+    pub fn site_making(&self, call: &CallId) -> Option<CallSite> {
+        self.sites.iter().find(|site| site.id == call.site()).cloned()
     }
 
     /// Whether a timer fired that passing runs set but never let fire: the test's own timeout.
     pub fn has_guard_fired(&self, trace: &Trace) -> bool {
         let is_guard =
-            |timer: &Timer| self.passing_timers.get(&(site_of(&timer.call).to_owned(), timer.ms)) == Some(&false);
+            |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&false);
         trace.timers.iter().any(|timer| timer.fired && is_guard(timer))
     }
 

@@ -1,27 +1,19 @@
-//! Runs trials within the budget, and judges each by the rules of evidence.
+//! Runs trials within the budget, and logs each. Nothing else does either.
 
 use std::time::Duration;
 
+use fastrand::Rng;
+use tracing::debug;
+
 use super::Subject;
 use super::budget::Budget;
-use super::facts::Facts;
-use super::natural::{Natural, Tendency};
-use super::trials::{Outcome, Status, Trial, Trials};
-use crate::error::Error;
-use crate::progress::{OnProgress, Progress};
-use crate::setting::{Order, Pace, Setting};
-use crate::signature::Thrown;
-use crate::test_id::TestId;
-use crate::trace::Source;
-
-/// What a run says about the failure in question.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Seen {
-    Passed,
-    Failed,
-    /// No record, another failure, or one that only the instrument causes.
-    Other,
-}
+use super::evidence::{Entry, Evidence, Lesson, Seen};
+use super::trials::{Trial, Trials};
+use crate::model::diagnosis::ConditionName;
+use crate::model::error::Error;
+use crate::model::progress::{OnProgress, Progress};
+use crate::model::setting::Setting;
+use crate::model::shell;
 
 /// Why a diagnosis ends early.
 #[derive(Debug)]
@@ -33,41 +25,33 @@ pub enum Stop {
     Fault(Error),
 }
 
-pub type Step<T> = Result<T, Stop>;
+pub type Attempt<T> = Result<T, Stop>;
+
+/// Why a trial is run.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    Probe,
+    Condition(ConditionName),
+    /// To see whether it fails only in a warm runner.
+    WarmCheck,
+    /// With what to tell the user. A search must leave enough for a proof.
+    Search(&'static str),
+    Confirm,
+    Blame,
+    Baseline,
+}
 
 pub struct Lab<'a> {
-    pub trials: &'a mut dyn Trials,
-    pub subject: &'a Subject,
-    pub on_progress: OnProgress<'a>,
-    pub budget: Budget,
-    pub rng: fastrand::Rng,
-    pub natural: Natural,
-    /// The order in which the other inputs are searched.
-    pub context: Order,
-    /// The tests that run before the target in declared order.
-    pub usual_neighbours: Vec<TestId>,
-    /// A seed under which the test passed. None until one has.
-    pub passing_seed: Option<u32>,
-    /// The test fails when a seed is used a second time, so none can be held.
-    pub has_seed_clash: bool,
-    /// Every run gets a fresh process.
-    pub is_cold: bool,
-    pub pairs_tried: u32,
-    /// The runs that a search must leave for the proof.
-    pub reserve: u32,
-    /// What the search was last about to prove.
-    pub suspect: Option<String>,
-    pub notes: Vec<String>,
-    /// Whether the test has passed under any setting.
-    pub has_ever_passed: bool,
-    /// Every run since the start, whatever its setting: true for a failure.
-    pub sequence: Vec<bool>,
-    pub last_failure: Option<Thrown>,
+    trials: &'a mut dyn Trials,
+    on_progress: OnProgress<'a>,
+    evidence: Evidence<'a>,
+    budget: Budget,
+    rng: Rng,
     /// Time per run, weighted to the latest.
-    pub run_cost: Duration,
-    activity: Option<&'static str>,
-    /// Call ids depend on the order, so each has its own facts: alone, declared, and all the rest.
-    facts: [Facts; 3],
+    run_cost: Duration,
+    /// Every run gets a fresh process.
+    is_cold: bool,
+    notes: Vec<String>,
 }
 
 impl<'a> Lab<'a> {
@@ -75,41 +59,28 @@ impl<'a> Lab<'a> {
         // Finding the test may have run it, and the replay command will do so again.
         let mut budget = Budget::new(subject.mode, subject.reruns);
         budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
-        Self {
-            trials,
-            subject,
-            on_progress,
-            budget,
-            is_cold: false,
-            rng: fastrand::Rng::with_seed(subject.entropy),
-            natural: Natural { reported: subject.reported_failure.clone(), ..Natural::default() },
-            context: Order::Alone,
-            usual_neighbours: Vec::new(),
-            passing_seed: None,
-            has_seed_clash: false,
-            pairs_tried: 0,
-            reserve: 0,
-            suspect: None,
-            notes: Vec::new(),
-            has_ever_passed: false,
-            sequence: Vec::new(),
-            last_failure: None,
-            run_cost: Duration::ZERO,
-            activity: None,
-            facts: Default::default(),
-        }
+        let (evidence, rng) = (Evidence::new(subject), Rng::with_seed(subject.entropy));
+        Self { trials, on_progress, evidence, budget, rng, run_cost: Duration::ZERO, is_cold: false, notes: Vec::new() }
     }
 
-    /// Forgets every run so far, and uses only fresh processes from now on.
-    pub fn go_cold(&mut self) {
-        self.natural = Natural { reported: self.natural.reported.take(), ..Natural::default() };
-        (self.facts, self.sequence, self.passing_seed) = Default::default();
-        (self.is_cold, self.activity) = (true, None);
+    pub fn evidence(&self) -> &Evidence<'a> {
+        &self.evidence
     }
 
-    /// Names what the next runs are for.
-    pub fn begin(&mut self, activity: &'static str) {
-        self.activity = Some(activity);
+    pub fn budget(&self) -> Budget {
+        self.budget
+    }
+
+    pub fn trials(&self) -> &dyn Trials {
+        self.trials
+    }
+
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     pub fn note(&mut self, text: String) {
@@ -118,126 +89,110 @@ impl<'a> Lab<'a> {
         }
     }
 
-    pub fn facts(&self) -> &Facts {
-        self.facts_in(&self.context)
+    pub fn tell(&self, progress: Progress) {
+        (self.on_progress)(progress);
     }
 
-    pub fn facts_in(&self, order: &Order) -> &Facts {
-        &self.facts[index_of(order)]
+    pub fn learn(&mut self, lesson: Lesson) {
+        debug!(?lesson);
+        self.is_cold |= matches!(lesson, Lesson::WarmRunsMislead);
+        self.evidence.learn(lesson);
     }
 
-    pub fn neighbours_touch(&self, source: Source) -> bool {
-        self.facts.iter().any(|facts| facts.neighbour_sources.contains(&source))
+    pub fn list_neighbours(&mut self) -> Attempt<()> {
+        let all = self.trials.neighbours().map_err(|error| self.stop_for(error))?;
+        self.learn(Lesson::Neighbours(all));
+        Ok(())
     }
 
-    pub fn tendency(&self) -> Tendency {
-        self.natural.tendency(&self.context)
+    /// Shrinks the budget to what the time allows.
+    pub fn fit_budget(&mut self) {
+        let cost = self.run_cost.max(Duration::from_millis(1));
+        let fitted = self.budget.within(self.trials.time_left().div_duration_f64(cost) as u32);
+        if (fitted.screen, fitted.draws) != (self.budget.screen, self.budget.draws) {
+            let seconds = cost.as_secs_f64();
+            self.note(format!(
+                "A run takes {seconds:.1} s, so fewer were made to fit the time. Raise --max-time for them all."
+            ));
+        }
+        debug!(budget = ?fitted, run_cost = ?cost);
+        self.budget = fitted;
+        let ms = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
+        self.tell(Progress::Estimate { run_ms: ms(cost), total_ms: ms(cost * fitted.typical_runs()) });
     }
 
-    pub fn new_seed(&mut self) -> u32 {
-        self.rng.u32(1..1_000_000)
+    /// Whether `runs` more runs fit.
+    pub fn afford(&self, runs: u32, purpose: Purpose) -> Attempt<()> {
+        let reserve = if matches!(purpose, Purpose::Search(_)) { self.budget.proof_runs() } else { 0 };
+        let needed = runs + reserve;
+        if self.budget.most_executions.is_some_and(|most| self.trials.executions() + needed > most) {
+            return Err(Stop::OutOfRuns);
+        }
+        if reserve > 0 && self.trials.time_left() < self.run_cost * needed { Err(Stop::OutOfTime) } else { Ok(()) }
     }
 
-    /// The setting that a search for any input but the seed starts from.
-    pub fn base(&mut self) -> Setting {
-        let can_hold_seed = self.facts().touches(Source::Random) && !self.has_seed_clash;
-        let seed = can_hold_seed.then(|| self.passing_seed.unwrap_or_else(|| self.new_seed()));
-        Setting { seed, ..Setting::in_order(self.context.clone()) }
-    }
-
-    pub fn see(&mut self, setting: &Setting) -> Step<Seen> {
-        self.see_trial(&setting.clone().into())
-    }
-
-    pub fn see_trial(&mut self, trial: &Trial) -> Step<Seen> {
-        let outcome = self.run(trial)?;
-        Ok(self.judge(&trial.setting, &outcome))
+    pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
+        self.afford(1, purpose)?;
+        let trial = Trial { is_fresh: trial.is_fresh || self.is_cold, ..trial.clone() };
+        let _span = tracing::debug_span!("trial", n = self.trials.executions() + 1).entered();
+        debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
+        let before = self.trials.time_left();
+        let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
+        let cost = before.saturating_sub(self.trials.time_left());
+        self.run_cost = match purpose {
+            // It may have paid for a start, so the next run sets the pace.
+            Purpose::Probe => Duration::ZERO,
+            _ if self.run_cost.is_zero() => cost,
+            _ => (self.run_cost * 3 + cost) / 4,
+        };
+        if let Some(activity) = purpose.activity() {
+            self.tell(Progress::Search { activity: activity.to_owned(), total_runs: self.trials.executions() });
+        }
+        let condition = if let Purpose::Condition(name) = purpose { Some(name) } else { None };
+        let entry = self.evidence.append(&trial, condition, outcome);
+        debug!(status = ?entry.outcome.status, counts_as = ?entry.seen, test_took = ?entry.outcome.duration, trial_took = ?cost);
+        Ok(entry)
     }
 
     /// Whether `times` runs in a row all give `expected`.
-    pub fn holds(&mut self, setting: &Setting, expected: Seen, times: u32) -> Step<bool> {
+    pub fn holds(&mut self, setting: &Setting, expected: Seen, times: u32, purpose: Purpose) -> Attempt<bool> {
         for _ in 0..times {
-            if self.see(setting)? != expected {
+            if self.run(&setting.clone().into(), purpose)?.seen != expected {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// Whether `runs` more runs fit, besides the reserve.
-    pub fn afford(&self, runs: u32) -> Step<()> {
-        let needed = runs + self.reserve;
-        if self.budget.most_executions.is_some_and(|most| self.trials.executions() + needed > most) {
-            return Err(Stop::OutOfRuns);
-        }
-        if self.reserve > 0 && self.trials.time_left() < self.run_cost * needed { Err(Stop::OutOfTime) } else { Ok(()) }
+    /// Whether the replay command, run as a user would, makes the test fail.
+    pub fn replay(&mut self, setting: &Setting) -> Attempt<bool> {
+        self.afford(1, Purpose::Confirm)?;
+        self.trials.replay(setting).map_err(|error| self.stop_for(error))
     }
 
-    pub fn run(&mut self, trial: &Trial) -> Step<Outcome> {
-        self.afford(1)?;
-        let before = self.trials.time_left();
-        let outcome = self
-            .trials
-            .run(&Trial { is_fresh: trial.is_fresh || self.is_cold, ..trial.clone() })
-            .map_err(|error| self.stop_for(error))?;
-        let cost = before.saturating_sub(self.trials.time_left());
-        self.run_cost = if self.run_cost.is_zero() { cost } else { (self.run_cost * 3 + cost) / 4 };
-        self.learn(trial, &outcome);
-        if let Some(activity) = self.activity {
-            (self.on_progress)(Progress::Search {
-                activity: activity.to_owned(),
-                total_runs: self.trials.executions(),
-            });
-        }
-        Ok(outcome)
+    /// A setting as `flakerad replay` takes it.
+    pub fn flags(&self, setting: &Setting) -> String {
+        shell::command(setting.flags(&self.evidence.subject.test.id.file))
     }
 
-    pub fn stop_for(&self, error: Error) -> Stop {
+    fn stop_for(&self, error: Error) -> Stop {
         match error {
             Error::Interrupted if self.trials.time_left().is_zero() => Stop::OutOfTime,
             Error::Interrupted => Stop::Cancelled,
             fault => Stop::Fault(fault),
         }
     }
-
-    fn learn(&mut self, Trial { setting, variation, .. }: &Trial, outcome: &Outcome) {
-        match &outcome.status {
-            Status::Void(_) => return,
-            Status::Passed => self.has_ever_passed = true,
-            Status::Failed(error) => self.last_failure = Some(error.clone()),
-        }
-        self.sequence.push(outcome.status != Status::Passed);
-        self.facts[index_of(&setting.order)].learn(setting, outcome);
-        if *setting == Setting::in_order(setting.order.clone()) {
-            self.natural.add(&setting.order, &outcome.status);
-        }
-        if setting.order == Order::Declared {
-            self.usual_neighbours.clone_from(&outcome.neighbours);
-        }
-        if setting.order == self.context && outcome.status == Status::Passed && variation.is_none() {
-            self.passing_seed = self.passing_seed.or(setting.seed);
-        }
-    }
-
-    pub fn judge(&self, setting: &Setting, outcome: &Outcome) -> Seen {
-        let error = match &outcome.status {
-            Status::Passed => return Seen::Passed,
-            Status::Void(_) => return Seen::Other,
-            Status::Failed(error) => error,
-        };
-        let counts = self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
-            // A slower machine does make a test that is close to its limit time out.
-            (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
-            _ => !error.is_timeout() && !self.facts_in(&setting.order).has_guard_fired(&outcome.trace),
-        });
-        if counts { Seen::Failed } else { Seen::Other }
-    }
 }
 
-fn index_of(order: &Order) -> usize {
-    match order {
-        Order::Alone => 0,
-        Order::Declared => 1,
-        Order::After { .. } => 2,
+impl Purpose {
+    /// None during the screen, which has its own bars.
+    fn activity(self) -> Option<&'static str> {
+        match self {
+            Self::Probe | Self::Condition(_) | Self::WarmCheck => None,
+            Self::Search(activity) => Some(activity),
+            Self::Confirm => Some("confirming"),
+            Self::Blame => Some("finding the line"),
+            Self::Baseline => Some("rerunning the baseline"),
+        }
     }
 }

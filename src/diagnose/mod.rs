@@ -2,8 +2,10 @@
 
 mod abstain;
 mod budget;
-mod confirm;
+mod driver;
+mod evidence;
 mod facts;
+mod input;
 mod inputs;
 mod lab;
 mod minimise;
@@ -18,14 +20,14 @@ mod trials;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::diagnosis::{Diagnosis, FORMAT_VERSION, Failure, Mode, Target, Witness, WitnessHalf};
-use crate::error::Result;
-use crate::progress::OnProgress;
-use crate::project::Runner;
+use crate::model::diagnosis::{Diagnosis, FORMAT_VERSION, Failure, Mode, Target, Witness, WitnessHalf};
+use crate::model::error::Result;
+use crate::model::progress::OnProgress;
+use crate::model::runner::Runner;
 use abstain::abstain;
-use confirm::{Finding, Half};
+use driver::{Driver, Finding};
+use input::{Explanation, Pair};
 use lab::{Lab, Stop};
-use screen::Screen;
 
 pub use trials::{Outcome, Status, Trial, Trials, Variation};
 
@@ -52,21 +54,22 @@ pub struct Subject {
 
 pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgress) -> Result<Diagnosis> {
     let mut lab = Lab::new(trials, subject, on_progress);
-    let mut screen = Screen::new(&mut lab);
-    let (finding, stop) = match screen.run(&mut lab).and_then(|()| search::search(&mut lab, &screen)) {
+    tracing::debug!(?subject.mode, subject.entropy, "diagnosing");
+    let mut driver = Driver { lab: &mut lab, suspect: None };
+    let (finding, stop) = match screen::screen(driver.lab).and_then(|()| search::search(&mut driver)) {
         Ok(finding) => (finding, None),
         Err(Stop::Fault(error)) => return Err(error),
         Err(stop) => (None, Some(stop)),
     };
-    let failures = lab.natural.failures();
-    if lab.natural.reported.is_some()
-        && lab.natural.has_failed()
-        && finding.is_none()
-        && !lab.natural.has_seen_reported()
-    {
-        lab.note("It fails here, but not in the way that was reported. Diagnose it without --failure too.".to_owned());
+    tracing::debug!(has_cause = finding.is_some(), ?stop, "finished");
+    let suspect = driver.suspect;
+    let (natural, mut notes) = (lab.evidence().natural(), lab.notes().to_vec());
+    let failures = natural.failures();
+    if natural.reported.is_some() && natural.has_failed() && finding.is_none() && !natural.has_seen_reported() {
+        notes
+            .push("It fails here, but not in the way that was reported. Diagnose it without --failure too.".to_owned());
     }
-    let abstention = abstain(&lab, stop.as_ref());
+    let abstention = abstain(lab.evidence(), lab.trials().executions(), stop.as_ref(), suspect.as_deref());
     let without_cause = Diagnosis {
         version: FORMAT_VERSION,
         test: subject.test.clone(),
@@ -77,19 +80,19 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
         latent: false,
         confidence: None,
         mode: subject.mode,
-        conditions: screen.conditions(),
-        baseline: lab.natural.baseline.tally(),
+        conditions: screen::conditions(lab.evidence()),
+        baseline: natural.baseline.tally(),
         witness: None,
         failure: failures.first().cloned(),
         failures,
-        total_runs: lab.trials.executions(),
+        total_runs: lab.trials().executions(),
         culprits: Vec::new(),
         sites: Vec::new(),
-        evidence: abstention.evidence,
+        evidence: abstention.summary,
         remediation: abstention.remediation.to_owned(),
         hints: abstention.hints,
-        notes: lab.notes.clone(),
-        observed: lab.facts().observed(),
+        notes: notes,
+        observed: lab.evidence().facts().observed(),
         suggestion: None,
         rules_out: abstention.rules_out,
         replay: None,
@@ -102,24 +105,23 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
     })
 }
 
-fn with_cause(diagnosis: Diagnosis, Finding { kind, proof, culprits, sites, advice }: Finding, lab: &Lab) -> Diagnosis {
-    let runs = lab.budget.a_side;
-    let (failing, passing) = (proof.pair.failing, proof.pair.passing);
-    let half = |Half { setting, description }, failed| WitnessHalf { runs, failed, setting, description };
-    let mut sites: Vec<_> = sites.iter().filter_map(|site| lab.trials.quote(site)).collect();
+fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
+    let runs = lab.budget().a_side;
+    let Finding { pair: Pair { failing, passing }, descriptions: [failed, passed], failure, sites, explanation } =
+        finding;
+    let Explanation { kind, culprits, advice } = explanation;
+    let half = |setting, description, failed| WitnessHalf { runs, failed, setting, description };
+    let mut sites: Vec<_> = sites.iter().filter_map(|site| lab.trials().quote(site)).collect();
     sites.dedup();
     Diagnosis {
         verdict: kind.verdict(),
         kind: Some(kind),
-        latent: lab.natural.is_latent(),
-        confidence: Some(lab.budget.confidence()),
-        evidence: format!(
-            "It failed {runs} of {runs} runs {}, and 0 of {runs} {}.",
-            failing.description, passing.description
-        ),
-        replay: Some(lab.trials.replay_arguments(&failing.setting)),
-        witness: Some(Witness { failing: half(failing, runs), passing: half(passing, 0) }),
-        failure: Some(Failure::of(&proof.failure, runs)),
+        latent: lab.evidence().natural().is_latent(),
+        confidence: Some(lab.budget().confidence()),
+        evidence: format!("It failed {runs} of {runs} runs {failed}, and 0 of {runs} {passed}."),
+        replay: Some(lab.trials().replay_arguments(&failing)),
+        witness: Some(Witness { failing: half(failing, failed, runs), passing: half(passing, passed, 0) }),
+        failure: Some(Failure::of(&failure, runs)),
         culprits,
         sites,
         remediation: advice,

@@ -1,9 +1,9 @@
 //! How the test behaves with nothing held, which decides what a provoked failure must look like to count.
 
 use super::trials::Status;
-use crate::diagnosis::{Failure, Tally};
-use crate::setting::Order;
-use crate::signature::{Signature, Thrown};
+use crate::model::diagnosis::{Failure, Tally};
+use crate::model::setting::Order;
+use crate::model::signature::{Signature, Thrown};
 
 /// The runs of one order, in sequence. None is a pass.
 #[derive(Debug, Default)]
@@ -40,6 +40,10 @@ impl Runs {
 }
 
 impl Natural {
+    pub fn reporting(reported: Option<String>) -> Self {
+        Self { reported, ..Self::default() }
+    }
+
     pub fn add(&mut self, order: &Order, status: &Status) {
         let runs = match order {
             Order::Alone => &mut self.alone,

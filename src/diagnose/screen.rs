@@ -1,139 +1,124 @@
 //! The probe, and the four conditions that every diagnosis reports.
 
-use std::time::Duration;
+use tracing::debug;
 
-use super::lab::{Lab, Seen, Step, Stop};
-use super::natural::{Runs, Tendency};
-use super::trials::{Outcome, Status, Trial};
-use crate::diagnosis::{Condition, ConditionName, Tally};
-use crate::error::Error;
-use crate::progress::Progress;
-use crate::setting::{Order, Pace, Setting};
-use crate::signature::Thrown;
+use super::evidence::{Evidence, Lesson, Seen, new_seed};
+use super::lab::{Attempt, Lab, Purpose, Stop};
+use super::natural::Tendency;
+use super::trials::{Status, Trial};
+use crate::model::diagnosis::{Condition, ConditionName, Tally};
+use crate::model::error::Error;
+use crate::model::progress::Progress;
+use crate::model::setting::{Order, Pace, Setting};
+use crate::model::signature::Thrown;
 
 const FEWEST_FRESH_RUNS: u32 = 3;
 const MOST_FRESH_RUNS: u32 = 10;
 
-pub struct Screen {
-    pub seed: u32,
-    /// In the order of [`ConditionName::ALL`].
-    outcomes: [Vec<Outcome>; 4],
+pub fn screen(lab: &mut Lab) -> Attempt<()> {
+    let seed = new_seed(lab.rng());
+    run_conditions(lab, seed)?;
+    let mut has_seed_clash = seeds_clash(lab.evidence());
+    if fails_only_warm(lab)? {
+        lab.note("It fails when rerun in a warm runner, so each run got a fresh one, which is slower.".to_owned());
+        lab.learn(Lesson::WarmRunsMislead);
+        run_conditions(lab, seed)?;
+        has_seed_clash = seeds_clash(lab.evidence());
+    }
+    if has_seed_clash {
+        lab.learn(Lesson::SeedsClash);
+    }
+    let natural = lab.evidence().natural();
+    if lab.evidence().subject.is_subtest && natural.is_latent() && natural.tendency(&Order::Alone) == Tendency::Fails {
+        lab.learn(Lesson::NeverRunsAlone);
+    }
+    Ok(())
 }
 
-impl Screen {
-    pub fn new(lab: &mut Lab) -> Self {
-        Self { seed: lab.new_seed(), outcomes: Default::default() }
-    }
+pub fn conditions(evidence: &Evidence) -> Vec<Condition> {
+    ConditionName::ALL.map(|name| Condition { name, tally: tally(evidence, name) }).into()
+}
 
-    pub fn run(&mut self, lab: &mut Lab) -> Step<()> {
-        self.run_conditions(lab)?;
-        if fails_only_warm(lab)? {
-            lab.note("It fails when rerun in a warm runner, so each run got a fresh one, which is slower.".to_owned());
-            lab.go_cold();
-            self.outcomes = Default::default();
-            self.run_conditions(lab)?;
-        }
-        if lab.subject.is_subtest && lab.natural.is_latent() && lab.natural.tendency(&Order::Alone) == Tendency::Fails {
-            lab.natural.alone = Runs::default();
-        }
-        Ok(())
+fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
+    let fault = |text: String| Err(Stop::Fault(Error::new(text)));
+    announce(lab, &ConditionName::ALL);
+    if let Status::Void(reason) = &lab.run(&Trial::probe(Setting::default()), Purpose::Probe)?.outcome.status {
+        return fault(format!("the test did not run: {reason}"));
     }
-
-    fn run_conditions(&mut self, lab: &mut Lab) -> Step<()> {
-        self.announce_all(lab);
-        let probe = lab.run(&Trial { is_probe: true, ..Trial::default() })?;
-        if let Status::Void(reason) = probe.status {
-            return Err(Stop::Fault(Error::new(format!("the test did not run: {reason}"))));
-        }
-        // The first run may have paid for a start, so the second sets the pace.
-        lab.run_cost = Duration::ZERO;
-        if let Some(reason) = self.run_one(lab, ConditionName::Baseline)? {
-            let way_out = "Fix that first, or leave other files out with --scope file.";
-            return Err(Stop::Fault(Error::new(format!(
-                "the test did not run in its usual place: {reason}\n{way_out}"
-            ))));
-        }
-        fit_budget(lab);
-        self.announce_all(lab);
-        let mut schedule: Vec<_> = (0..lab.budget.screen).flat_map(|_| ConditionName::ALL).skip(1).collect();
-        lab.rng.shuffle(&mut schedule);
-        for name in schedule {
-            if let Some(reason) = self.run_one(lab, name)? {
-                let first_line = reason.lines().next().unwrap_or_default();
-                lab.note(format!("A {} run gave no result, and does not count: {first_line}", name.label()));
-            }
-        }
-        let seeded = self.seen(lab, ConditionName::FixedSeed);
-        let has_strange_failure =
-            seeded.contains(&Seen::Other) || (seeded.contains(&Seen::Failed) && !lab.natural.has_failed());
-        lab.has_seed_clash =
-            seeded.first() == Some(&Seen::Passed) && has_strange_failure && !seeded[1..].contains(&Seen::Passed);
-        Ok(())
+    debug!(touches = ?lab.evidence().facts().observed());
+    if let Some(reason) = run_one(lab, ConditionName::Baseline, seed)? {
+        let way_out = "Fix that first, or leave other files out with --scope file.";
+        return fault(format!("the test did not run in its usual place: {reason}\n{way_out}"));
     }
-
-    /// Returns why the run does not count, if it does not.
-    fn run_one(&mut self, lab: &mut Lab, name: ConditionName) -> Step<Option<String>> {
-        let outcome = lab.run(&self.setting(lab, name).into())?;
-        if let Status::Void(reason) = outcome.status {
-            return Ok(Some(reason));
-        }
-        self.outcomes[name as usize].push(outcome);
-        self.announce(lab, name);
-        Ok(None)
-    }
-
-    fn setting(&self, lab: &Lab, name: ConditionName) -> Setting {
-        let baseline = Setting::in_order(Order::Declared);
-        match name {
-            ConditionName::Baseline => baseline,
-            ConditionName::FixedSeed => Setting { seed: Some(self.seed), ..baseline },
-            ConditionName::FrozenClock => {
-                Setting { clock: Some(lab.subject.started_at), pace: Some(Pace::Prompt), ..baseline }
-            }
-            ConditionName::IsolatedOrder => Setting::in_order(Order::Alone),
+    lab.fit_budget();
+    announce(lab, &ConditionName::ALL);
+    let mut sequence: Vec<_> = (0..lab.budget().screen).flat_map(|_| ConditionName::ALL).skip(1).collect();
+    lab.rng().shuffle(&mut sequence);
+    for name in sequence {
+        if let Some(reason) = run_one(lab, name, seed)? {
+            let first_line = reason.lines().next().unwrap_or_default();
+            lab.note(format!("A {} run gave no result, and does not count: {first_line}", name.label()));
         }
     }
+    Ok(())
+}
 
-    /// A condition's runs, judged by what is known now.
-    pub fn seen(&self, lab: &Lab, name: ConditionName) -> Vec<Seen> {
-        let setting = self.setting(lab, name);
-        self.outcomes[name as usize].iter().map(|outcome| lab.judge(&setting, outcome)).collect()
+/// Returns why the run does not count, if it does not.
+fn run_one(lab: &mut Lab, name: ConditionName, seed: u32) -> Attempt<Option<String>> {
+    let baseline = Setting::in_order(Order::Declared);
+    let setting = match name {
+        ConditionName::Baseline => baseline,
+        ConditionName::FixedSeed => Setting { seed: Some(seed), ..baseline },
+        ConditionName::FrozenClock => {
+            Setting { clock: Some(lab.evidence().subject.started_at), pace: Some(Pace::Prompt), ..baseline }
+        }
+        ConditionName::IsolatedOrder => Setting::in_order(Order::Alone),
+    };
+    if let Status::Void(reason) = &lab.run(&setting.into(), Purpose::Condition(name))?.outcome.status {
+        return Ok(Some(reason.clone()));
     }
+    announce(lab, &[name]);
+    Ok(None)
+}
 
-    fn tally(&self, name: ConditionName) -> Tally {
-        let mut tally = Tally::default();
-        self.outcomes[name as usize].iter().for_each(|outcome| tally.add(outcome.status != Status::Passed));
-        tally
-    }
+fn tally(evidence: &Evidence, name: ConditionName) -> Tally {
+    let mut tally = Tally::default();
+    evidence.screened(name).for_each(|entry| tally.add(entry.outcome.status != Status::Passed));
+    tally
+}
 
-    pub fn conditions(&self) -> Vec<Condition> {
-        ConditionName::ALL.map(|name| Condition { name, tally: self.tally(name) }).into()
+fn announce(lab: &Lab, names: &[ConditionName]) {
+    for &name in names {
+        let Tally { runs, failed, .. } = tally(lab.evidence(), name);
+        lab.tell(Progress::Condition { name, runs, failed, planned: lab.budget().screen });
     }
+}
 
-    fn announce(&self, lab: &Lab, name: ConditionName) {
-        let Tally { runs, failed, .. } = self.tally(name);
-        (lab.on_progress)(Progress::Condition { name, runs, failed, planned: lab.budget.screen });
-    }
-
-    fn announce_all(&self, lab: &Lab) {
-        ConditionName::ALL.into_iter().for_each(|name| self.announce(lab, name));
-    }
+/// It passed the first time that it had the seed, and never again.
+fn seeds_clash(evidence: &Evidence) -> bool {
+    let seeded = evidence.seen_under(ConditionName::FixedSeed);
+    let has_strange_failure =
+        seeded.contains(&Seen::Other) || (seeded.contains(&Seen::Failed) && !evidence.natural().has_failed());
+    seeded.first() == Some(&Seen::Passed) && has_strange_failure && !seeded[1..].contains(&Seen::Passed)
 }
 
 /// A warm runner does its global set-up once, and that may be what resets the test's database.
-fn fails_only_warm(lab: &mut Lab) -> Step<bool> {
-    let streak = lab.sequence.iter().rev().take_while(|&&failed| failed).count();
-    if streak * 2 <= lab.sequence.len() {
+fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
+    let sequence = lab.evidence().sequence();
+    let streak = sequence.iter().rev().take_while(|&&failed| failed).count();
+    if streak * 2 <= sequence.len() {
         return Ok(false);
     }
-    let warm = lab.last_failure.as_ref().map(Thrown::signature);
+    let warm = lab.evidence().last_failure().map(Thrown::signature);
+    let fresh = Trial { is_fresh: true, ..Setting::in_order(Order::Declared).into() };
     let mut has_passed = false;
     for runs in 1..=MOST_FRESH_RUNS {
-        match lab.run(&Trial { is_fresh: true, ..Setting::in_order(Order::Declared).into() })?.status {
+        let status = lab.run(&fresh, Purpose::WarmCheck)?.outcome.status.clone();
+        let can_go_on = lab.afford(lab.budget().proof_runs(), Purpose::WarmCheck).is_ok();
+        match status {
             Status::Passed => has_passed = true,
             // The test's own flake.
-            Status::Failed(error) if Some(error.signature()) != warm && lab.afford(lab.budget.proof_runs()).is_ok() => {
-            }
+            Status::Failed(error) if Some(error.signature()) != warm && can_go_on => {}
             _ => return Ok(false),
         }
         if has_passed && runs >= FEWEST_FRESH_RUNS {
@@ -141,18 +126,4 @@ fn fails_only_warm(lab: &mut Lab) -> Step<bool> {
         }
     }
     Ok(false)
-}
-
-fn fit_budget(lab: &mut Lab) {
-    let cost = lab.run_cost.max(Duration::from_millis(1));
-    let fitted = lab.budget.within(lab.trials.time_left().div_duration_f64(cost) as u32);
-    if (fitted.screen, fitted.draws) != (lab.budget.screen, lab.budget.draws) {
-        let seconds = cost.as_secs_f64();
-        lab.note(format!(
-            "A run takes {seconds:.1} s, so fewer were made to fit the time. Raise --max-time for them all."
-        ));
-    }
-    lab.budget = fitted;
-    let ms = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
-    (lab.on_progress)(Progress::Estimate { run_ms: ms(cost), total_ms: ms(cost * fitted.typical_runs()) });
 }

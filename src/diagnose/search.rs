@@ -1,120 +1,114 @@
-//! Which inputs are tried, and in what order.
+//! What the screen says about where to look, and the rivals that a cause must beat.
 
-use super::confirm::Finding;
-use super::inputs::draws::Draws;
-use super::inputs::{load, order, race, ties, zone};
-use super::lab::{Lab, Seen, Step, Stop};
-use super::natural::{Runs, Tendency};
-use super::screen::Screen;
+use super::driver::{Driver, Finding};
+use super::evidence::{Evidence, Lesson, Seen};
+use super::inputs::{self, Neighbours, Race, Ties};
+use super::lab::{Attempt, Lab, Purpose, Stop};
+use super::natural::Tendency;
 use super::trials::Trial;
-use crate::diagnosis::{ConditionName, Kind};
-use crate::project::Runner;
-use crate::setting::{Order, Setting};
+use crate::model::diagnosis::{ConditionName, Kind};
+use crate::model::setting::{Order, Setting};
+use crate::model::test_id::Neighbour;
+use crate::runners::Isolation;
 
-/// Most flakes that a seed or an instant decides show within this many draws. Rarer ones wait for the cheap inputs.
-const FIRST_DRAWS: u32 = 24;
 const FRESH_BASELINES: u32 = 5;
 const EXPLAINING_RUNS: u32 = 3;
+const IN_PLACE: Purpose = Purpose::Search("trying it in its usual place");
 
-/// Returns early with a finding.
-macro_rules! try_input {
-    ($search:expr) => {
-        if let Some(finding) = $search? {
-            return Ok(Some(finding));
+pub fn search(driver: &mut Driver) -> Attempt<Option<Finding>> {
+    match search_until_settled(driver)? {
+        Some(found) if found.explanation.kind == Kind::NeedsSetup && driver.lab.evidence().natural().is_latent() => {
+            look_in_place(driver, found)
         }
-    };
-}
-
-pub fn search(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
-    match search_until_settled(lab, screen)? {
-        Some(found) if found.kind == Kind::NeedsSetup && lab.natural.is_latent() => look_in_place(lab, screen, found),
         found => Ok(found),
     }
 }
 
 /// That a test cannot run alone must not hide a flake that it has in its usual place.
-fn look_in_place(lab: &mut Lab, screen: &Screen, needs_setup: Finding) -> Step<Option<Finding>> {
-    if needs_setup.culprits.iter().all(|culprit| culprit.name.is_empty()) && lab.subject.runner == Runner::Mocha {
-        // Mocha loads every file whatever it runs, so no order leaves these out.
-        let files: Vec<&str> = needs_setup.culprits.iter().map(|culprit| &*culprit.file).collect();
+fn look_in_place(driver: &mut Driver, needs_setup: Finding) -> Attempt<Option<Finding>> {
+    let (lab, culprits) = (&mut *driver.lab, &needs_setup.explanation.culprits);
+    let always_loads_them = lab.evidence().subject.runner.profile().isolation == Isolation::SuiteProcess;
+    if culprits.iter().all(Neighbour::is_loading) && always_loads_them {
+        let files: Vec<&str> = culprits.iter().map(Neighbour::file).collect();
         lab.note(format!("It fails unless {} is loaded, so it was diagnosed in its usual place.", files.join(" and ")));
-        lab.natural.alone = Runs::default();
-        return search_until_settled(lab, screen);
+        lab.learn(Lesson::NeverRunsAlone);
+        return search_until_settled(driver);
     }
-    if lab.facts_in(&Order::Declared).sites.is_empty() {
+    if lab.evidence().facts_in(&Order::Declared).sites.is_empty() {
         return Ok(Some(needs_setup));
     }
     match add_baselines(lab) {
         Err(Stop::Fault(error)) => Err(Stop::Fault(error)),
-        Ok(()) if fails_otherwise_alone(lab) => try_inputs(lab, screen),
+        Ok(()) if fails_otherwise_alone(lab.evidence()) => try_inputs(driver),
         _ => Ok(Some(needs_setup)),
     }
 }
 
-fn fails_otherwise_alone(lab: &Lab) -> bool {
-    lab.natural.tendency(&Order::Alone) == Tendency::FailsOtherwise
+fn fails_otherwise_alone(evidence: &Evidence) -> bool {
+    evidence.natural().tendency(&Order::Alone) == Tendency::FailsOtherwise
 }
 
-fn search_until_settled(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
-    let behaviour = |lab: &Lab| (lab.natural.has_failed(), lab.natural.has_passed(), fails_otherwise_alone(lab));
-    let at_first = behaviour(lab);
-    try_input!(try_inputs(lab, screen));
-    add_baselines(lab)?;
-    if behaviour(lab) == at_first {
+fn search_until_settled(driver: &mut Driver) -> Attempt<Option<Finding>> {
+    let behaviour = |it: &Evidence| (it.natural().has_failed(), it.natural().has_passed(), fails_otherwise_alone(it));
+    let at_first = behaviour(driver.lab.evidence());
+    if let Some(finding) = try_inputs(driver)? {
+        return Ok(Some(finding));
+    }
+    add_baselines(driver.lab)?;
+    if behaviour(driver.lab.evidence()) == at_first {
         return Ok(None);
     }
     // A failure or a pass has turned up by itself, which changes what counts as evidence.
-    try_inputs(lab, screen)
+    try_inputs(driver)
 }
 
-fn try_inputs(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
-    lab.reserve = lab.budget.proof_runs();
-    let place_matters =
-        !lab.usual_neighbours.is_empty() || lab.natural.tendency(&Order::Declared) != Tendency::FailsOtherwise;
-    if fails_otherwise_alone(lab) && place_matters {
-        lab.context = Order::Declared;
-        lab.run(&Trial { is_probe: true, ..Setting::in_order(Order::Declared).into() })?;
+fn try_inputs(driver: &mut Driver) -> Attempt<Option<Finding>> {
+    let (evidence, budget) = (driver.lab.evidence(), driver.lab.budget());
+    let place_matters = !evidence.usual_neighbours().is_empty()
+        || evidence.natural().tendency(&Order::Declared) != Tendency::FailsOtherwise;
+    if fails_otherwise_alone(evidence) && place_matters {
+        driver.lab.learn(Lesson::NeedsItsPlace);
+        driver.lab.run(&Trial::probe(Setting::in_order(Order::Declared)), IN_PLACE)?;
     }
-    if order::matters_in_the_screen(lab) {
-        try_input!(timing_behind_order(lab, screen));
-        try_input!(order::search_usual(lab));
+    tracing::debug!(by_itself = ?driver.lab.evidence().tendency(), "searching");
+    if Neighbours::matter_in_the_screen(driver.lab.evidence()) {
+        let finding = match timing_behind_order(driver)? {
+            None => driver.search(vec![Box::new(Neighbours::usual(budget))])?,
+            found => found,
+        };
+        if finding.is_some() {
+            return Ok(finding);
+        }
     }
-    let mut draws = Draws::new(lab, screen);
-    try_input!(draws.search(lab, FIRST_DRAWS));
-    try_input!(ties::search(lab));
-    try_input!(race::search(lab));
-    try_input!(order::search_others(lab));
-    try_input!(zone::search(lab));
-    try_input!(load::search(lab));
-    draws.search(lab, u32::MAX)
+    driver.search(inputs::all(driver.lab.evidence(), budget))
 }
 
 /// Neighbours also warm the process up, which can tip a race. That is the cause only if removing the race makes the
 /// test pass after them.
-fn timing_behind_order(lab: &mut Lab, screen: &Screen) -> Step<Option<Finding>> {
-    if lab.tendency() != Tendency::Passes {
+fn timing_behind_order(driver: &mut Driver) -> Attempt<Option<Finding>> {
+    if driver.lab.evidence().tendency() != Tendency::Passes {
         return Ok(None);
     }
-    let fails_when_prompt = screen.seen(lab, ConditionName::FrozenClock).contains(&Seen::Failed);
-    let finding = match ties::search(lab)? {
-        None if !fails_when_prompt => race::search(lab)?,
+    let fails_when_prompt = driver.lab.evidence().seen_under(ConditionName::FrozenClock).contains(&Seen::Failed);
+    let finding = match driver.search(vec![Box::new(Ties::default())])? {
+        None if !fails_when_prompt => driver.search(vec![Box::new(Race::new(driver.lab.budget()))])?,
         found => found,
     };
     let Some(finding) = finding else { return Ok(None) };
-    let in_place = Setting { order: Order::Declared, ..finding.proof.pair.passing.setting.clone() };
-    Ok(lab.holds(&in_place, Seen::Passed, EXPLAINING_RUNS)?.then_some(finding))
+    let in_place = Setting { order: Order::Declared, ..finding.pair.passing.clone() };
+    Ok(driver.lab.holds(&in_place, Seen::Passed, EXPLAINING_RUNS, IN_PLACE)?.then_some(finding))
 }
 
 /// `broken` and `not-reproduced` rest on many baseline runs, some in processes that have run nothing else.
-fn add_baselines(lab: &mut Lab) -> Step<()> {
-    lab.reserve = 0;
-    lab.begin("rerunning the baseline");
-    let missing = lab.budget.baseline.saturating_sub(lab.natural.baseline.tally().runs).max(FRESH_BASELINES);
-    for index in 0..missing {
-        if lab.natural.has_failed() && lab.natural.has_passed() && !lab.natural.is_latent() {
+fn add_baselines(lab: &mut Lab) -> Attempt<()> {
+    let made = lab.evidence().natural().baseline.tally().runs;
+    for index in 0..lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES) {
+        let natural = lab.evidence().natural();
+        if natural.has_failed() && natural.has_passed() && !natural.is_latent() {
             break;
         }
-        lab.run(&Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() })?;
+        let trial = Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() };
+        lab.run(&trial, Purpose::Baseline)?;
     }
     Ok(())
 }

@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::diagnosis::Site;
-use crate::error::Result;
-use crate::setting::Setting;
-use crate::signature::Thrown;
-use crate::test_id::TestId;
-use crate::trace::{CallSite, Trace};
+use crate::model::diagnosis::Site;
+use crate::model::error::Result;
+use crate::model::setting::Setting;
+use crate::model::signature::Thrown;
+use crate::model::test_id::Neighbour;
+use crate::model::trace::{CallSite, Trace};
 
-/// A method gives [`crate::error::Error::Interrupted`] when the user cancels or the time runs out.
+/// A method gives [`crate::model::error::Error::Interrupted`] when the user cancels or the time runs out.
 pub trait Trials {
     fn run(&mut self, trial: &Trial) -> Result<Outcome>;
 
@@ -20,8 +20,8 @@ pub trait Trials {
 
     fn replay_arguments(&self, setting: &Setting) -> Vec<String>;
 
-    /// All that could run before the target, in declared order. An empty name stands for loading that file.
-    fn neighbours(&mut self) -> Result<Vec<TestId>>;
+    /// All that could run before the target, in declared order.
+    fn neighbours(&mut self) -> Result<Vec<Neighbour>>;
 
     /// A call with the source around it.
     fn quote(&self, site: &CallSite) -> Option<Site>;
@@ -57,7 +57,7 @@ pub enum Variation {
 pub struct Outcome {
     pub status: Status,
     /// The tests that ran before the target.
-    pub neighbours: Vec<TestId>,
+    pub neighbours: Vec<Neighbour>,
     /// Of the target alone.
     pub duration: Duration,
     pub trace: Trace,
@@ -69,6 +69,18 @@ pub enum Status {
     Failed(Thrown),
     /// The target has no record, for this reason.
     Void(String),
+}
+
+impl Status {
+    pub fn counts(&self) -> bool {
+        !matches!(self, Self::Void(_))
+    }
+}
+
+impl Trial {
+    pub fn probe(setting: Setting) -> Self {
+        Self { is_probe: true, ..setting.into() }
+    }
 }
 
 impl From<Setting> for Trial {

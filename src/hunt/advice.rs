@@ -5,7 +5,7 @@ use std::path::Path;
 use super::analysis::{Flake, FlakeKind};
 use super::tally::COMMAND_ID;
 use crate::junit::{portable, says_nothing};
-use crate::render::shell;
+use crate::model::shell;
 
 /// A failure is slow when it takes this long, and this many times as long as a pass.
 const SLOW_MS: f64 = 500.0;

@@ -1,17 +1,13 @@
 //! Runs the user's test command once.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
 
-use crate::error::{Context, Error, Result};
-use crate::host::Cancel;
-use crate::process::{Group, program, shell};
+use crate::model::error::{Context, Error, Result};
+use crate::process::{Cancel, Group, program, shell, tail};
 
-const POLL: Duration = Duration::from_millis(5);
 const KEPT_BYTES: u64 = 64 << 10;
 const SHOWN_LINES: usize = 20;
 
@@ -40,22 +36,16 @@ pub fn run(
     cancel: &Cancel,
 ) -> Result<Finished> {
     // A pipe would stay open for as long as any server that the suite started.
-    let mut log = tempfile::tempfile().context("cannot make a temporary file")?;
+    let log = tempfile::tempfile().context("cannot make a temporary file")?;
     let stream = || log.try_clone().context("cannot share a temporary file");
     let mut group = Group::spawn(command(words).envs(variables).stdout(stream()?).stderr(stream()?))
         .map_err(|cause| cannot_start(&words[0], &cause))?;
-    let status = loop {
-        if cancel.is_requested() {
-            group.interrupt();
-            return Err(Error::Interrupted);
-        }
-        match group.try_wait().context("cannot wait for the test command")? {
-            Some(status) => break status,
-            None => std::thread::sleep(POLL),
-        }
+    let Some(status) = group.wait_while(|| !cancel.is_requested()).context("cannot wait for the test command")? else {
+        group.interrupt();
+        return Err(Error::Interrupted);
     };
     drop(group);
-    Ok(Finished { exit_code: exit_code(status), output: tail(&mut log).context("cannot read the command's output")? })
+    Ok(Finished { exit_code: exit_code(status), output: tail(&log, KEPT_BYTES) })
 }
 
 /// One word with spaces in it is a line for the shell, unless it is a program's path.
@@ -86,11 +76,4 @@ fn exit_code(status: ExitStatus) -> i64 {
         return 128 + i64::from(signal);
     }
     status.code().map_or(1, i64::from)
-}
-
-fn tail(log: &mut File) -> io::Result<String> {
-    log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(KEPT_BYTES)))?;
-    let mut bytes = Vec::new();
-    log.take(KEPT_BYTES).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -7,13 +7,12 @@ mod fresh;
 mod kind;
 mod record;
 mod rerun;
-mod runners;
 mod tally;
 #[cfg(test)]
 pub mod tests;
 mod written;
 
 pub use advice::{advise, hint};
-pub use analysis::{Analysis, FailureCount, Flake, FlakeKind, Run};
-pub use rerun::{Hunt, Step, Stopped};
+pub use analysis::{Analysis, FailureCount, Flake, Run};
+pub use rerun::{Hunt, Milestone, Stopped};
 pub use written::{analyse, analyse_paths};

@@ -7,7 +7,7 @@ use super::advice::watch_arguments;
 use super::analysis::{FailureCount, Flake};
 use super::kind::classify;
 use crate::junit::{Status, TestResult};
-use crate::signature::mask;
+use crate::model::signature::mask;
 
 #[derive(Default)]
 pub struct Record {

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use super::analysis::{Analysis, Run};
 use super::command::{self, Finished};
 use super::fresh::Snapshot;
-use super::runners;
 use super::tally::Tally;
-use crate::error::{Context, Error, Result};
-use crate::host::Cancel;
 use crate::junit::{self, Detail, Report};
-use crate::render::text::count;
+use crate::model::error::{Context, Error, Result};
+use crate::model::text::count;
+use crate::process::Cancel;
+use crate::runners::reports;
 
 pub struct Hunt {
     /// At least one word.
@@ -23,7 +23,7 @@ pub struct Hunt {
 }
 
 /// What a hunt says while it runs.
-pub enum Step<'a> {
+pub enum Milestone<'a> {
     Started(u64),
     Finished(&'a Run, Duration),
     Note(&'a str),
@@ -44,7 +44,7 @@ struct Findings {
 }
 
 impl Hunt {
-    pub fn run(&self, cancel: &Cancel, tell: &dyn Fn(Step)) -> std::result::Result<Analysis, Stopped> {
+    pub fn run(&self, cancel: &Cancel, tell: &dyn Fn(Milestone)) -> std::result::Result<Analysis, Stopped> {
         let mut findings = Findings::default();
         self.check_cache("", &mut findings, tell);
         let ended = (1..=self.runs).try_for_each(|number| self.run_once(number, &mut findings, cancel, tell));
@@ -61,27 +61,27 @@ impl Hunt {
         Err(Stopped { cause, so_far: has_tests.then(|| Box::new(analysis)) })
     }
 
-    fn run_once(&self, number: u64, findings: &mut Findings, cancel: &Cancel, tell: &dyn Fn(Step)) -> Result<()> {
+    fn run_once(&self, number: u64, findings: &mut Findings, cancel: &Cancel, tell: &dyn Fn(Milestone)) -> Result<()> {
         let reports = self.prepare_folder()?;
         let before = Snapshot::take(&self.reports)?;
-        tell(Step::Started(number));
+        tell(Milestone::Started(number));
         let start = Instant::now();
-        let finished = command::run(&self.command, runners::environment(&reports), cancel)?;
+        let finished = command::run(&self.command, reports::environment(&reports), cancel)?;
         self.check_cache(&finished.output, findings, tell);
         findings.last_output = finished.last_lines();
 
         match self.read_reports(number, &before, &finished) {
             Ok(Report { results, warnings, .. }) => {
                 let run = Run { run: number, results, exit_code: Some(finished.exit_code) };
-                tell(Step::Finished(&run, start.elapsed()));
+                tell(Milestone::Finished(&run, start.elapsed()));
                 if run.failed_without_a_test() {
-                    tell(Step::Note(&findings.last_output));
+                    tell(Milestone::Note(&findings.last_output));
                 }
                 findings.tally.add(&run);
                 warnings.into_iter().for_each(|warning| findings.tally.warn(number, warning));
             }
             Err(fault) if self.keep_going => {
-                tell(Step::Note(&fault.to_string()));
+                tell(Milestone::Note(&fault.to_string()));
                 findings.left_out.push(number);
             }
             Err(fault) if number == 1 => return Err(fault),
@@ -94,7 +94,7 @@ impl Hunt {
     fn prepare_folder(&self) -> Result<PathBuf> {
         let attempt = format!("cannot make the folder for --reports {}", self.reports.display());
         let reports = std::path::absolute(&self.reports).context(&attempt)?;
-        let folder = reports.parent().filter(|_| runners::names_a_file(&reports)).unwrap_or(&reports);
+        let folder = reports.parent().filter(|_| reports::names_a_file(&reports)).unwrap_or(&reports);
         std::fs::create_dir_all(folder).context(&attempt)?;
         Ok(reports)
     }
@@ -113,16 +113,16 @@ impl Hunt {
             "run {number} ended with exit code {}, and {cause}.\n{}\nThe command must write JUnit XML on every run:\n{}",
             finished.exit_code,
             finished.last_lines(),
-            runners::report_flags(&self.command.join(" "), &finished.output, &self.reports)
+            reports::report_flags(&self.command.join(" "), &finished.output, &self.reports)
         )))
     }
 
-    fn check_cache(&self, output: &str, findings: &mut Findings, tell: &dyn Fn(Step)) {
+    fn check_cache(&self, output: &str, findings: &mut Findings, tell: &dyn Fn(Milestone)) {
         let go_flags = std::env::var("GOFLAGS").unwrap_or_default();
-        let warning = runners::cache_warning(&self.command.join(" "), &go_flags, output);
+        let warning = reports::cache_warning(&self.command.join(" "), &go_flags, output);
         if let Some(warning) = warning.filter(|_| !findings.has_warned_of_cache) {
             findings.has_warned_of_cache = true;
-            tell(Step::Note(warning));
+            tell(Milestone::Note(warning));
             findings.tally.warn(0, warning.to_owned());
         }
     }

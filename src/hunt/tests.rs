@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 
+use super::analysis::FlakeKind;
 use super::*;
-use crate::junit::{Status, TestResult};
+use crate::junit::{self, Status, TestResult};
 
 /// `.` passes, `s` is skipped, `r` passes on retry, `?` fails with no message, and a digit fails in that way.
 fn result(id: &str, letter: char) -> TestResult {
@@ -139,7 +140,7 @@ fn only_a_javascript_test_gets_a_watch_command() {
     assert_eq!(watch(std::path::absolute("a.test.js").unwrap().to_str().unwrap()).unwrap()[3], "a.test.js");
     assert_eq!(watch("spec/a_spec.rb"), None);
     let playwright = "<testsuites id=''><testsuite><testcase classname='a.spec.js' name='a'/></testsuite></testsuites>";
-    assert!(!crate::junit::parse(playwright).unwrap()[0].can_be_watched());
+    assert!(!junit::parse(playwright).unwrap()[0].can_be_watched());
 }
 
 #[test]
@@ -177,5 +178,22 @@ proptest! {
         let in_order = analyse(&runs);
         fastrand::Rng::with_seed(seed).shuffle(&mut runs);
         prop_assert_eq!(analyse(&runs), in_order);
+    }
+}
+
+#[test]
+fn the_same_failure_has_one_signature_in_two_real_runs() {
+    let pairs: Vec<_> =
+        junit::tests::runners().into_iter().filter(|folder| folder.join("run-2.xml").exists()).collect();
+    assert!(pairs.len() >= 10);
+    for folder in pairs {
+        let paths = ["run-1.xml", "run-2.xml"].map(|name| folder.join(name));
+        let analysis = analyse_paths(&paths, &Default::default()).unwrap();
+        let in_full =
+            |run| Run { run, results: junit::read_path(&paths[run as usize - 1]).unwrap().results, exit_code: None };
+        assert_eq!(analysis, analyse(&[1, 2].map(in_full)));
+        assert!(!analysis.broken.is_empty(), "{folder:?}");
+        assert_eq!(analysis.broken.iter().find(|test| test.failures.len() > 1 || test.total < 2), None);
+        assert_eq!(analysis.flakes.iter().find(|test| test.retried_runs != [1, 2]), None);
     }
 }

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 
 use super::analysis::{Analysis, Run};
 use super::tally::Tally;
-use crate::error::{Error, Result};
-use crate::host::Cancel;
 use crate::junit::{Detail, read_files, reports_at};
+use crate::model::error::{Error, Result};
+use crate::process::Cancel;
 
 /// No two runs may have the same number.
 pub fn analyse(runs: &[Run]) -> Analysis {

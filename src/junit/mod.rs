@@ -11,7 +11,7 @@ mod passes;
 mod repeats;
 mod result;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod text;
 
 pub use dialect::is_script;

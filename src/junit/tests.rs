@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 
 use super::*;
-use crate::hunt::{Run, analyse, analyse_paths};
 
-fn runners() -> Vec<PathBuf> {
+pub fn runners() -> Vec<PathBuf> {
     let reports = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/reports");
     let mut folders: Vec<_> = reports.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     folders.retain(|folder| folder.join("run-1.xml").exists());
@@ -43,21 +42,6 @@ fn what_real_runners_write() {
         lines.extend(read_path(&folder.join("run-1.xml")).unwrap().results.iter().map(describe));
     }
     insta::assert_snapshot!(lines.join("\n"));
-}
-
-#[test]
-fn the_same_failure_has_one_signature_in_two_real_runs() {
-    let pairs: Vec<_> = runners().into_iter().filter(|folder| folder.join("run-2.xml").exists()).collect();
-    assert!(pairs.len() >= 10);
-    for folder in pairs {
-        let paths = ["run-1.xml", "run-2.xml"].map(|name| folder.join(name));
-        let analysis = analyse_paths(&paths, &Default::default()).unwrap();
-        let in_full = |run| Run { run, results: read_path(&paths[run as usize - 1]).unwrap().results, exit_code: None };
-        assert_eq!(analysis, analyse(&[1, 2].map(in_full)));
-        assert!(!analysis.broken.is_empty(), "{folder:?}");
-        assert_eq!(analysis.broken.iter().find(|test| test.failures.len() > 1 || test.total < 2), None);
-        assert_eq!(analysis.flakes.iter().find(|test| test.retried_runs != [1, 2]), None);
-    }
 }
 
 #[test]

@@ -1,17 +1,48 @@
 //! Child processes that cannot outlive us. `unix.rs` and `windows.rs` have the same interface.
 
+mod host;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::process::ExitStatus;
+use std::time::Duration;
+
+pub use host::{Cancel, Host};
 pub use platform::{Group, program, shell};
+
+/// How often a child is looked at. Each trial waits out half of it, so it is the least that a sleep gives.
+pub const POLL: Duration = Duration::from_millis(1);
 
 /// Whether [`Group::pause`] does anything on this platform.
 pub const CAN_PAUSE: bool = cfg!(unix);
 
+impl Group {
+    /// The first process's exit status. None if `should_wait` turns false first.
+    pub fn wait_while(&mut self, should_wait: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
+        loop {
+            let status = self.try_wait()?;
+            if status.is_some() || !should_wait() {
+                return Ok(status);
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
+
+/// The end of a child's log, or nothing if it cannot be read.
+pub fn tail(mut log: &File, most_bytes: u64) -> String {
+    let mut bytes = Vec::new();
+    let start = log.metadata().map_or(0, |file| file.len().saturating_sub(most_bytes));
+    let _ = log.seek(SeekFrom::Start(start)).and_then(|_| log.take(most_bytes).read_to_end(&mut bytes));
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
 #[cfg(test)]
 mod tests {
-    use std::io::{self, BufRead, BufReader, Read};
+    use std::io::{BufRead, BufReader};
 
     use super::*;
 

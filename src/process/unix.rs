@@ -2,11 +2,9 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::thread;
 use std::time::{Duration, Instant};
 
 const GRACE: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(10);
 
 /// Blocks on a pipe that only this process holds, so the group dies with us even on SIGKILL.
 const WATCHDOG: &str = "trap '' INT TERM HUP; read _; kill -s KILL 0";
@@ -69,9 +67,7 @@ impl Group {
     pub fn interrupt(mut self) {
         self.signal(libc::SIGINT);
         let deadline = Instant::now() + GRACE;
-        while matches!(self.try_wait(), Ok(None)) && Instant::now() < deadline {
-            thread::sleep(POLL);
-        }
+        let _ = self.wait_while(|| Instant::now() < deadline);
     }
 
     fn signal(&self, signal: libc::c_int) {

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::pattern::Pattern;
-use super::plan::{self, Plan};
-use super::{Lister, Listing, Runner, Selection, explain, files, source};
-use crate::error::{Error, Result};
-use crate::test_id::ListedTest;
+use super::route::{self, Route};
+use super::{Lister, Listing, Selection, explain, files, source};
+use crate::model::error::{Error, Result};
+use crate::model::test_id::ListedTest;
 
 /// Whether a file's tests may be run to see their subtests.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Catalogue<'a> {
     asked: HashSet<String>,
     pub tests: Vec<ListedTest>,
     /// How each file with tests runs.
-    pub plans: HashMap<String, Plan>,
+    pub routes: HashMap<String, Route>,
     /// Why a file that was asked for gave no tests.
     pub problems: HashMap<String, String>,
 }
@@ -30,13 +30,13 @@ pub struct Catalogue<'a> {
 /// A file that was asked for, and the ways to run it that are still to try.
 struct Pending {
     file: String,
-    plans: Vec<Plan>,
+    routes: Vec<Route>,
 }
 
 impl<'a> Catalogue<'a> {
     pub fn new(pattern: &'a Pattern, selection: &'a Selection, lister: &'a mut dyn Lister) -> Self {
-        let (asked, tests, plans, problems) = Default::default();
-        Self { pattern, selection, lister, asked, tests, plans, problems }
+        let (asked, tests, routes, problems) = Default::default();
+        Self { pattern, selection, lister, asked, tests, routes, problems }
     }
 
     pub fn has_tried(&self, file: &str) -> bool {
@@ -60,18 +60,18 @@ impl<'a> Catalogue<'a> {
     pub fn load(&mut self, files: &[String], certainty: Certainty) -> Result<()> {
         let mut pending = Vec::new();
         for file in files.iter().filter(|file| self.asked.insert(file.to_string())) {
-            match plan::plans(file, self.selection) {
-                Ok(plans) if certainty == Certainty::Guess && !plans[0].is_selected => {}
-                Ok(plans) => pending.push(Pending { file: file.to_owned(), plans }),
+            match route::routes(file, self.selection) {
+                Ok(routes) if certainty == Certainty::Guess && !routes[0].is_selected => {}
+                Ok(routes) => pending.push(Pending { file: file.to_owned(), routes }),
                 Err(error) => drop(self.problems.insert(file.to_owned(), error.to_string())),
             }
         }
         // Compiled output is best described by way of its source.
-        pending.sort_by_key(|entry| entry.file == entry.plans[0].file);
-        while let Some(launch) = pending.first().map(|first| first.plans[0].launch.clone()) {
+        pending.sort_by_key(|entry| entry.file == entry.routes[0].file);
+        while let Some(launch) = pending.first().map(|first| first.routes[0].launch.clone()) {
             // A source and its compiled output are one file.
-            pending.retain(|entry| !self.plans.contains_key(&entry.plans[0].file));
-            let group: Vec<_> = pending.extract_if(.., |entry| entry.plans[0].launch == launch).collect();
+            pending.retain(|entry| !self.routes.contains_key(&entry.routes[0].file));
+            let group: Vec<_> = pending.extract_if(.., |entry| entry.routes[0].launch == launch).collect();
             let listing = self.list(&group, certainty)?;
             pending.extend(group.into_iter().filter_map(|entry| self.record(entry, &listing)));
             self.load(&listing.indexes, certainty)?;
@@ -80,8 +80,8 @@ impl<'a> Catalogue<'a> {
     }
 
     fn list(&mut self, group: &[Pending], certainty: Certainty) -> Result<Listing> {
-        let Some(launch) = group.first().map(|first| &first.plans[0].launch) else { return Ok(Listing::default()) };
-        let mut names: Vec<_> = group.iter().map(|entry| entry.plans[0].file.clone()).collect();
+        let Some(launch) = group.first().map(|first| &first.routes[0].launch) else { return Ok(Listing::default()) };
+        let mut names: Vec<_> = group.iter().map(|entry| entry.routes[0].file.clone()).collect();
         names.sort();
         names.dedup();
         let mut listing = match self.lister.list(launch, &names) {
@@ -92,7 +92,7 @@ impl<'a> Catalogue<'a> {
             }
             other => other?,
         };
-        if launch.runner == Runner::Node && certainty == Certainty::Likely {
+        if launch.runner.profile().has_subtests && certainty == Certainty::Likely {
             names.retain(|file| source::has_subtests(&files::read_text(&launch.root.join(file)).unwrap_or_default()));
             if !names.is_empty() && !listing.tests.iter().any(|test| self.is_whole_match(test)) {
                 listing.tests.retain(|test| !names.contains(&test.id.file));
@@ -104,18 +104,18 @@ impl<'a> Catalogue<'a> {
 
     /// Returns the file if it gave no tests and there is another way to run it.
     fn record(&mut self, mut entry: Pending, listing: &Listing) -> Option<Pending> {
-        let plan = entry.plans.remove(0);
-        let mut tests = listing.tests.iter().filter(|test| test.id.file == plan.file).peekable();
+        let route = entry.routes.remove(0);
+        let mut tests = listing.tests.iter().filter(|test| test.id.file == route.file).peekable();
         if tests.peek().is_some() {
             self.problems.remove(&entry.file);
-            if !self.plans.contains_key(&plan.file) {
+            if !self.routes.contains_key(&route.file) {
                 self.tests.extend(tests.cloned());
-                self.plans.insert(plan.file.clone(), plan);
+                self.routes.insert(route.file.clone(), route);
             }
             return None;
         }
-        let error = listing.unloadable.iter().find(|(file, _)| *file == plan.file).map(|(_, error)| &**error);
-        self.problems.entry(entry.file.clone()).or_insert_with(|| explain::no_tests_in(&plan, error));
-        (!entry.plans.is_empty()).then_some(entry)
+        let error = listing.unloadable.iter().find(|(file, _)| *file == route.file).map(|(_, error)| &**error);
+        self.problems.entry(entry.file.clone()).or_insert_with(|| explain::no_tests_in(&route, error));
+        (!entry.routes.is_empty()).then_some(entry)
     }
 }

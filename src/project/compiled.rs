@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::flags::is_listed;
 use super::{files, globs};
+use crate::model::text::is_listed;
 
 const OUTPUT_FOLDERS: &str =
     "dist* build* out* lib lib-* compiled esm cjs target .build .test* test-build test-dist tmp";

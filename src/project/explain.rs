@@ -2,18 +2,29 @@
 
 use std::path::Path;
 
-use clap::ValueEnum;
-
 use super::pattern::Pattern;
-use super::plan::Plan;
+use super::route::Route;
 use super::{Selection, compiled};
-use crate::error::Error;
-use crate::render::shell;
-use crate::render::text::{count, one_line, printable, shorten};
-use crate::test_id::ListedTest;
+use crate::model::error::Error;
+use crate::model::options::value_name;
+use crate::model::shell;
+use crate::model::test_id::ListedTest;
+use crate::model::text::{count, one_line, printable, shorten};
+use crate::runners;
 
-pub const OTHER_RUNNERS: &str = "flakerad diagnoses Jest, Vitest, Mocha and node:test. For other runners and \
-    languages, flakehunter reruns any suite that writes JUnit XML: npx flakehunter --help";
+/// Where to turn with a test that flakerad cannot run.
+pub fn other_runners() -> String {
+    format!(
+        "flakerad diagnoses {}. For other runners and languages, flakehunter reruns any suite that writes JUnit XML: \
+         npx flakehunter --help",
+        runners::names("and")
+    )
+}
+
+/// An error that ends by saying so.
+pub fn refusal(cause: String) -> Error {
+    Error::new(format!("{cause} {}", other_runners()))
+}
 
 const MAX_LISTED: usize = 10;
 const MAX_SUGGESTED: usize = 5;
@@ -38,9 +49,7 @@ fn commands(tests: &[&ListedTest], all: &[ListedTest], selection: &Selection) ->
         if all.iter().any(|other| other.id.name == id.name && other.id.file == id.file && other.id.occurrence > 0) {
             words.extend(["--occurrence".to_owned(), id.occurrence.to_string()]);
         }
-        if let Some(runner) = selection.runner.and_then(|runner| runner.to_possible_value()) {
-            words.extend(["--runner".to_owned(), runner.get_name().to_owned()]);
-        }
+        words.extend(selection.runner.into_iter().flat_map(|runner| ["--runner".to_owned(), value_name(runner)]));
         if !selection.command.is_empty() {
             words.push("--".to_owned());
             words.extend(selection.command.iter().cloned());
@@ -98,16 +107,15 @@ pub fn no_match(pattern: &Pattern, tests: &[ListedTest], selection: &Selection, 
 }
 
 pub fn no_test_files(root: &Path) -> Error {
-    Error::new(format!(
-        "found no JavaScript or TypeScript tests under {}. If git ignores the test's file, give it with --file. \
-         {OTHER_RUNNERS}",
-        root.display()
+    let root = root.display();
+    refusal(format!(
+        "found no JavaScript or TypeScript tests under {root}. If git ignores the test's file, give it with --file."
     ))
 }
 
 /// Why a file gave no tests: `error` kept it from loading, or its runner passed it over.
-pub fn no_tests_in(plan: &Plan, error: Option<&str>) -> String {
-    let (file, runner) = (one_line(&plan.file), plan.launch.runner);
+pub fn no_tests_in(route: &Route, error: Option<&str>) -> String {
+    let (file, runner) = (one_line(&route.file), route.launch.runner);
     let mut lines = vec![match error {
         Some(error) => {
             let error = shorten(&printable(error.trim()), MAX_ERROR_CHARS).replace('\n', "\n  ");
@@ -115,15 +123,15 @@ pub fn no_tests_in(plan: &Plan, error: Option<&str>) -> String {
         }
         None => format!("{runner} finds no tests in {file}. Its configuration may leave the file out."),
     }];
-    lines.push(format!("The command was: {}", plan.launch.display()));
-    let build = compiled::build_step(&plan.steps).filter(|_| !plan.is_selected);
+    lines.push(format!("The command was: {}", route.launch.display()));
+    let build = compiled::build_step(&route.steps).filter(|_| !route.is_selected);
     lines.extend(match build {
         Some(step) => {
             vec![format!("The test script runs compiled output, and there is none. Run `{}` first.", one_line(step))]
         }
-        None => plan.notes.clone(),
+        None => route.notes.clone(),
     });
     lines.push("If the project runs this file another way, give that command after `--`.".to_owned());
-    lines.extend(error.is_none().then(|| OTHER_RUNNERS.to_owned()));
+    lines.extend(error.is_none().then(other_runners));
     lines.join("\n")
 }

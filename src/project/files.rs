@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use ignore::WalkBuilder;
 use regex::Regex;
 
-use super::{regex, root};
+use super::root;
+use crate::model::text::regex;
+pub use crate::model::text::relative;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "coffee"];
 
@@ -47,14 +49,6 @@ pub fn normalise(path: &Path) -> PathBuf {
 pub fn real_path(path: &Path) -> PathBuf {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map(PathBuf::from).unwrap_or(real)
-}
-
-/// `path` as seen from `base`, with forward slashes.
-pub fn relative(path: &Path, base: &Path) -> String {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    let up = base.components().skip(shared).map(|_| "..".into());
-    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    up.chain(down).collect::<Vec<_>>().join("/")
 }
 
 pub fn is_script(path: &Path) -> bool {

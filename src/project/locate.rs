@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::explain::{OTHER_RUNNERS, list};
+use super::explain::{list, refusal};
 use super::{Selection, files};
-use crate::error::{Error, Result};
-use crate::render::text::one_line;
+use crate::model::error::{Error, Result};
+use crate::model::text::one_line;
 
 /// Turns a path that the user gave, from the current folder or the root, into a test's `file`.
 pub fn locate(selection: &Selection, file: &Path) -> Result<String> {
@@ -16,7 +16,7 @@ pub fn locate(selection: &Selection, file: &Path) -> Result<String> {
     let places = [&cwd, &root].map(|folder| files::normalise(&folder.join(given)));
     if let Some(path) = places.iter().find(|path| path.is_file()) {
         if !files::is_script(path) {
-            return Err(Error::new(format!("{shown} is not a JavaScript or TypeScript file. {OTHER_RUNNERS}")));
+            return Err(refusal(format!("{shown} is not a JavaScript or TypeScript file.")));
         }
         let real = files::real_path(path);
         if !real.starts_with(&root) && !path.starts_with(&root) && root.join(".git").exists() {

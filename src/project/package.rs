@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::files;
-use crate::error::{Context, Result};
+use crate::model::error::{Context, Result};
 
 #[derive(Clone, Debug)]
 pub struct Package {

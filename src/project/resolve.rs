@@ -8,9 +8,9 @@ use super::locate::without_position;
 use super::pattern::Pattern;
 use super::search::{self, Candidate, Evidence};
 use super::{Lister, Resolved, Selection, explain, files, literals, locate};
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::render::text::one_line;
+use crate::model::error::{Error, Result};
+use crate::model::text::one_line;
+use crate::process::Host;
 
 const MAX_PATTERN_BYTES: usize = 20_000;
 /// Files to a runner's start.
@@ -152,7 +152,8 @@ impl<'a> Search<'a, '_> {
             self.load(batch, Certainty::Likely)?;
         }
         if !self.catalogue.has_whole_match() {
-            let empty = files.iter().map(|found| &*found.file).filter(|file| !self.catalogue.plans.contains_key(*file));
+            let empty =
+                files.iter().map(|found| &*found.file).filter(|file| !self.catalogue.routes.contains_key(*file));
             let importers = search::importers(&empty.collect::<Vec<_>>(), self.candidates, root);
             self.load(&importers[..importers.len().min(BATCH)], Certainty::Likely)?;
         }
@@ -212,10 +213,10 @@ fn pick(catalogue: &Catalogue, pattern: &Pattern, selection: &Selection, unloade
     if target.skipped {
         return Err(explain::skipped(target));
     }
-    let plan = &catalogue.plans[&target.id.file];
+    let route = &catalogue.routes[&target.id.file];
     let file_tests: Vec<_> = catalogue.tests.iter().filter(|test| test.id.file == target.id.file).cloned().collect();
     let mut target = target.clone();
-    let text = || files::read_text(&plan.launch.root.join(&plan.file));
+    let text = || files::read_text(&route.launch.root.join(&route.file));
     target.line = target.line.or_else(|| literals::line_of(&text()?, &target, &file_tests));
-    Ok(Resolved { launch: plan.launch.clone(), target, file_tests, notes: plan.notes.clone() })
+    Ok(Resolved { launch: route.launch.clone(), target, file_tests, notes: route.notes.clone() })
 }

@@ -5,25 +5,18 @@ use std::path::Path;
 use super::package::Package;
 use super::{files, literals, regex};
 
-const MOCHA_FILES: &str =
-    ".mocharc.cjs .mocharc.js .mocharc.mjs .mocharc.yaml .mocharc.yml .mocharc.jsonc .mocharc.json";
-
 /// A tool's configuration as text: JSON, YAML, or JavaScript that writes its values out.
 pub struct Settings(String);
 
 impl Settings {
     /// The first of the tool's files that is found, then its key in package.json.
-    fn read(folder: &Path, names: &str, key: &str) -> Self {
+    pub fn read(folder: &Path, names: &str, key: &str) -> Self {
         let in_folder = |folder: &Path| names.split(' ').find_map(|name| files::read_text(&folder.join(name)));
         let own = folder.ancestors().find_map(in_folder).unwrap_or_default();
         let lines =
             own.lines().filter(|line| !line.trim_start().starts_with("//") && !line.trim_start().starts_with('#'));
         let package = Package::read(folder).ok().flatten().map(|package| package.manifest[key].to_string());
         Self(lines.chain(package.as_deref()).collect::<Vec<_>>().join("\n"))
-    }
-
-    pub fn mocha(folder: &Path, config: Option<&str>) -> Self {
-        Self::read(folder, config.unwrap_or(MOCHA_FILES), "mocha")
     }
 
     /// The value, or the list of values, under `key`.

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Runner, files, regex};
+use crate::runners::{PROFILES, unsupported};
 
 /// A call that declares a test or a suite: its modifiers, and the start of its arguments.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,44 +24,19 @@ static SUBTEST: LazyLock<Regex> =
 static ASSIGNED_VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"(?m)^process\.env\.([A-Za-z0-9_]+) *= *['"]([^'"\\\n]*)['"];?\s*$"#));
 
-/// Test frameworks that flakerad cannot control, by their package or program.
-pub fn unsupported(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "@playwright/test" | "playwright/test" | "playwright" => "Playwright",
-        "ava" => "AVA",
-        "jasmine" => "Jasmine",
-        "tap" => "tap",
-        "tape" => "tape",
-        "uvu" => "uvu",
-        "qunit" => "QUnit",
-        "karma" => "Karma",
-        "cypress" => "Cypress",
-        "@japa/runner" => "Japa",
-        "@hapi/lab" | "lab" => "lab",
-        "bun:test" => "Bun",
-        _ => return None,
-    })
-}
-
 /// The runner that a file imports, or the name of an unsupported one.
 pub fn framework(text: &str) -> Option<Result<Runner, &'static str>> {
     // Further down, an import may be the text of a fixture.
     let head = &text[..DECLARATION.find(text).map_or(text.len(), |first| first.start())];
     let imported = IMPORT.captures_iter(head).filter_map(|parts| {
         let [bound, package] = parts.extract().1;
-        // Any runner's tests may borrow `mock` from node:test, or drive a browser with `playwright`.
         let mut names = bound.split(|c: char| !c.is_alphanumeric());
         let declares =
             !bound.starts_with('{') || names.any(|name| matches!(name, "test" | "it" | "describe" | "suite"));
-        match package {
+        match PROFILES.iter().find(|profile| profile.module == package) {
             _ if bound.starts_with("type ") => None,
-            "vitest" => Some(Ok(Runner::Vitest)),
-            "@jest/globals" => Some(Ok(Runner::Jest)),
-            _ if !declares => None,
-            "mocha" => Some(Ok(Runner::Mocha)),
-            "node:test" => Some(Ok(Runner::Node)),
-            "playwright" | "karma" | "cypress" => None,
-            _ => unsupported(package).map(Err),
+            Some(profile) => (declares || !profile.is_module_borrowed).then_some(Ok(profile.runner)),
+            None => unsupported::of_package(package).filter(|_| declares).map(Err),
         }
     });
     imported.min_by_key(Result::is_err)

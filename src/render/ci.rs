@@ -2,21 +2,21 @@
 
 use super::diagnosis::words;
 use super::github::{Level, annotation, code_block, markdown};
-use super::text::{count, one_line, printable};
-use crate::ci::{Diagnosed, Outcome, Undiagnosed};
+use crate::model::results::{Account, Diagnosed, Undiagnosed};
+use crate::model::text::{count, one_line, printable};
 
 const STILL_FAILED: &str = "It failed in this build, so it still counts as a failure.";
 
 /// The log's last lines, after each verdict.
-pub fn terminal(outcome: &Outcome) -> String {
-    let diagnosed = outcome.diagnoses.iter().map(|test| {
+pub fn terminal(account: &Account) -> String {
+    let diagnosed = account.diagnoses.iter().map(|test| {
         let name = one_line(&test.diagnosis.test.id.name);
         format!("{} {name}: {}", sign(test), words::verdict(&test.diagnosis))
     });
-    let undiagnosed = outcome.undiagnosed.iter().map(|test| {
+    let undiagnosed = account.undiagnosed.iter().map(|test| {
         format!("✗ {}: NOT DIAGNOSED\n    {}", one_line(&test.name), printable(&test.reason).replace('\n', "\n    "))
     });
-    diagnosed.chain(undiagnosed).chain([totals(outcome)]).collect::<Vec<_>>().join("\n")
+    diagnosed.chain(undiagnosed).chain([totals(account)]).collect::<Vec<_>>().join("\n")
 }
 
 fn sign(test: &Diagnosed) -> char {
@@ -31,8 +31,8 @@ fn level(test: &Diagnosed) -> Option<Level> {
     if test.failed_by_itself { Some(Level::Error) } else { test.diagnosis.latent.then_some(Level::Warning) }
 }
 
-fn totals(outcome: &Outcome) -> String {
-    let (failed, latent, left) = (outcome.failed(), outcome.latent(), outcome.undiagnosed.len());
+fn totals(account: &Account) -> String {
+    let (failed, latent, left) = (account.failed(), account.latent(), account.undiagnosed.len());
     let parts = [
         (failed > 0).then(|| format!("{} failed", count(failed, "test"))),
         (latent > 0).then(|| count(latent, "latent finding")),
@@ -48,8 +48,8 @@ fn caveat(test: &Diagnosed) -> Option<&'static str> {
 }
 
 /// Diagnoses come first: a step shows only ten annotations of a level.
-pub fn annotations(outcome: &Outcome) -> Vec<String> {
-    let diagnosed = outcome.diagnoses.iter().filter_map(|test| {
+pub fn annotations(account: &Account) -> Vec<String> {
+    let diagnosed = account.diagnoses.iter().filter_map(|test| {
         let (diagnosis, target) = (&test.diagnosis, &test.diagnosis.test);
         // A long message is cut, so the replay command goes early.
         let mut lines = Vec::from_iter(caveat(test).map(String::from));
@@ -58,17 +58,17 @@ pub fn annotations(outcome: &Outcome) -> Vec<String> {
         let title = format!("{}: {}", words::verdict(diagnosis), target.id.name);
         Some(annotation(level(test)?, Some(&target.id.file), target.line, &title, &lines.join("\n")))
     });
-    let undiagnosed = outcome.undiagnosed.iter().map(|test| {
+    let undiagnosed = account.undiagnosed.iter().map(|test| {
         annotation(Level::Error, test.file.as_deref(), None, &format!("NOT DIAGNOSED: {}", test.name), &test.reason)
     });
     diagnosed.chain(undiagnosed).collect()
 }
 
 /// Markdown sections.
-pub fn summary(outcome: &Outcome) -> Vec<String> {
-    let heading = format!("## flakerad\n\n{}", totals(outcome));
-    let undiagnosed = outcome.undiagnosed.iter().map(undiagnosed_section);
-    std::iter::once(heading).chain(outcome.diagnoses.iter().map(diagnosed_section)).chain(undiagnosed).collect()
+pub fn summary(account: &Account) -> Vec<String> {
+    let heading = format!("## flakerad\n\n{}", totals(account));
+    let undiagnosed = account.undiagnosed.iter().map(undiagnosed_section);
+    std::iter::once(heading).chain(account.diagnoses.iter().map(diagnosed_section)).chain(undiagnosed).collect()
 }
 
 fn diagnosed_section(test: &Diagnosed) -> String {
@@ -107,16 +107,16 @@ fn undiagnosed_section(test: &Undiagnosed) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::ci::tests::outcome;
+    use crate::jobs::ci::tests::account;
 
-    fn mixed() -> Outcome {
-        outcome(&[("random", true), ("latent", false), ("stable", true), ("stable", false), ("<b>\n::gone", true)])
+    fn mixed() -> Account {
+        account(&[("random", true), ("latent", false), ("stable", true), ("stable", false), ("<b>\n::gone", true)])
     }
 
     #[test]
     fn the_log_accounts_for_every_test() {
         insta::assert_snapshot!(terminal(&mixed()));
-        assert_eq!(terminal(&outcome(&[])), "No test failed.");
+        assert_eq!(terminal(&account(&[])), "No test failed.");
     }
 
     #[test]
@@ -126,6 +126,6 @@ mod tests {
 
     #[test]
     fn the_summary_has_the_evidence_and_the_replay_command() {
-        insta::assert_snapshot!(summary(&outcome(&[("random", true), ("<b>|", true)])).join("\n\n"));
+        insta::assert_snapshot!(summary(&account(&[("random", true), ("<b>|", true)])).join("\n\n"));
     }
 }

@@ -4,8 +4,8 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
 
-use super::text::{one_line, printable, shorten};
-use crate::error::{Context, Result};
+use crate::model::error::{Context, Result};
+use crate::model::text::{one_line, printable, shorten};
 
 /// The runner cuts a message here.
 const MESSAGE_LIMIT: usize = 4096;

@@ -3,10 +3,10 @@
 use jiff::tz::TimeZone;
 
 use super::diagnosis::words;
-use super::shell;
-use super::text::{one_line, printable};
-use crate::error::{Context, Result};
-use crate::history::Record;
+use crate::model::error::{Context, Result};
+use crate::model::shell;
+use crate::model::text::{one_line, printable};
+use crate::store::history::Record;
 
 /// A line for each record. `older` counts those left out.
 pub fn table(records: &[Record], older: usize, zone: &TimeZone) -> String {
@@ -84,8 +84,8 @@ fn cell(text: &str) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::history::Records;
-    use crate::samples;
+    use crate::model::samples;
+    use crate::store::history::Records;
 
     #[test]
     fn records_make_a_table_and_a_sheet() {

@@ -3,31 +3,31 @@
 use std::time::Duration;
 
 use super::github::{code_block, markdown};
-use super::screen::Screen;
-use super::shell;
-use super::text::{count, labelled, one_line, shorten, wrap};
+use super::viewport::Viewport;
 use crate::hunt::{Analysis, FailureCount, Flake, Run, hint};
+use crate::model::shell;
+use crate::model::text::{count, labelled, one_line, shorten, wrap};
 
 const INDENT: &str = "     ";
 const MESSAGE_CHARS: usize = 200;
 const MOST_WAYS: usize = 5;
 const MOST_RUNS: usize = 20;
 
-pub fn terminal(analysis: &Analysis, screen: Screen) -> String {
-    let bold = screen.style().bold();
-    let paragraph = |text: &str| wrap(&one_line(text), screen.columns).join("\n");
+pub fn terminal(analysis: &Analysis, viewport: Viewport) -> String {
+    let bold = viewport.style().bold();
+    let paragraph = |text: &str| wrap(&one_line(text), viewport.columns).join("\n");
     let mut blocks = vec![bold.apply_to(headline(analysis)).to_string()];
     blocks.extend(caveat(analysis).as_deref().map(paragraph));
     for flake in &analysis.flakes {
-        let mut lines = entry(flake, screen);
-        lines.extend(labelled(&format!("{INDENT}→ "), &hint(flake), screen.columns));
+        let mut lines = entry(flake, viewport);
+        lines.extend(labelled(&format!("{INDENT}→ "), &hint(flake), viewport.columns));
         // On one line, to be copied whole.
         lines.extend(flake.watch.iter().map(|words| format!("{INDENT}  {}", bold.apply_to(shell::flakerad(words)))));
         blocks.push(lines.join("\n"));
     }
     if !analysis.broken.is_empty() {
         blocks.push(bold.apply_to(broken_headline(analysis)).to_string());
-        blocks.extend(analysis.broken.iter().map(|flake| entry(flake, screen).join("\n")));
+        blocks.extend(analysis.broken.iter().map(|flake| entry(flake, viewport).join("\n")));
     }
     blocks.extend(warnings(analysis).map(|warning| paragraph(&format!("Warning: {warning}"))));
     blocks.join("\n\n")
@@ -96,13 +96,13 @@ fn warnings(analysis: &Analysis) -> impl Iterator<Item = String> {
     (!left_out.is_empty()).then(|| format!("{of_runs}{}.", list(left_out))).into_iter().chain(analysis.warnings.clone())
 }
 
-fn entry(flake: &Flake, screen: Screen) -> Vec<String> {
+fn entry(flake: &Flake, viewport: Viewport) -> Vec<String> {
     let file = flake.file.as_ref().filter(|file| **file != flake.id);
-    let file = file.map(|file| format!("  {}", screen.style().dim().apply_to(one_line(file)))).unwrap_or_default();
-    let rate = screen.style().red().apply_to(format!("{:<4}", percent(flake.rate)));
-    let mut lines = vec![format!("{rate} {}{file}", screen.style().bold().apply_to(one_line(&flake.id)))];
-    lines.extend(labelled(INDENT, &runs(flake), screen.columns));
-    lines.extend(ways(flake).flat_map(|(times, way)| labelled(&format!("{INDENT}{times}"), &way, screen.columns)));
+    let file = file.map(|file| format!("  {}", viewport.style().dim().apply_to(one_line(file)))).unwrap_or_default();
+    let rate = viewport.style().red().apply_to(format!("{:<4}", percent(flake.rate)));
+    let mut lines = vec![format!("{rate} {}{file}", viewport.style().bold().apply_to(one_line(&flake.id)))];
+    lines.extend(labelled(INDENT, &runs(flake), viewport.columns));
+    lines.extend(ways(flake).flat_map(|(times, way)| labelled(&format!("{INDENT}{times}"), &way, viewport.columns)));
     lines
 }
 
@@ -150,7 +150,7 @@ mod tests {
     use crate::hunt::analyse;
     use crate::hunt::tests::runs;
 
-    const PLAIN: Screen = Screen { columns: 80, colour: false };
+    const PLAIN: Viewport = Viewport { columns: 80, colour: false };
 
     fn findings() -> Analysis {
         let mut runs = runs(&[

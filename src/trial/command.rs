@@ -1,11 +1,16 @@
 //! Runs a command other than a runner to its end.
 
+use std::fs::File;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use super::supervise::Limits;
-use super::worker::{POLL, tail};
-use crate::error::{Context, Result};
-use crate::process::Group;
+use crate::model::error::{Context, Error, Result};
+use crate::model::secrets::Secrets;
+use crate::model::shell;
+use crate::process::{Group, tail};
+
+const OUTPUT_BYTES: u64 = 3000;
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -19,11 +24,23 @@ pub fn run(command: &mut Command, limits: &Limits) -> Result<Finished> {
     let log = tempfile::NamedTempFile::new().context(&attempt)?;
     let output = || log.as_file().try_clone().context(&attempt);
     let mut group = Group::spawn(command.stdout(output()?).stderr(output()?)).context(&attempt)?;
-    loop {
-        if let Some(status) = group.try_wait().context(&attempt)? {
-            return Ok(Finished { status, last_output: tail(log.path()), group });
-        }
-        limits.check()?;
-        std::thread::sleep(POLL);
-    }
+    let status = group.wait_while(|| limits.check().is_ok()).context(&attempt)?.ok_or(Error::Interrupted)?;
+    tracing::debug!(%status, "{}", describe(command));
+    Ok(Finished { status, last_output: last_output(log.path()), group })
+}
+
+pub fn last_output(log: &Path) -> String {
+    File::open(log).map(|log| tail(&log, OUTPUT_BYTES).trim().to_owned()).unwrap_or_default()
+}
+
+/// A command for the debug log, as a shell would take it, with the variables that it adds to our own.
+pub fn describe(command: &Command) -> String {
+    let secrets = Secrets::of_environment();
+    let folder =
+        command.get_current_dir().map(|folder| format!("cd {} &&", shell::command([folder.to_string_lossy()])));
+    let variables = command.get_envs().map(|(name, value)| {
+        secrets.mask(&format!("{}={}", name.display(), shell::command(value.map(|value| value.to_string_lossy()))))
+    });
+    let words = std::iter::once(command.get_program()).chain(command.get_args()).map(|word| word.to_string_lossy());
+    Vec::from_iter(folder.into_iter().chain(variables).chain([shell::command(words)])).join(" ")
 }

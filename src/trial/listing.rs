@@ -3,9 +3,10 @@
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use super::transcript::{Ending, Transcript};
-use crate::error::{Error, Result};
-use crate::project::{Launch, Lister, Listing, Runner};
-use crate::setting::{Order, Setting};
+use crate::model::error::{Error, Result};
+use crate::model::setting::{Order, Setting};
+use crate::project::{Lister, Listing};
+use crate::runners::{Isolation, Launch};
 
 pub struct PoolLister<'a> {
     pub pool: &'a mut Pool,
@@ -34,24 +35,24 @@ pub fn list(pool: &mut Pool, launch: &Launch, files: &[String], task: Task) -> R
             (Some((_, error)), _) => {
                 listing.unloadable.push((file.clone(), format!("{}: {}", error.name, error.message)))
             }
-            // An index file has required it, so Mocha counts its tests as that file's.
+            // An index file has required it, so the runner counts its tests as that file's.
             (None, Some(tests)) if tests.iter().all(|test| test.id.file != *file) => {
                 listing.indexes.extend(tests.iter().map(|test| test.id.file.clone()))
             }
             (None, Some(tests)) => listing.tests.extend(tests.iter().filter(|test| test.id.file == *file).cloned()),
-            (None, None) if has_no_tests(launch, &transcript) => {}
             (None, None) if transcript.is_loaded => listing.unloadable.push((file.clone(), transcript.fault())),
+            (None, None) if is_left_out(launch, &transcript) => {}
             (None, None) => return Err(Error::new(format!("cannot run {}: {}", launch.display(), transcript.fault()))),
         }
     }
     Ok(listing)
 }
 
-/// The runner's configuration leaves the file out, or node:test was never asked for a test.
-fn has_no_tests(launch: &Launch, transcript: &Transcript) -> bool {
+/// The runner's configuration leaves the file out. One that is started with its files then has nothing to wait for.
+fn is_left_out(launch: &Launch, transcript: &Transcript) -> bool {
     match transcript.ending {
-        Some(Ending::Done { .. }) => !transcript.is_loaded || launch.runner == Runner::Node,
-        Some(Ending::Exited(status)) => status.success() && launch.runner == Runner::Jest && !transcript.is_loaded,
+        Some(Ending::Done { .. }) => true,
+        Some(Ending::Exited(status)) => status.success() && launch.runner.profile().isolation == Isolation::Sandbox,
         _ => false,
     }
 }

@@ -1,41 +1,42 @@
 //! Trials for real: a setting becomes plans for the hooks, and their records become an outcome.
 
-mod certificates;
 mod command;
+mod isolation;
 mod listing;
+mod neighbourhood;
 mod pool;
 pub mod protocol;
 mod quote;
-mod runners;
+mod shortcuts;
+pub mod suite;
 mod supervise;
+#[cfg(test)]
+mod tests;
 mod transcript;
 mod worker;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::diagnose::{Outcome, Status, Trial, Trials};
-use crate::diagnosis::Site;
-use crate::error::{Error, Result};
-use crate::host::Host;
-use crate::investigate::{Options, Scope};
-use crate::process::{self, Group};
-use crate::project::{self, Resolved, Runner};
-use crate::setting::{Order, Setting};
-use crate::test_id::{TITLE_SEPARATOR, TestId};
-use crate::trace::{CallSite, Source};
+use crate::diagnose::{Outcome, Trial, Trials};
+use crate::model::diagnosis::Site;
+use crate::model::error::{Error, Result};
+use crate::model::options::Options;
+use crate::model::setting::Setting;
+use crate::model::test_id::{Neighbour, TestId};
+use crate::model::trace::{CallSite, Source};
+use crate::process::{self, Group, Host};
+use crate::project::{self, Resolved};
 use listing::PoolLister;
+use neighbourhood::Neighbourhood;
 use pool::Pool;
-use protocol::{Plan, Task};
+use protocol::Plan;
 use supervise::{HangLimit, Limits};
-use transcript::Ending;
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
 const SHORTEST_HANG_LIMIT: Duration = Duration::from_secs(10);
 const HANG_FACTOR: u32 = 20;
-/// A suite that usually spreads over many workers is too slow in one, run after run.
-const MOST_SHARING_FILES: usize = 30;
 
 /// How many trials are coming.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,11 +47,11 @@ pub enum Expect {
 
 pub struct ProjectTrials<'a> {
     pub resolved: Resolved,
-    pub options: &'a Options,
+    options: &'a Options,
     pub opened: Instant,
     host: &'a Host,
     pool: Pool,
-    scope: Scope,
+    neighbourhood: Neighbourhood,
     expect: Expect,
     executions: u32,
     /// The runs that it took to find the test, which a replay command makes too.
@@ -64,9 +65,9 @@ impl<'a> ProjectTrials<'a> {
         let opened = Instant::now();
         let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
         let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang };
-        let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode)?;
+        let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)?;
         // One for the first run. More would only slow the listing.
-        pool.spares = 1;
+        pool.spares.count = 1;
         let mut lister = PoolLister { pool: &mut pool, executions: 0 };
         let mut resolved =
             project::resolve(pattern, &options.selection, host, &mut lister).map_err(|error| match error {
@@ -76,15 +77,15 @@ impl<'a> ProjectTrials<'a> {
                 other => other,
             })?;
         let executions = lister.executions;
-        pool.spares = 0;
-        let scope = options.scope.unwrap_or_else(|| default_scope(&mut resolved, &pool));
+        pool.spares.count = 0;
+        let neighbourhood = Neighbourhood::of(&mut resolved, options.scope, &pool);
         Ok(Self {
             resolved,
             options,
             opened,
             host,
             pool,
-            scope,
+            neighbourhood,
             expect,
             executions,
             discoveries: executions,
@@ -95,36 +96,7 @@ impl<'a> ProjectTrials<'a> {
     /// Whether the target exists only while another test runs.
     pub fn is_subtest(&self) -> bool {
         let Resolved { launch, target, file_tests, .. } = &self.resolved;
-        launch.runner == Runner::Node && file_tests.iter().any(|test| holds(&test.id, &target.id))
-    }
-
-    /// The first other machine that a test was allowed to connect to.
-    pub fn remote(&self) -> Option<&str> {
-        self.pool.remote.as_deref()
-    }
-
-    fn loads_whole_suite(&self) -> bool {
-        runners::adapter(self.resolved.launch.runner).loads_whole_suite
-    }
-
-    fn files_share_a_process(&self) -> bool {
-        self.loads_whole_suite() || self.pool.sharing_files.contains(&self.resolved.target.id.file)
-    }
-
-    /// The files that a run in this order loads, the target's last.
-    fn files_for(&self, order: &Order) -> Vec<String> {
-        let own = &self.resolved.target.id.file;
-        let mut files: Vec<String> = match order {
-            Order::After { tests } => tests.iter().map(|test| test.file.clone()).collect(),
-            Order::Declared if self.scope == Scope::Suite && !self.loads_whole_suite() => {
-                project::sibling_files(&self.resolved.launch).into_iter().take_while(|file| file != own).collect()
-            }
-            _ => Vec::new(),
-        };
-        let mut seen = std::collections::HashSet::from([own.clone()]);
-        files.retain(|file| seen.insert(file.clone()));
-        files.push(own.clone());
-        files
+        launch.runner.profile().has_subtests && file_tests.iter().any(|test| test.id.holds(&target.id))
     }
 
     /// What the command leaves running lasts as long as the returned group.
@@ -142,12 +114,12 @@ impl<'a> ProjectTrials<'a> {
 
     fn learn_from(&mut self, outcome: &Outcome) {
         // Not sooner: they would slow the first run, before it is known whether the target minds.
-        self.pool.spares = if self.expect == Expect::Many { 2 } else { 0 };
+        self.pool.spares.count = if self.expect == Expect::Many { 2 } else { 0 };
         self.longest = self.longest.max(outcome.duration);
-        if self.options.timeout.is_none() && !matches!(outcome.status, Status::Void(_)) {
+        if self.options.timeout.is_none() && outcome.status.counts() {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
         }
-        self.pool.needs_quiet |= outcome.trace.sites.iter().any(|site| site.source != Source::Random);
+        self.pool.spares.must_be_quiet |= outcome.trace.sites.iter().any(|site| site.source != Source::Random);
     }
 }
 
@@ -157,26 +129,27 @@ impl Trials for ProjectTrials<'_> {
             self.pool.refresh();
         }
         let _background = self.reset_outside_state()?;
-        let files = self.files_for(&trial.setting.order);
+        let (launch, target) = (&self.resolved.launch, &self.resolved.target.id);
+        let files = self.neighbourhood.files_for(&trial.setting.order, &self.resolved);
         let plan = Plan {
-            whole_suite: trial.setting.order == Order::Declared && self.scope == Scope::Suite,
-            target: Some(self.resolved.target.id.clone()),
+            whole_suite: self.neighbourhood.is_whole_suite(&trial.setting.order),
+            target: Some(target.clone()),
             setting: trial.setting.clone(),
             variation: trial.variation.clone(),
             probe: trial.is_probe,
             ..Plan::default()
         };
+        let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
+        let mut execute =
+            |part: &[String]| self.pool.execute(launch, &files, Plan { files: part.to_vec(), ..plan.clone() });
         let mut neighbours = Vec::new();
-        let mut transcript = transcript::Transcript::default();
-        for part in files.chunks(if self.files_share_a_process() { files.len() } else { 1 }) {
-            transcript =
-                self.pool.execute(&self.resolved.launch, &files, Plan { files: part.to_vec(), ..plan.clone() })?;
-            neighbours.append(&mut transcript.neighbours);
+        for file in earlier.chunks(1) {
+            neighbours.extend(execute(file)?.outcome_of(target).neighbours);
         }
-        self.executions += u32::from(transcript.has_target_begun || transcript.result.is_some());
-        let has_hung = matches!(transcript.ending, Some(Ending::Hung(_)));
-        let duration = if has_hung { Duration::ZERO } else { transcript.duration };
-        let outcome = Outcome { status: transcript.status(), neighbours, duration, trace: transcript.trace };
+        let transcript = execute(last)?;
+        self.executions += u32::from(transcript.has_run(target));
+        let mut outcome = transcript.outcome_of(target);
+        outcome.neighbours.splice(0..0, neighbours);
         self.learn_from(&outcome);
         Ok(outcome)
     }
@@ -199,36 +172,12 @@ impl Trials for ProjectTrials<'_> {
             words.extend(["--occurrence".to_owned(), occurrence.to_string()]);
         }
         words.extend(setting.flags(file));
-        words.extend(self.options.replay_flags(setting, self.remote().is_some()));
+        words.extend(self.options.replay_flags(setting, self.pool.remote.is_some()));
         words
     }
 
-    fn neighbours(&mut self) -> Result<Vec<TestId>> {
-        let Resolved { launch, target, file_tests, .. } = &self.resolved;
-        let tests = match self.scope {
-            Scope::File => file_tests.clone(),
-            Scope::Suite if self.loads_whole_suite() => {
-                let files = vec![target.id.file.clone()];
-                let setting = Setting::in_order(Order::Declared);
-                let plan =
-                    Plan { task: Task::List, files: files.clone(), whole_suite: true, setting, ..Plan::default() };
-                self.pool.execute(launch, &files, plan)?.listed.unwrap_or_else(|| file_tests.clone())
-            }
-            Scope::Suite => listing::list(&mut self.pool, launch, &project::sibling_files(launch), Task::List)?.tests,
-        };
-        let mut ids: Vec<TestId> = tests.into_iter().filter(|test| !test.skipped).map(|test| test.id).collect();
-        if launch.runner == Runner::Node {
-            ids = outermost(&ids, &target.id);
-        }
-        ids.retain(|id| *id != target.id);
-        if self.files_share_a_process() {
-            let mut seen = std::collections::HashSet::from([&target.id.file]);
-            let others = ids.iter().filter(|id| seen.insert(&id.file));
-            let loads: Vec<_> =
-                others.map(|id| TestId { name: String::new(), file: id.file.clone(), occurrence: 0 }).collect();
-            ids.splice(0..0, loads);
-        }
-        Ok(ids)
+    fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
+        self.neighbourhood.list(&self.resolved, &mut self.pool)
     }
 
     fn quote(&self, site: &CallSite) -> Option<Site> {
@@ -242,32 +191,4 @@ impl Trials for ProjectTrials<'_> {
     fn time_left(&self) -> Duration {
         self.pool.limits.deadline.saturating_duration_since(Instant::now())
     }
-}
-
-fn default_scope(Resolved { launch, target, notes, .. }: &mut Resolved, pool: &Pool) -> Scope {
-    if runners::adapter(launch.runner).loads_whole_suite {
-        return Scope::Suite;
-    }
-    if pool.sharing_files.contains(&target.id.file) {
-        let files = project::sibling_files(launch).len();
-        if files <= MOST_SHARING_FILES {
-            return Scope::Suite;
-        }
-        notes.push(format!(
-            "The {files} test files share workers, so another file can affect this test. Only its own file was run: \
-             --scope suite includes the rest, and is slower."
-        ));
-    }
-    Scope::File
-}
-
-/// A node:test subtest runs as a part of its parent, unless that parent is there for the target.
-fn outermost(tests: &[TestId], target: &TestId) -> Vec<TestId> {
-    let free: Vec<&TestId> = tests.iter().filter(|test| !holds(test, target)).collect();
-    free.iter().filter(|test| !free.iter().any(|outer| holds(outer, test))).map(|&test| test.clone()).collect()
-}
-
-fn holds(outer: &TestId, inner: &TestId) -> bool {
-    outer.file == inner.file
-        && inner.name.strip_prefix(&outer.name).is_some_and(|rest| rest.starts_with(TITLE_SEPARATOR))
 }

@@ -1,12 +1,45 @@
 //! What Rust and the hooks say to each other. `npm/hooks/protocol.d.ts` is generated from these types.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
+use super::shortcuts::Shortcut;
 use crate::diagnose::Variation;
-use crate::setting::Setting;
-use crate::signature::Thrown;
-use crate::test_id::{ListedTest, TestId};
-use crate::trace::Trace;
+use crate::model::setting::Setting;
+use crate::model::signature::Thrown;
+use crate::model::test_id::{ListedTest, TestId};
+use crate::model::trace::Trace;
+
+/// What a worker's hook is started with.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Brief {
+    /// What test files are named from.
+    pub root: PathBuf,
+    /// The script of the runner, unless it is built into Node.
+    pub entry: Option<PathBuf>,
+    /// The script that started the hook.
+    pub preload: PathBuf,
+    /// The file that holds the current plan.
+    pub plan: PathBuf,
+    /// With a number after it, from 0, the file that says that plan is ready.
+    pub signal: PathBuf,
+    /// The file to append records to, as JSON lines.
+    pub records: PathBuf,
+    /// A folder that outlives the worker.
+    pub shared: PathBuf,
+    pub shortcuts: Vec<Shortcut>,
+}
+
+/// What every Node process is started with when a suite runs by its own command.
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SuiteBrief {
+    /// Every runner's, since the command may start any.
+    pub hooks: Vec<PathBuf>,
+    pub records: PathBuf,
+}
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -23,9 +56,7 @@ pub struct Plan {
     /// Watch every source, held or not.
     pub probe: bool,
     pub allow_remote: bool,
-    /// For a warm runner that forks: start the fork without `NODE_EXTRA_CA_CERTS`, and set it afterwards.
-    pub defers_certificates: bool,
-    /// For such a runner: start the next plan's fork meanwhile.
+    /// For a warm runner that forks: start the next plan's fork meanwhile.
     pub forks_ahead: bool,
 }
 
@@ -43,11 +74,26 @@ pub enum Task {
     Stop,
 }
 
-/// One line of a worker's `records.jsonl`.
+/// One line that a hook wrote.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Record {
+    pub realm: Realm,
+    pub event: Event,
+}
+
+/// Where JavaScript runs: a thread of a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Realm {
+    pub process: u32,
+    pub thread: u32,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-pub enum Record {
+pub enum Event {
     /// The controls are installed. Nothing counts without it.
     Loaded,
     Listed {
@@ -61,29 +107,42 @@ pub enum Record {
         test: TestId,
         timeout_ms: Option<f64>,
     },
-    /// The target's.
     Result {
+        test: TestId,
         skipped: bool,
         error: Option<Thrown>,
         duration_ms: f64,
         trace: Box<Trace>,
     },
-    /// An error that nothing caught while the target ran.
+    /// An error that nothing caught while the test ran.
     Unhandled {
+        test: TestId,
         error: Thrown,
     },
     /// A connection to another machine, refused unless the plan allows it.
     Remote {
+        /// The one that was running.
+        test: Option<TestId>,
         address: String,
     },
-    /// The target's failure is flakerad's doing, and says nothing about the test.
+    /// The test's failure is flakerad's doing, and says nothing about it.
     Void {
+        test: TestId,
         reason: String,
     },
     /// The project's configuration lets the plan's files share a process with others.
     SharesProcess,
-    /// The process has loaded `node:tls`.
-    Tls,
+    /// A failure in a suite that runs by its own command.
+    Failure {
+        /// The test's titles or, for a file that failed, the file's name.
+        name: String,
+        /// As the runner gives it.
+        file: Option<String>,
+        message: Option<String>,
+        stack: Option<String>,
+        /// It is a file or a hook that failed.
+        is_outside_test: bool,
+    },
     /// The plan is finished. A worker that is not reusable gets no other.
     Done {
         reusable: bool,

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::diagnosis::{Site, SourceLine};
+use crate::model::diagnosis::{Site, SourceLine};
+use crate::model::trace::CallSite;
 use crate::project::read_text;
-use crate::trace::CallSite;
 
 const CONTEXT_LINES: u32 = 2;
 

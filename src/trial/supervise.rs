@@ -2,17 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use super::protocol::{Plan, Record};
+use super::protocol::{Event, Plan, Record};
 use super::transcript::{Ending, Transcript};
-use super::worker::{POLL, Worker};
-use crate::error::{Error, Result};
-use crate::host::Cancel;
-use crate::setting::Pace;
+use super::worker::Worker;
+use crate::model::error::{Error, Result};
+use crate::model::setting::Pace;
+use crate::model::test_id::TestId;
+use crate::process::{Cancel, POLL};
 
 /// For loading, a neighbour, or a hook outside the target.
 const SILENCE_LIMIT: Duration = Duration::from_secs(180);
 /// For the runner's `after` hooks, once the target has its result.
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(20);
+/// A quarter of it, the search's share, is 5 ms: long enough for a sleep to be that exact.
 const DUTY_PERIOD: Duration = Duration::from_millis(20);
 
 /// When to give up on a run.
@@ -38,7 +40,7 @@ impl Limits {
 }
 
 impl HangLimit {
-    fn given(self, runner_timeout_ms: Option<f64>) -> Duration {
+    pub fn given(self, runner_timeout_ms: Option<f64>) -> Duration {
         let runners = runner_timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0 * 2.0).ok());
         match self {
             Self::Exactly(limit) => limit,
@@ -52,21 +54,25 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
     worker.send(plan)?;
     let mut transcript = Transcript::default();
     let (mut since, mut limit) = (Instant::now(), SILENCE_LIMIT);
-    let mut is_in_target = false;
+    let (is_target, mut is_in_target) = (|test: &TestId| Some(test) == plan.target.as_ref(), false);
     while transcript.ending.is_none() {
         // Asked first, so that the records of a process that has just ended are all read.
         let exit = worker.exit_status();
-        while let Some(record) = worker.next_record()? {
-            match &record {
-                Record::Begin { test, timeout_ms } if Some(test) == plan.target.as_ref() => {
+        while let Some(Record { realm, event }) = worker.next_record()? {
+            match &event {
+                Event::Loaded => tracing::debug!(realm.process, realm.thread, "the hooks have loaded"),
+                Event::Remote { test, address } => tracing::debug!(?test, address, "a connection to another machine"),
+                Event::Begin { test, timeout_ms } if is_target(test) => {
                     (since, limit, is_in_target) = (Instant::now(), limits.hang.given(*timeout_ms), true);
                     bystanders.iter().for_each(|spare| spare.group.pause());
                 }
-                Record::Begin { .. } if !is_in_target => since = Instant::now(),
-                Record::Result { .. } => (since, limit, is_in_target) = (Instant::now(), CLEAN_UP_LIMIT, false),
+                Event::Begin { .. } if !is_in_target => since = Instant::now(),
+                Event::Result { test, .. } if is_target(test) => {
+                    (since, limit, is_in_target) = (Instant::now(), CLEAN_UP_LIMIT, false)
+                }
                 _ => {}
             }
-            transcript.add(record, plan.target.as_ref());
+            transcript.add(event);
         }
         let hung = (since.elapsed() > limit).then_some(Ending::Hung(limit));
         transcript.ending = transcript.ending.or(exit.map(Ending::Exited)).or(hung);
@@ -79,8 +85,9 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         }
     }
     bystanders.iter().for_each(|spare| spare.group.resume());
-    if transcript.result.is_none() {
+    if plan.target.as_ref().is_none_or(|target| !transcript.has_result(target)) {
         transcript.output = worker.last_output();
+        tracing::debug!(?transcript.ending, transcript.output);
     }
     Ok(transcript)
 }

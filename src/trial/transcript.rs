@@ -3,11 +3,13 @@
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::protocol::Record;
-use crate::diagnose::Status;
-use crate::signature::Thrown;
-use crate::test_id::{ListedTest, TestId};
-use crate::trace::Trace;
+use indexmap::IndexMap;
+
+use super::protocol::Event;
+use crate::diagnose::{Outcome, Status};
+use crate::model::signature::Thrown;
+use crate::model::test_id::{ListedTest, TestId};
+use crate::model::trace::Trace;
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -15,20 +17,23 @@ pub struct Transcript {
     /// None if the runner never collected a file.
     pub listed: Option<Vec<ListedTest>>,
     pub unloadable: Option<(String, Thrown)>,
-    /// The tests that began before the target had its result.
-    pub neighbours: Vec<TestId>,
-    pub has_target_begun: bool,
-    pub result: Option<Status>,
-    pub duration: Duration,
-    pub trace: Trace,
+    /// In the order of their first records.
+    tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
     pub shares_process: bool,
-    pub has_loaded_tls: bool,
-    pub void: Option<String>,
-    unhandled: Option<Thrown>,
     pub ending: Option<Ending>,
     /// The end of what the runner printed, when something went wrong.
     pub output: String,
+}
+
+#[derive(Debug, Default)]
+struct TestRecords {
+    has_begun: bool,
+    result: Option<Status>,
+    duration: Duration,
+    trace: Trace,
+    unhandled: Option<Thrown>,
+    void: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,37 +44,49 @@ pub enum Ending {
 }
 
 impl Transcript {
-    pub fn add(&mut self, record: Record, target: Option<&TestId>) {
-        match record {
-            Record::Loaded => self.is_loaded = true,
-            Record::Listed { tests } => self.listed.get_or_insert_default().extend(tests),
-            Record::Unloadable { file, error } => self.unloadable = Some((file, error)),
-            Record::Begin { test, .. } if Some(&test) == target => self.has_target_begun = true,
-            Record::Begin { test, .. } => self.neighbours.push(test),
-            Record::Result { skipped, error, duration_ms, trace } => {
+    pub fn add(&mut self, event: Event) {
+        match event {
+            Event::Loaded => self.is_loaded = true,
+            Event::Listed { tests } => self.listed.get_or_insert_default().extend(tests),
+            Event::Unloadable { file, error } => self.unloadable = Some((file, error)),
+            Event::Begin { test, .. } => self.tests.entry(test).or_default().has_begun = true,
+            Event::Result { test, skipped, error, duration_ms, trace } => {
                 let unfailed = if skipped { Status::Void("the test was skipped".to_owned()) } else { Status::Passed };
-                self.result = Some(error.map_or(unfailed, Status::Failed));
-                self.duration = Duration::from_secs_f64(duration_ms.max(0.0) / 1000.0);
-                self.trace = *trace;
+                let records = self.tests.entry(test).or_default();
+                records.result = Some(error.map_or(unfailed, Status::Failed));
+                (records.duration, records.trace) = (Duration::from_secs_f64(duration_ms.max(0.0) / 1000.0), *trace);
             }
-            Record::Unhandled { error } => _ = self.unhandled.get_or_insert(error),
-            Record::Remote { address } => _ = self.remote.get_or_insert(address),
-            Record::Void { reason } => self.void = Some(reason),
-            Record::SharesProcess => self.shares_process = true,
-            Record::Tls => self.has_loaded_tls = true,
-            Record::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
+            Event::Unhandled { test, error } => _ = self.tests.entry(test).or_default().unhandled.get_or_insert(error),
+            Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
+            Event::Remote { address, .. } => _ = self.remote.get_or_insert(address),
+            Event::SharesProcess => self.shares_process = true,
+            Event::Failure { .. } => {}
+            Event::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
         }
     }
 
-    /// Exit codes lie, so only the target's own record makes a pass.
-    pub fn status(&self) -> Status {
-        match (&self.result, &self.unhandled) {
-            _ if !self.is_loaded || self.void.is_some() => Status::Void(self.fault()),
-            (Some(Status::Passed) | None, Some(error)) => Status::Failed(error.clone()),
-            (Some(status), _) => status.clone(),
-            (None, None) if self.has_target_begun => Status::Failed(self.interruption()),
-            (None, None) => Status::Void(self.fault()),
-        }
+    pub fn has_result(&self, test: &TestId) -> bool {
+        self.tests.get(test).is_some_and(|records| records.result.is_some())
+    }
+
+    pub fn has_run(&self, test: &TestId) -> bool {
+        self.tests.get(test).is_some_and(|records| records.has_begun || records.result.is_some())
+    }
+
+    /// Exit codes lie, so only the test's own record makes a pass.
+    pub fn outcome_of(mut self, test: &TestId) -> Outcome {
+        let TestRecords { has_begun, result, duration, trace, unhandled, void } =
+            self.tests.shift_remove(test).unwrap_or_default();
+        let status = match (void, result, unhandled) {
+            (Some(reason), ..) => Status::Void(reason),
+            _ if !self.is_loaded => Status::Void(self.fault()),
+            (_, Some(Status::Passed) | None, Some(error)) => Status::Failed(error),
+            (_, Some(status), _) => status,
+            _ if has_begun => Status::Failed(self.interruption()),
+            _ => Status::Void(self.fault()),
+        };
+        let duration = if matches!(self.ending, Some(Ending::Hung(_))) { Duration::ZERO } else { duration };
+        Outcome { status, neighbours: self.tests.into_keys().map(Into::into).collect(), duration, trace }
     }
 
     fn interruption(&self) -> Thrown {
@@ -86,9 +103,6 @@ impl Transcript {
 
     /// Why the plan gave nothing.
     pub fn fault(&self) -> String {
-        if let Some(reason) = &self.void {
-            return reason.clone();
-        }
         if let Some((file, error)) = &self.unloadable {
             return format!("{file} does not load: {}: {}", error.name, error.message);
         }
@@ -111,15 +125,16 @@ mod tests {
     fn status_after(lines: &[&str]) -> Status {
         let target = TestId { name: "t".into(), file: "a.js".into(), occurrence: 0 };
         let mut transcript = Transcript::default();
-        lines.iter().for_each(|line| transcript.add(serde_json::from_str(line).unwrap(), Some(&target)));
-        transcript.status()
+        lines.iter().for_each(|line| transcript.add(serde_json::from_str(&line.replace("TARGET", TARGET)).unwrap()));
+        transcript.outcome_of(&target).status
     }
 
+    const TARGET: &str = r#"{"name":"t","file":"a.js","occurrence":0}"#;
     const LOADED: &str = r#"{"type":"loaded"}"#;
-    const BEGIN: &str = r#"{"type":"begin","test":{"name":"t","file":"a.js","occurrence":0}}"#;
+    const BEGIN: &str = r#"{"type":"begin","test":TARGET}"#;
     const NEIGHBOUR: &str = r#"{"type":"begin","test":{"name":"t","file":"a.js","occurrence":1}}"#;
-    const PASSED: &str = r#"{"type":"result","skipped":false,"durationMs":1,"trace":{}}"#;
-    const UNHANDLED: &str = r#"{"type":"unhandled","error":{"name":"Error","message":"late"}}"#;
+    const PASSED: &str = r#"{"type":"result","test":TARGET,"skipped":false,"durationMs":1,"trace":{}}"#;
+    const UNHANDLED: &str = r#"{"type":"unhandled","test":TARGET,"error":{"name":"Error","message":"late"}}"#;
 
     #[test]
     fn a_pass_needs_the_hooks_and_a_result() {
@@ -138,7 +153,17 @@ mod tests {
     fn an_error_of_the_hooks_is_not_the_tests_failure() {
         let failed = PASSED.replace("\"trace", r#""error":{"name":"TypeError","message":"x"},"trace"#);
         assert!(matches!(status_after(&[LOADED, BEGIN, &failed]), Status::Failed(_)));
-        assert!(matches!(status_after(&[LOADED, BEGIN, r#"{"type":"void","reason":""}"#, &failed]), Status::Void(_)));
+        assert!(matches!(
+            status_after(&[LOADED, BEGIN, r#"{"type":"void","test":TARGET,"reason":""}"#, &failed]),
+            Status::Void(_)
+        ));
+    }
+
+    #[test]
+    fn another_tests_records_are_not_the_targets() {
+        let others = [PASSED, UNHANDLED].map(|line| line.replace("TARGET", &TARGET.replace('0', "1")));
+        assert!(matches!(status_after(&[LOADED, NEIGHBOUR, &others[0]]), Status::Void(_)));
+        assert_eq!(status_after(&[LOADED, NEIGHBOUR, &others[1], BEGIN, PASSED]), Status::Passed);
     }
 
     #[test]

@@ -1,101 +1,89 @@
 //! One runner process and its folder: plans go in as files, records come out as JSON lines.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde::Serialize;
 use tempfile::TempDir;
+use tracing::debug;
 
-use super::certificates;
-use super::protocol::{Plan, Record, Task};
-use super::runners::{Start, adapter};
-use crate::error::{Context, Result};
-use crate::host::Host;
-use crate::process::Group;
-use crate::project::{Launch, Runner};
+use super::command::{describe, last_output};
+use super::protocol::{Brief, Plan, Record, Task};
+use super::shortcuts::Shortcut;
+use crate::model::error::{Context, Result};
+use crate::process::{Group, Host};
+use crate::runners::{Launch, Start};
 
-pub const POLL: Duration = Duration::from_millis(1);
 const TEARDOWN_TIME: Duration = Duration::from_secs(30);
-const OUTPUT_BYTES: i64 = 3000;
+const PLAN: &str = "plan.json";
+const SIGNAL: &str = "go-";
+const RECORDS: &str = "records.jsonl";
+const OUTPUT: &str = "output.log";
 
 pub struct Worker {
     // Dropped first, so that nothing writes to a removed folder.
     pub group: Group,
-    pub lacks_certificates: bool,
+    command: Command,
     records: BufReader<File>,
     partial_line: Vec<u8>,
     plans: u32,
     folder: TempDir,
 }
 
-/// What a worker is started with.
-pub struct Brief<'a> {
-    pub launch: &'a Launch,
-    pub files: &'a [String],
-    pub host: &'a Host,
-    /// A folder that outlives the worker.
-    pub shared: &'a Path,
-    pub defers_certificates: bool,
+/// What all the workers of a pool are given.
+pub struct Supplies {
+    pub host: Host,
+    /// A folder that outlives each worker.
+    pub shared: TempDir,
+    pub shortcuts: Vec<Shortcut>,
+}
+
+/// Writes a script that gives `brief` to `start` in `hook`. Task runners strip variables, so the script holds it.
+pub fn write_preload(script: &Path, hook: &Path, brief: &impl Serialize) -> io::Result<()> {
+    let (hook, brief) = (serde_json::to_string(hook)?, serde_json::to_string(brief)?);
+    fs::write(script, format!("module.exports = require({hook}).start({brief}) ?? {{}};\n"))
 }
 
 impl Worker {
-    pub fn start(brief: &Brief) -> Result<Self> {
-        Self::spawn(brief).context(format_args!("cannot start {}", brief.launch.runner))
+    pub fn start(launch: &Launch, files: &[String], supplies: &Supplies) -> Result<Self> {
+        Self::spawn(launch, files, supplies).context(format_args!("cannot start {}", launch.runner))
     }
 
-    fn spawn(&Brief { launch, files, host, shared, defers_certificates }: &Brief) -> std::io::Result<Self> {
-        let adapter = adapter(launch.runner);
+    fn spawn(launch: &Launch, files: &[String], Supplies { host, shared, shortcuts }: &Supplies) -> io::Result<Self> {
         let folder = TempDir::with_prefix("flakerad-")?;
-        let hooks = host.scripts.join("hooks");
-        let is_projects = launch.env.iter().any(|(name, _)| name == certificates::VARIABLE);
-        let deferred = std::env::var(certificates::VARIABLE).ok().filter(|_| defers_certificates && !is_projects);
-        let late_env: BTreeMap<_, _> = deferred.iter().map(|file| (certificates::VARIABLE, file)).collect();
-        let worker = json!({ "folder": folder.path(), "shared": shared, "root": launch.root, "entry": launch.entry });
-        for (name, hook) in adapter.hooks {
-            let start = format!("require({}).start({worker})", json!(hooks.join("runners").join(hook)));
-            let script =
-                format!("Object.assign(process.env, {});\nmodule.exports = ({start}) ?? {{}};\n", json!(late_env));
-            fs::write(folder.path().join(name), script)?;
-        }
-        let records =
-            File::options().create_new(true).read(true).write(true).open(folder.path().join("records.jsonl"))?;
-        let output = File::create(folder.path().join("output.log"))?;
-
+        let (hooks, at) = (host.scripts.join("hooks"), |name: &str| folder.path().join(name));
+        let preload = |hook: &str| -> io::Result<PathBuf> {
+            let brief = Brief {
+                root: launch.root.clone(),
+                entry: launch.entry.clone(),
+                preload: at(&hook.replace('/', "-")).with_extension("cjs"),
+                plan: at(PLAN),
+                signal: at(SIGNAL),
+                records: at(RECORDS),
+                shared: shared.path().to_owned(),
+                shortcuts: shortcuts.clone(),
+            };
+            write_preload(&brief.preload, &hooks.join(hook), &brief).map(|()| brief.preload)
+        };
+        let records = File::options().create_new(true).read(true).write(true).open(at(RECORDS))?;
+        let output = File::create(at(OUTPUT))?;
         let mut command = Command::new(launch.node.as_ref().unwrap_or(&host.node));
-        command.args((adapter.arguments)(&Start { launch, folder: folder.path(), hooks: &hooks, files }));
         command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()).stderr(output.try_clone()?).stdout(output);
-        // A child of `node --test` leaves the global set-up to its parent, which a trial does not have.
-        if launch.runner == Runner::Node && !launch.node_args.iter().any(|arg| arg.starts_with("--test-global-setup")) {
-            command.env("NODE_TEST_CONTEXT", "child");
-        }
-        if deferred.is_some() {
-            command.env_remove(certificates::VARIABLE);
-        }
+        (launch.runner.profile().start)(&Start { launch, files, hooks: &hooks, preload: &preload }, &mut command)?;
         let group = Group::spawn(&mut command)?;
-        Ok(Self {
-            group,
-            lacks_certificates: deferred.is_some(),
-            records: BufReader::new(records),
-            partial_line: Vec::new(),
-            plans: 0,
-            folder,
-        })
-    }
-
-    pub fn has_served(&self) -> bool {
-        self.plans > 0
+        Ok(Self { group, command, records: BufReader::new(records), partial_line: Vec::new(), plans: 0, folder })
     }
 
     pub fn send(&mut self, plan: &Plan) -> Result<()> {
+        debug!(task = ?plan.task, files = ?plan.files, earlier_plans = self.plans, "{}", describe(&self.command));
         let folder = self.folder.path();
         let json = serde_json::to_vec(plan).context("cannot write the plan")?;
         // The signal comes second, so that a hook never reads half a plan.
-        let written = fs::write(folder.join("plan.json"), json)
-            .and_then(|()| fs::write(folder.join(format!("go-{}", self.plans)), ""));
+        let written = fs::write(folder.join(PLAN), json)
+            .and_then(|()| fs::write(folder.join(format!("{SIGNAL}{}", self.plans)), ""));
         self.plans += 1;
         written.context("cannot write the plan")
     }
@@ -113,26 +101,13 @@ impl Worker {
     }
 
     pub fn last_output(&self) -> String {
-        tail(&self.folder.path().join("output.log"))
+        last_output(&self.folder.path().join(OUTPUT))
     }
 
     /// Gives a warm runner the time to run the project's global teardown.
     pub fn stop(mut self) {
         let deadline = Instant::now() + TEARDOWN_TIME;
         let is_told = self.send(&Plan { task: Task::Stop, ..Plan::default() }).is_ok();
-        while is_told && self.exit_status().is_none() && Instant::now() < deadline {
-            std::thread::sleep(POLL);
-        }
+        let _ = self.group.wait_while(|| is_told && Instant::now() < deadline);
     }
-}
-
-/// The end of a log.
-pub fn tail(log: &Path) -> String {
-    let mut bytes = Vec::new();
-    if let Ok(mut file) = File::open(log) {
-        // Fails, and leaves us at the start, when the log is shorter.
-        let _ = file.seek(SeekFrom::End(-OUTPUT_BYTES));
-        let _ = file.read_to_end(&mut bytes);
-    }
-    String::from_utf8_lossy(&bytes).trim().to_owned()
 }

@@ -91,12 +91,13 @@ function watchFilesAndPrograms({ channel, patches }) {
 }
 
 /** @type {import('../trial.js').Install} */
-function install(_realm, { probe, allowRemote }, tools) {
+function install(_realm, { probe, allowRemote, target }, tools) {
   /** @type {Set<string>} */
   const connections = new Set();
   tools.patches.wrap(net.Socket.prototype, 'connect', (proceed, args, socket) => {
     const { address, isRemote } = destination(args);
-    if (isRemote) tools.channel.emit({ type: 'remote', address });
+    const test = tools.calls.isInTarget ? target : (tools.calls.neighbour ?? null);
+    if (isRemote) tools.channel.emit({ type: 'remote', test, address });
     if (!isRemote || allowRemote) {
       note(connections, address);
       return proceed();

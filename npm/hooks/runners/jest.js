@@ -1,74 +1,17 @@
 // Jest, as its `--testSequencer`. Jest starts once; its runner then runs a file in a fresh sandbox for each plan.
 'use strict';
-const { createRequire } = require('node:module');
+const Module = require('node:module');
 const path = require('node:path');
 const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
-const { ownFrames } = require('../stack.js');
+const { cacheSandboxCode } = require('../shortcuts/sandbox-cache.js');
+const { reportFailure } = require('../suite.js');
 const { Trial } = require('../trial.js');
-const { ProcessState } = require('./process-state.js');
-const { cacheSandboxCode } = require('./sandbox-cache.js');
+const { onEvent, treeOf } = require('./jest/circus.js');
+const { ProcessState } = require('./jest/process-state.js');
 
-/** @typedef {any} Node a describe block or a test of jest-circus */
 /** @typedef {{ path: string, context: { config: any } }} TestFile */
-
-/**
- * @param {string} file
- * @param {string} absolute
- * @param {() => any} state jest-circus's
- * @returns {import('../order.js').Tree<Node>}
- */
-function treeOf(file, absolute, state) {
-  /** @type {(node: Node) => boolean} */
-  const isOff = (node) => Boolean(node) && (node.mode === 'skip' || node.mode === 'todo' || isOff(node.parent));
-  /** @type {(node: Node) => string[]} */
-  const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.name] : []);
-  return {
-    children: (node) => node.children,
-    setChildren: (block, children) => (block.children = children),
-    title: (node) => String(node.name),
-    file: () => file,
-    isSkipped: (test) =>
-      isOff(test) ||
-      state().testNamePattern?.test(titlesOf(test).join(' ')) === false ||
-      (state().hasFocusedTests && test.mode !== 'only'),
-    isConcurrent: (test) => Boolean(test.concurrent),
-    line: (test) => ownFrames(String(test.asyncError?.stack)).find((frame) => frame.file === absolute)?.line,
-  };
-}
-
-/**
- * Jest keeps an error beside one made where the test was declared. A timeout is only a string.
- * @param {unknown} entry
- */
-function errorOf(entry) {
-  if (!Array.isArray(entry)) return entry;
-  const [error, declared] = entry;
-  return error ?? declared;
-}
-
-/**
- * @param {Trial<Node>} trial
- * @param {any} realm
- * @param {any} event
- * @param {any} state
- */
-function onEvent(trial, realm, { name, test }, state) {
-  if (name === 'run_start') {
-    const root = state.rootDescribeBlock;
-    root.children = trial.arrange(root.children);
-    if (root.children.length === 0) root.hooks = [];
-    if (state.describeRetryOptions) state.describeRetryOptions = new WeakMap();
-    Object.defineProperty(realm, Symbol.for('RETRY_TIMES'), { get: () => 0, set() {}, configurable: true });
-  } else if (name === 'test_start') {
-    trial.begin(test, test.timeout ?? state.testTimeout);
-  } else if (name === 'test_skip' || name === 'test_todo') {
-    trial.end(test, 'skipped');
-  } else if (name === 'test_done') {
-    trial.end(test, test.errors.length > 0 ? 'failed' : 'passed', errorOf(test.errors[0]));
-  }
-}
 
 class Session {
   #channel;
@@ -88,7 +31,7 @@ class Session {
   /** The runtime is built once the sandbox exists, and before the project's setup files run in it. */
   takeOver() {
     const { config } = this.#files[0].context;
-    const fromCircus = createRequire(config.testRunner);
+    const fromCircus = Module.createRequire(config.testRunner);
     const exported = fromCircus('jest-runtime');
     const Runtime = new Proxy(exported.default, {
       construct: (target, args) => {
@@ -113,7 +56,6 @@ class Session {
    */
   async #serve(runner, options) {
     const globalConfig = { ...runner._globalConfig, randomize: false };
-    cacheSandboxCode();
     const state = new ProcessState();
     for (;;) {
       const plan = await this.#channel.nextPlan();
@@ -169,14 +111,15 @@ class Session {
 }
 
 /**
- * @param {{ folder: string, root: string }} worker
+ * @param {import('../protocol.js').Brief} brief
  * @returns the sequencer's class
  */
-function start(worker) {
+function start(brief) {
+  if (brief.shortcuts.includes('sandbox-cache')) cacheSandboxCode();
   return class Sequencer {
     /** @param {TestFile[]} files */
     sort(files) {
-      if (files.length > 0) new Session(new Channel(worker), files).takeOver();
+      if (files.length > 0) new Session(new Channel(brief), files).takeOver();
       return files;
     }
 
@@ -184,4 +127,28 @@ function start(worker) {
   };
 }
 
-module.exports = { start };
+/** Jest's command line, and each wrapper of it, gets the results from `runCLI`. */
+function observe() {
+  const { require: load } = Module.prototype;
+  /** @type {any} */ (Module.prototype).require = function (/** @type {string} */ name) {
+    const loaded = load.call(this, name);
+    if (name !== '@jest/core') return loaded;
+    const runCLI = async (/** @type {unknown[]} */ ...args) => {
+      const outcome = await loaded.runCLI(...args);
+      outcome.results.testResults.forEach(reportFile);
+      return outcome;
+    };
+    return { __esModule: true, ...loaded, runCLI };
+  };
+}
+
+/** @param {any} result Jest's TestResult */
+function reportFile({ testFilePath: file, testExecError, testResults }) {
+  if (testExecError) reportFailure({ titles: [], file, error: testExecError, isOutsideTest: true });
+  for (const { status, ancestorTitles, title, failureMessages } of testResults) {
+    if (status === 'failed')
+      reportFailure({ titles: [...ancestorTitles, title], file, error: { stack: failureMessages[0] } });
+  }
+}
+
+module.exports = { observe, start };

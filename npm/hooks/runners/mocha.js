@@ -4,11 +4,12 @@ const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const { Channel } = require('../channel.js');
 const { Patches } = require('../patches.js');
+const bootCache = require('../shortcuts/boot-cache.js');
 const { fromRoot } = require('../stack.js');
+const { onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial } = require('../trial.js');
-const bootCache = require('./boot-cache.js');
 
-/** @import { Plan } from '../protocol.js' */
+/** @import { Brief, Plan } from '../protocol.js' */
 /** @typedef {any} Node a suite, a test or a hook */
 
 const DECLARES_TESTS = /^[ \t]*(describe|context|suite|it|specify|test)(\.\w+)?\(/m;
@@ -85,11 +86,11 @@ function follow(runner, trial) {
 /** @type {(suite: Node, node: Node) => boolean} */
 const encloses = (suite, node) => Boolean(node) && (node.parent === suite || encloses(suite, node.parent));
 
-/** @param {{ folder: string, root: string, entry: string }} worker */
-function start(worker) {
-  const exported = require(path.join(worker.entry, '..', '..'));
+/** @param {Brief} brief */
+function start(brief) {
+  const exported = require(path.join(String(brief.entry), '..', '..'));
   const Mocha = exported.default ?? exported;
-  const channel = new Channel(worker);
+  const channel = new Channel(brief);
   bootCache.stop();
   const plan = channel.blockForPlan();
   /** @type {{ grep?: RegExp, invert?: boolean }} */
@@ -137,4 +138,12 @@ function start(worker) {
   trial.watchUnhandledErrors();
 }
 
-module.exports = { start };
+function observe() {
+  onEveryEvent((_runner, event, [failed, error]) => {
+    if (event !== 'fail' || typeof failed?.titlePath !== 'function') return;
+    const test = / each" hook/.test(failed.title) ? (failed.ctx?.currentTest ?? failed) : failed;
+    reportFailure({ titles: test.titlePath(), file: test.file, error, isOutsideTest: test.type !== 'test' });
+  });
+}
+
+module.exports = { observe, start };

@@ -2,10 +2,12 @@
 'use strict';
 const { createHook } = require('node:async_hooks');
 const path = require('node:path');
+const { fileURLToPath } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
+const { onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial } = require('../trial.js');
 
 /** @typedef {any} Test */
@@ -141,18 +143,20 @@ class Session {
   async finish() {
     if (this.#isFinishing) return;
     this.#isFinishing = true;
+    // A file that declared no test still has its listing.
+    this.#trial.arrange([]);
     if (this.#trial.plan.task !== 'list') await this.runAfterHooks?.();
     this.#trial.exit();
   }
 }
 
-/** @param {{ folder: string, root: string }} worker */
-function start(worker) {
+/** @param {import('../protocol.js').Brief} brief */
+function start(brief) {
   if (!isMainThread) return;
   // A child that the test forks would inherit the preload.
   process.execArgv.splice(0, 2);
   require('node:test');
-  const channel = new Channel(worker);
+  const channel = new Channel(brief);
   const plan = channel.blockForPlan();
   const [file] = plan.files;
   const trial = new Trial(channel, plan, treeOf(file, channel.root));
@@ -172,4 +176,32 @@ function start(worker) {
   trial.loadFile(file);
 }
 
-module.exports = { start };
+function observe() {
+  /** @type {string[]} those of the test that started last */
+  const titles = [];
+  onEveryEvent((emitter, event, [data]) => {
+    if (emitter.constructor?.name !== 'TestsStream') return;
+    if (event === 'test:start') titles.splice(data.nesting, Infinity, data.name);
+    if (event === 'test:fail') reportTest(data, titles);
+  });
+}
+
+/**
+ * @param {any} data of `test:fail`
+ * @param {string[]} started
+ */
+function reportTest({ name, nesting, file, todo, details: { error, type } }, started) {
+  if (todo !== undefined || ['subtestsFailed', 'cancelledByParent'].includes(error?.failureType)) return;
+  if (error && 'exitCode' in error) {
+    const message = `its process ended with ${error.signal ?? `exit code ${error.exitCode}`}`;
+    return reportFailure({ titles: [], file: path.resolve(name), error: { message }, isOutsideTest: true });
+  }
+  reportFailure({
+    titles: [...started.slice(0, nesting), name],
+    file: file?.startsWith('file:') ? fileURLToPath(file) : file,
+    error: error?.cause instanceof Error ? error.cause : { message: error?.message },
+    isOutsideTest: type === 'suite',
+  });
+}
+
+module.exports = { observe, start };

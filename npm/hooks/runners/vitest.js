@@ -1,4 +1,4 @@
-// Vitest, through its Node API. It starts once; each plan then gets a fresh worker, where vitest-worker.js takes over.
+// Vitest, through its Node API. It starts once; each plan then gets a fresh worker, where vitest/worker.js takes over.
 'use strict';
 const { createRequire } = require('node:module');
 const path = require('node:path');
@@ -7,17 +7,11 @@ const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const { setZone } = require('../controls/zone.js');
 const natives = require('../natives.js');
-const { keepSpareFork } = require('./spare-fork.js');
-const { arrangeWorkers } = require('./vitest-isolation.js');
-const {
-  CERTIFICATES,
-  DEFERRED_CERTIFICATES,
-  OWN_ERROR_RULE,
-  moveVariable,
-  start: startWorker,
-} = require('./vitest-worker.js');
+const { keepSpareFork } = require('../shortcuts/spare-fork.js');
+const { arrangeWorkers } = require('./vitest/isolation.js');
+const { OWN_ERROR_RULE, start: startWorker } = require('./vitest/worker.js');
 
-/** @typedef {{ folder: string, root: string, entry: string }} Worker */
+/** @import { Brief } from '../protocol.js' */
 
 /** What a trial must not do, whatever the project's configuration says. */
 const OVERRIDES = {
@@ -34,9 +28,9 @@ const OVERRIDES = {
   typecheck: { enabled: false },
 };
 
-/** @param {Worker} worker */
+/** @param {Brief} brief */
 async function createVitest({ entry }) {
-  const api = await import(pathToFileURL(createRequire(entry).resolve('vitest/node')).href);
+  const api = await import(pathToFileURL(createRequire(String(entry)).resolve('vitest/node')).href);
   const { exclude, ...options } = api.parseCLI(['vitest', 'run', ...process.argv.slice(2)]).options;
   Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' });
   /** @type {unknown[]} */
@@ -65,16 +59,16 @@ function specificationsOf(specifications, files) {
   return matches.flat().filter(({ project, pool }) => project === last?.project && pool === last.pool);
 }
 
-/** @param {Worker} worker */
-async function serve(worker) {
-  const channel = new Channel(worker);
+/** @param {Brief} brief */
+async function serve(brief) {
+  const channel = new Channel(brief);
   keepSpareFork(() => channel.currentPlan().forksAhead);
-  const { vitest, errors, sharing } = await createVitest(worker);
+  const { vitest, errors, sharing } = await createVitest(brief);
   /** @type {any[]} */
   const specifications = await vitest.globTestSpecifications();
   if (vitest.config.dangerouslyIgnoreUnhandledErrors || vitest.config.onUnhandledError)
     process.env[OWN_ERROR_RULE] = '1';
-  const preload = `--require ${JSON.stringify(path.join(worker.folder, 'preload.cjs'))}`;
+  const preload = `--require ${JSON.stringify(brief.preload)}`;
   process.env.NODE_OPTIONS = `${preload} ${process.env.NODE_OPTIONS ?? ''}`;
   for (;;) {
     const plan = await channel.nextPlan();
@@ -84,9 +78,7 @@ async function serve(worker) {
     if (sharing.has(chosen[0]?.project)) channel.emit({ type: 'shares-process' });
     // A thread has the zone of its process.
     const restoreZone = setZone(plan.setting.zone);
-    if (plan.defersCertificates) moveVariable(CERTIFICATES, DEFERRED_CERTIFICATES);
     if (chosen.length > 0) await vitest.runTestSpecifications(chosen);
-    moveVariable(DEFERRED_CERTIFICATES, CERTIFICATES);
     restoreZone();
     for (const error of errors.splice(0)) console.error(error);
     channel.emit({ type: 'done', reusable: true });
@@ -97,15 +89,21 @@ async function serve(worker) {
 
 /**
  * The same preload is the main script of Vitest's own process, and `--require` in its workers.
- * @param {Worker} worker
+ * @param {Brief} brief
  */
-function start(worker) {
-  if (process.send || !isMainThread) return startWorker(worker);
-  if (path.basename(path.dirname(process.argv[1] ?? '')) !== path.basename(worker.folder)) return;
-  serve(worker).catch((error) => {
+function start(brief) {
+  if (process.send || !isMainThread) return startWorker(brief);
+  if (path.basename(process.argv[1] ?? '') !== path.basename(brief.preload)) return;
+  serve(brief).catch((error) => {
     console.error(error);
     natives.exit(1);
   });
 }
 
-module.exports = { start };
+function observe() {
+  if (!/[\\/]vitest(\.mjs)?$/.test(process.argv[1] ?? '')) return;
+  if (!process.argv.some((word) => /^--reporters?(=|$)/.test(word))) process.argv.push('--reporter=default');
+  process.argv.push(`--reporter=${path.join(__dirname, 'vitest', 'reporter.js')}`);
+}
+
+module.exports = { observe, start };

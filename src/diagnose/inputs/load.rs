@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use crate::diagnose::confirm::{Finding, Pair, confirm};
-use crate::diagnose::lab::{Lab, Seen, Step};
+use fastrand::Rng;
+
+use crate::diagnose::evidence::{Evidence, Seen};
+use crate::diagnose::input::{Experiment, Explanation, Input, Pair, Proposal};
 use crate::diagnose::natural::Tendency;
-use crate::diagnosis::Kind;
-use crate::setting::{Pace, Setting};
+use crate::model::diagnosis::Kind;
+use crate::model::setting::{Pace, Setting};
+use crate::model::trace::CallSite;
 
 /// The most that a real machine is taken to do.
 const FACTOR: u32 = 4;
@@ -16,36 +19,36 @@ const SHORTEST_TEST: Duration = Duration::from_millis(8);
 const ADVICE: &str = "The test has too little slack for a busy machine. Raise its timeout or time budget, make it do \
                       less, or assert on the work done rather than the time taken.";
 
-pub fn search(lab: &mut Lab) -> Step<Option<Finding>> {
-    if lab.facts().duration < SHORTEST_TEST {
-        return Ok(None);
+const ACTIVITY: &str = "trying a slower machine";
+
+pub struct Load;
+
+impl Input for Load {
+    fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal {
+        if evidence.facts().duration < SHORTEST_TEST {
+            return Proposal::none("no slower machine: the test is too short to be slowed");
+        }
+        if !evidence.subject.can_slow_down {
+            let note = "A slower machine was not tried: this platform cannot pause a process.";
+            return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);
+        }
+        let base = evidence.base(rng);
+        let slow = Setting { pace: Some(Pace::Slowdown { factor: FACTOR }), ..base.clone() };
+        let prompt = Setting { pace: Some(Pace::Prompt), ..base.clone() };
+        let halves = if evidence.tendency() == Tendency::Passes { [base, prompt] } else { [prompt, base] };
+        let pairs = halves.map(|half| Experiment::when(&half, Seen::Passed, 2, [Experiment::confirm(&slow, &half)]));
+        Proposal::last(ACTIVITY, [Experiment::when(&slow, Seen::Failed, 2, pairs)])
     }
-    if !lab.subject.can_slow_down {
-        lab.note("A slower machine was not tried: this platform cannot pause a process.".to_owned());
-        return Ok(None);
-    }
-    lab.begin("trying a slower machine");
-    let base = lab.base();
-    let slow = Setting { pace: Some(Pace::Slowdown { factor: FACTOR }), ..base.clone() };
-    if !lab.holds(&slow, Seen::Failed, 2)? {
-        return Ok(None);
-    }
-    let prompt = Setting { pace: Some(Pace::Prompt), ..base.clone() };
-    let halves = if lab.tendency() == Tendency::Passes { [base, prompt] } else { [prompt, base] };
-    for passing in halves {
-        if lab.holds(&passing, Seen::Passed, 2)?
-            && let Some(proof) = confirm(lab, Pair::new(slow.clone(), passing, describe))?
-        {
-            return Ok(Some(proof.finding(Kind::Load, Vec::new(), ADVICE.to_owned())));
+
+    fn describe(&self, half: &Setting, _: &Pair, _: &Evidence) -> String {
+        match half.pace {
+            Some(Pace::Slowdown { factor }) => format!("running {factor} times slower"),
+            Some(_) => "with its work taking no time on the clock".to_owned(),
+            None => "at full speed".to_owned(),
         }
     }
-    Ok(None)
-}
 
-fn describe(setting: &Setting) -> String {
-    match setting.pace {
-        Some(Pace::Slowdown { factor }) => format!("running {factor} times slower"),
-        Some(_) => "with its work taking no time on the clock".to_owned(),
-        None => "at full speed".to_owned(),
+    fn explain(&self, _: &Pair, _: &[CallSite], _: &Evidence) -> Option<Explanation> {
+        Explanation::of(Kind::Load, ADVICE)
     }
 }

@@ -1,15 +1,34 @@
-//! A file per input. Each proposes values, hands a pair to `confirm`, narrows the blame, and gives its advice.
+//! A file for each [`Input`].
 
-mod blame;
 mod calendar;
 mod clock;
-pub mod draws;
-pub mod load;
-pub mod order;
-pub mod race;
+mod draws;
+mod load;
+mod order;
+mod race;
 mod random;
-pub mod ties;
-pub mod zone;
+mod ties;
+mod zone;
+
+use super::budget::Budget;
+use super::evidence::Evidence;
+use super::input::Input;
+
+pub use order::Neighbours;
+pub use race::Race;
+pub use ties::Ties;
 
 /// The pairs that one input may waste before the others get their turn.
 const MOST_MISSES: u32 = 3;
+
+/// In the order of their turns: those that find the most for the fewest runs go first.
+pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
+    vec![
+        Box::new(draws::Draws::new(evidence, budget)),
+        Box::new(Ties::default()),
+        Box::new(Race::new(budget)),
+        Box::new(Neighbours::shuffled(budget)),
+        Box::new(zone::Zone::default()),
+        Box::new(load::Load),
+    ]
+}

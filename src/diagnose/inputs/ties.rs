@@ -1,58 +1,89 @@
 //! Whether two clock reads land in the same millisecond.
 
-use super::clock::fake_clock;
-use crate::diagnose::confirm::{Finding, Pair, confirm};
-use crate::diagnose::lab::{Lab, Seen, Step};
-use crate::diagnose::minimise::minimise;
+use fastrand::Rng;
+
+use crate::diagnose::evidence::{Evidence, Seen};
+use crate::diagnose::input::{Blame, Experiment, Explanation, Input, Pair, Proposal};
 use crate::diagnose::natural::Tendency;
 use crate::diagnose::trials::Trial;
-use crate::diagnosis::Kind;
-use crate::setting::{Reads, Setting};
-use crate::trace::ClockRead;
+use crate::model::diagnosis::Kind;
+use crate::model::setting::{Reads, Setting};
+use crate::model::trace::{CallId, CallSite, ClockRead};
 
 /// A test that is seen to flake may tie in runs quicker than any that were measured.
 const NEAR_TIE_MS: f64 = 5.0;
 /// One garbage collection stretches a gap, so reads that nearly tie are measured again.
 const MEASUREMENTS: u32 = 3;
 
-pub fn search(lab: &mut Lab) -> Step<Option<Finding>> {
-    if close_reads(&lab.facts().clock_reads, NEAR_TIE_MS).is_empty() {
-        return Ok(None);
-    }
-    lab.begin("trying clock reads that tie");
-    let base = lab.base();
-    let within_ms = if lab.tendency() == Tendency::Mixed { NEAR_TIE_MS } else { 1.0 };
-    for _ in 0..MEASUREMENTS {
-        if close_reads(&lab.facts().clock_reads, within_ms).is_empty() {
-            lab.run(&Trial { is_probe: true, ..base.clone().into() })?;
+const ACTIVITY: &str = "trying clock reads that tie";
+
+#[derive(Default)]
+pub struct Ties {
+    /// The setting to start from, and how close two reads must have been seen to count as able to tie.
+    start: Option<(Setting, f64)>,
+    measurements: u32,
+    /// The reads that have been tried tied, and apart.
+    tried: Option<Vec<CallId>>,
+}
+
+impl Input for Ties {
+    fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal {
+        let reads = &evidence.facts().clock_reads;
+        if self.start.is_none() && close_reads(reads, NEAR_TIE_MS).is_empty() {
+            return Proposal::none("no ties: no two clock reads are close");
         }
+        let (base, within_ms) = self.start.get_or_insert_with(|| {
+            (evidence.base(rng), if evidence.tendency() == Tendency::Mixed { NEAR_TIE_MS } else { 1.0 })
+        });
+        let (apart, base) = (Setting { reads: Some(Reads::NextMs), ..base.clone() }, base.clone());
+        let probe = Experiment::Run(Trial::probe(base.clone()));
+        let tying = move |calls| Setting { reads: Some(Reads::SameMs { calls }), ..base.clone() };
+        if let Some(close) = self.tried.take() {
+            return match (evidence.latest(&apart), evidence.latest(&tying(close.clone()))) {
+                (Some(Seen::Passed), Some(effect @ Seen::Failed))
+                | (Some(Seen::Failed), Some(effect @ Seen::Passed)) => {
+                    Proposal::last(ACTIVITY, [Experiment::narrow(close, tying, effect, apart)])
+                }
+                _ => Proposal::none("a tie makes no difference"),
+            };
+        }
+        let close = close_reads(reads, *within_ms);
+        if close.is_empty() {
+            self.measurements += 1;
+            return match self.measurements {
+                ..=MEASUREMENTS => Proposal::more(ACTIVITY, [probe]),
+                _ => Proposal::none("no ties: no two clock reads were close enough when measured again"),
+            };
+        }
+        self.tried = Some(close.clone());
+        Proposal::more(ACTIVITY, [Experiment::run(&apart), Experiment::run(&tying(close))])
     }
-    let close = close_reads(&lab.facts().clock_reads, within_ms);
-    if close.is_empty() {
-        return Ok(None);
+
+    fn describe(&self, half: &Setting, _: &Pair, _: &Evidence) -> String {
+        let relation = if tied(half).is_empty() { "different milliseconds" } else { "the same millisecond" };
+        format!("with two clock reads in {relation}")
     }
-    let apart = Setting { reads: Some(Reads::NextMs), ..base.clone() };
-    let tying = |calls: &[String]| Setting { reads: Some(Reads::SameMs { calls: calls.to_vec() }), ..base.clone() };
-    let when_tied = match (lab.see(&apart)?, lab.see(&tying(&close))?) {
-        (Seen::Passed, Seen::Failed) => Seen::Failed,
-        (Seen::Failed, Seen::Passed) => Seen::Passed,
-        _ => return Ok(None),
-    };
-    let deciding = minimise(&close, |calls| lab.holds(&tying(calls), when_tied, 1))?;
-    let (failing, passing) =
-        if when_tied == Seen::Failed { (tying(&deciding), apart) } else { (apart, tying(&deciding)) };
-    Ok(confirm(lab, Pair::new(failing, passing, describe))?.map(|proof| {
-        let sites = deciding.iter().filter_map(|call| lab.facts().site_making(call)).collect();
-        let fix = match when_tied {
-            Seen::Failed => "Two events can share a millisecond: break the tie with a counter, or advance",
-            _ => "The clock can tick between two reads: read it once and reuse the value, or stop",
+
+    fn blame(&self, pair: &Pair, evidence: &Evidence) -> Blame {
+        let calls = tied(&pair.failing).iter().chain(tied(&pair.passing));
+        Blame::These(calls.filter_map(|call| evidence.facts().site_making(call)).collect())
+    }
+
+    fn explain(&self, pair: &Pair, _: &[CallSite], evidence: &Evidence) -> Option<Explanation> {
+        let fix = match tied(&pair.failing) {
+            [] => "The clock can tick between two reads: read it once and reuse the value, or stop",
+            _ => "Two events can share a millisecond: break the tie with a counter, or advance",
         };
-        proof.finding(Kind::Clock, sites, format!("{fix} the clock with {}.", fake_clock(lab.subject.runner)))
-    }))
+        Explanation::of(Kind::Clock, format!("{fix} the clock with {}.", evidence.idioms().fake_clock))
+    }
+}
+
+fn tied(setting: &Setting) -> &[CallId] {
+    if let Some(Reads::SameMs { calls }) = &setting.reads { calls } else { &[] }
 }
 
 /// The reads that can tie with the one before, given that a chain of ties must fit in `within_ms`.
-fn close_reads(reads: &[ClockRead], within_ms: f64) -> Vec<String> {
+fn close_reads(reads: &[ClockRead], within_ms: f64) -> Vec<CallId> {
     let mut chain_ms = 0.0;
     let is_close = |read: &&ClockRead| {
         chain_ms += read.gap_ms.unwrap_or(f64::INFINITY);
@@ -65,11 +96,6 @@ fn close_reads(reads: &[ClockRead], within_ms: f64) -> Vec<String> {
     reads.iter().filter(is_close).map(|read| read.call.clone()).collect()
 }
 
-fn describe(setting: &Setting) -> String {
-    let relation = if setting.reads == Some(Reads::NextMs) { "different milliseconds" } else { "the same millisecond" };
-    format!("with two clock reads in {relation}")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,8 +103,10 @@ mod tests {
     #[test]
     fn a_chain_of_short_gaps_cannot_all_tie() {
         let gaps = [None, Some(0.4), Some(0.4), Some(0.4), Some(0.1), Some(20.0), Some(0.9)];
-        let reads: Vec<_> =
-            (0..).zip(gaps).map(|(n, gap_ms): (u32, _)| ClockRead { call: n.to_string(), gap_ms }).collect();
-        assert_eq!(close_reads(&reads, 1.0), ["1", "2", "4", "6"]);
+        let reads: Vec<_> = (0..)
+            .zip(gaps)
+            .map(|(n, gap_ms): (u32, _)| ClockRead { call: n.to_string().as_str().into(), gap_ms })
+            .collect();
+        assert_eq!(close_reads(&reads, 1.0), ["1", "2", "4", "6"].map(CallId::from));
     }
 }

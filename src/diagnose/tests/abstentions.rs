@@ -3,10 +3,10 @@ use std::time::Duration;
 
 use super::model::{Model, Run, SEEDS, START, fails_at, fails_if};
 use crate::diagnose::Status;
-use crate::diagnosis::{Diagnosis, Kind, Mode, Verdict};
-use crate::setting::Reads;
-use crate::signature::Thrown;
-use crate::trace::{Source, Timer};
+use crate::model::diagnosis::{Diagnosis, Kind, Mode, Verdict};
+use crate::model::setting::Reads;
+use crate::model::signature::Thrown;
+use crate::model::trace::{Source, Timer};
 
 #[track_caller]
 fn assert_verdict(model: impl Fn(u64) -> Model, verdict: Verdict) -> Vec<Diagnosis> {

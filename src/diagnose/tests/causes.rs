@@ -2,16 +2,18 @@ use jiff::tz::TimeZone;
 
 use super::model::{Model, Run, SEEDS, fails_at, fails_if, fraction};
 use crate::diagnose::Status;
-use crate::diagnosis::{Diagnosis, Kind};
-use crate::setting::{Order, Pace, Reads};
-use crate::trace::{Source, Trace};
+use crate::model::diagnosis::{Diagnosis, Kind};
+use crate::model::setting::{Order, Pace, Reads};
+use crate::model::test_id::TestId;
+use crate::model::trace::{Source, Trace};
 
 /// Under every seed the model gets this cause, blamed on exactly these culprits and sites.
 #[track_caller]
 fn assert_cause(model: impl Fn(u64) -> Model, kind: Kind, blamed: &[&str]) -> Vec<Diagnosis> {
     let check = |seed| {
         let found = model(seed).diagnose();
-        let names = found.culprits.iter().map(|test| &*test.name).chain(found.sites.iter().map(|site| &*site.what));
+        let culprits: Vec<TestId> = found.culprits.iter().cloned().map(Into::into).collect();
+        let names = culprits.iter().map(|test| &*test.name).chain(found.sites.iter().map(|site| &*site.what));
         assert_eq!((found.kind, names.collect()), (Some(kind), blamed.to_vec()), "seed {seed}: {}", found.evidence);
         found
     };
@@ -134,7 +136,7 @@ fn a_polluter_is_not_hidden_by_a_latent_race_on_the_same_line() {
 fn a_timeout_counts_on_a_slower_machine() {
     let times_out = |run: &Run| match run.trial.setting.pace {
         Some(Pace::Slowdown { .. }) => {
-            Status::Failed(crate::signature::Thrown::new("Error", "Timeout of 2000ms exceeded".into()))
+            Status::Failed(crate::model::signature::Thrown::new("Error", "Timeout of 2000ms exceeded".into()))
         }
         _ => Status::Passed,
     };

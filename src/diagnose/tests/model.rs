@@ -7,13 +7,13 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::diagnose::{Outcome, Status, Subject, Trial, Trials, Variation, diagnose};
-use crate::diagnosis::{Diagnosis, Mode, Site, Target};
-use crate::error::{Error, Result};
-use crate::project::Runner;
-use crate::setting::{Order, Pace, Setting};
-use crate::signature::{Position, Thrown};
-use crate::test_id::TestId;
-use crate::trace::{CallSite, ClockRead, Source, Timer, Trace};
+use crate::model::diagnosis::{Diagnosis, Mode, Site, Target};
+use crate::model::error::{Error, Result};
+use crate::model::runner::Runner;
+use crate::model::setting::{Order, Pace, Setting};
+use crate::model::signature::{Position, Thrown};
+use crate::model::test_id::{Neighbour, TestId};
+use crate::model::trace::{CallSite, ClockRead, Source, Timer, Trace};
 
 pub const SEEDS: std::ops::Range<u64> = 0..25;
 pub const START: Timestamp = Timestamp::constant(1_781_000_000, 0);
@@ -48,7 +48,7 @@ impl Run<'_> {
     }
 
     pub fn is_late(&self, wanted: &str) -> bool {
-        matches!(&self.trial.setting.pace, Some(Pace::Late { call, .. }) if call == wanted)
+        matches!(&self.trial.setting.pace, Some(Pace::Late { call, .. }) if call.as_str() == wanted)
     }
 
     pub fn is_prompt(&self) -> bool {
@@ -126,7 +126,7 @@ impl Model {
     /// Each site is called once.
     pub fn touching(mut self, source: Source, sites: &[&str]) -> Self {
         for &site in sites {
-            let call = format!("{site}.1");
+            let call = format!("{site}.1").as_str().into();
             self.trace.sites.push(CallSite {
                 id: site.into(),
                 source,
@@ -171,9 +171,9 @@ impl Trials for Model {
         let before: Vec<String> = match &trial.setting.order {
             Order::Alone => Vec::new(),
             Order::Declared => self.file.iter().take_while(|name| *name != "t").cloned().collect(),
-            Order::After { tests } => tests.iter().map(|test| test.name.clone()).collect(),
+            Order::After { tests } => tests.iter().map(|test| TestId::from(test.clone()).name).collect(),
         };
-        let neighbours = before.iter().map(|name| id(name)).collect();
+        let neighbours = before.iter().map(|name| id(name).into()).collect();
         let run =
             Run { trial, index: self.executions(), before, outside: self.rng.f64(), unheld_seed: self.rng.u32(..) };
         let mut trace = self.trace.clone();
@@ -190,8 +190,8 @@ impl Trials for Model {
         setting.flags("a.js")
     }
 
-    fn neighbours(&mut self) -> Result<Vec<TestId>> {
-        Ok(self.file.iter().filter(|name| *name != "t").map(|name| id(name)).collect())
+    fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
+        Ok(self.file.iter().filter(|name| *name != "t").map(|name| id(name).into()).collect())
     }
 
     fn quote(&self, site: &CallSite) -> Option<Site> {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Field, Reader, Scope, leading_options};
+use super::{Environment, Field, Reader, leading_options};
+use crate::model::text::is_listed;
 use crate::project::files;
-use crate::project::flags::is_listed;
 use crate::project::package::Package;
 
 /// What a package manager was asked to run, and where.
@@ -81,63 +81,63 @@ impl Request {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn package_manager(&mut self, manager: &str, args: &[Field], mut scope: Scope) {
+    pub(super) fn package_manager(&mut self, manager: &str, args: &[Field], mut environment: Environment) {
         let Some(mut request) = Request::parse(manager, args) else { return };
         if manager == "bun" && request.task.text == "test" && !request.is_script {
             return self.findings.unsupported.push("Bun");
         }
         if let Some(folder) = &request.folder {
-            scope.cwd = scope.path(folder);
+            environment.cwd = environment.path(folder);
         }
         let package = if request.in_workspaces {
-            let owner = self.workspace(&scope.cwd, &request.task.text);
-            let Some(owner) = owner.filter(|owner| request.includes(owner, &scope.cwd)) else { return };
-            scope.cwd.clone_from(&owner.folder);
+            let owner = self.workspace(&environment.cwd, &request.task.text);
+            let Some(owner) = owner.filter(|owner| request.includes(owner, &environment.cwd)) else { return };
+            environment.cwd.clone_from(&owner.folder);
             Some(owner.clone())
         } else {
-            Package::enclosing(&scope.cwd).unwrap_or_default().into_iter().next()
+            Package::enclosing(&environment.cwd).unwrap_or_default().into_iter().next()
         };
         match package {
             Some(package) if !request.is_program && package.script(&request.task.text).is_some() => {
-                self.script(&package, &request.task.text, &request.extra, scope);
+                self.script(&package, &request.task.text, &request.extra, environment);
             }
             _ if request.is_program || manager != "npm" => {
                 request.extra.insert(0, request.task);
-                self.command(&request.extra, scope);
+                self.command(&request.extra, environment);
             }
             _ => {}
         }
     }
 
     /// turbo and its like run the scripts that their arguments name, in each workspace.
-    pub(super) fn task_runner(&mut self, args: &[Field], scope: &Scope) {
+    pub(super) fn task_runner(&mut self, args: &[Field], environment: &Environment) {
         let (own, passed) = args.split_at(args.iter().position(|word| word.text == "--").unwrap_or(args.len()));
         for task in own.iter().filter_map(|word| word.text.rsplit(['=', '#']).next()) {
-            if let Some(owner) = self.workspace(&scope.cwd, task) {
-                self.script(owner, task, passed.get(1..).unwrap_or_default(), scope.clone());
+            if let Some(owner) = self.workspace(&environment.cwd, task) {
+                self.script(owner, task, passed.get(1..).unwrap_or_default(), environment.clone());
             }
         }
     }
 
-    pub(super) fn concurrently(&mut self, mut args: &[Field], scope: &Scope) {
+    pub(super) fn concurrently(&mut self, mut args: &[Field], environment: &Environment) {
         let valued = "-n --names -c --prefix-colors -p --prefix -m --max-processes -s --success";
         while let (_, [task, rest @ ..]) = leading_options(args, valued) {
             match task.text.split_once(':').filter(|(manager, _)| is_listed("npm pnpm yarn", manager)) {
-                Some((_, script)) => self.matching_scripts(script, scope),
-                None => self.line(&task.text, scope.clone()),
+                Some((_, script)) => self.matching_scripts(script, environment),
+                None => self.line(&task.text, environment.clone()),
             }
             args = rest;
         }
     }
 
     /// Reads the scripts that a task such as `test:*` or `"unit -- --silent"` names.
-    pub(super) fn matching_scripts(&mut self, task: &str, scope: &Scope) {
-        let Ok(Some(package)) = Package::read(&scope.cwd) else { return };
+    pub(super) fn matching_scripts(&mut self, task: &str, environment: &Environment) {
+        let Ok(Some(package)) = Package::read(&environment.cwd) else { return };
         let mut words = task.split_whitespace();
         let Some(glob) = words.next() else { return };
         let extra: Vec<_> = words.filter(|word| *word != "--").map(Field::plain).collect();
         for name in package.script_names().filter(|name| is_listed(&glob.replace("**", "*"), name)) {
-            self.script(&package, name, &extra, scope.clone());
+            self.script(&package, name, &extra, environment.clone());
         }
     }
 

@@ -1,28 +1,29 @@
 //! Follows a test script through its wrappers and other scripts to the runners that it starts. Nothing is run.
 
+mod environment;
 mod managers;
 mod runners;
-mod scope;
 mod shell;
 mod wrappers;
 
 use std::path::PathBuf;
 
-use super::flags::is_listed;
 use super::package::Package;
 use super::{Runner, files};
+use crate::model::text::is_listed;
 
-pub use scope::Scope;
-pub use shell::Field;
+pub use crate::model::shell::Field;
+use crate::runners::Program;
+pub use environment::Environment;
 use shell::Step;
 
 /// A runner, as a script starts it.
 #[derive(Clone, Debug)]
 pub struct Invocation {
     pub runner: Runner,
-    pub scope: Scope,
-    /// The package and program to start. None for node:test.
-    pub program: Option<(&'static str, &'static str)>,
+    pub environment: Environment,
+    /// None for the runner that is built into Node.
+    pub program: Option<&'static Program>,
     /// The script that the command names by path.
     pub path: Option<PathBuf>,
     pub args: Vec<Field>,
@@ -33,7 +34,7 @@ pub struct Invocation {
 /// A command that may start a runner in a way that reading cannot tell.
 #[derive(Clone, Debug)]
 pub struct Opaque {
-    pub scope: Scope,
+    pub environment: Environment,
     pub command: String,
     /// The project's own script that it runs.
     pub file: Option<PathBuf>,
@@ -76,105 +77,108 @@ impl<'a> Reader<'a> {
     /// What a package's script starts.
     pub fn of_script(owners: &'a [Package], package: &Package, name: &str) -> Findings {
         let mut reader = Self { owners, lines: 0, depth: 0, findings: Findings::default() };
-        reader.script(package, name, &[], Scope::default());
+        reader.script(package, name, &[], Environment::default());
         reader.findings
     }
 
     /// What a command starts. A single word is a whole line, quoted.
-    pub fn of_command(owners: &'a [Package], words: &[String], scope: Scope) -> Findings {
+    pub fn of_command(owners: &'a [Package], words: &[String], environment: Environment) -> Findings {
         let mut reader = Self { owners, lines: 0, depth: 0, findings: Findings::default() };
         match words {
-            [line] => reader.line(line, scope),
-            _ => reader.command(&words.iter().map(|word| Field::plain(word)).collect::<Vec<_>>(), scope),
+            [line] => reader.line(line, environment),
+            _ => reader.command(&words.iter().map(|word| Field::plain(word)).collect::<Vec<_>>(), environment),
         }
         reader.findings
     }
 
     /// Reads a package's script, with `extra` appended as `npm run script -- extra` does.
-    fn script(&mut self, package: &Package, name: &str, extra: &[Field], mut scope: Scope) {
+    fn script(&mut self, package: &Package, name: &str, extra: &[Field], mut environment: Environment) {
         let Some(script) = package.script(name) else { return };
-        scope.enter(package, name);
+        environment.enter(package, name);
         if let Some(before) = package.script(&format!("pre{name}")) {
-            self.line(before, scope.clone());
+            self.line(before, environment.clone());
         }
-        self.line(&format!("{script} {}", shell_words::join(texts(extra))), scope);
+        self.line(&format!("{script} {}", shell_words::join(texts(extra))), environment);
     }
 
-    fn line(&mut self, line: &str, scope: Scope) {
+    fn line(&mut self, line: &str, environment: Environment) {
         self.lines += 1;
         if self.lines <= MAX_LINES {
-            self.steps(&shell::parse(line), scope);
+            self.steps(&shell::parse(line), environment);
         }
     }
 
-    fn steps(&mut self, steps: &[Step], mut scope: Scope) {
+    fn steps(&mut self, steps: &[Step], mut environment: Environment) {
         for step in steps {
             match step {
-                Step::Subshell(inner) => self.steps(inner, scope.clone()),
+                Step::Subshell(inner) => self.steps(inner, environment.clone()),
                 Step::Command(words) => {
-                    let fields = words.iter().flat_map(|word| word.expand(&|name| scope.get(name)));
+                    let fields = words.iter().flat_map(|word| word.expand(&|name| environment.get(name)));
                     let fields: Vec<_> = fields.skip_while(|word| is_listed("then do else { !", &word.text)).collect();
-                    if !scope.apply_builtin(&fields) {
-                        self.command(&fields, scope.clone());
+                    if !environment.apply_builtin(&fields) {
+                        self.command(&fields, environment.clone());
                     }
                 }
             }
         }
     }
 
-    fn command(&mut self, words: &[Field], mut scope: Scope) {
-        let words = scope.assign(words);
+    fn command(&mut self, words: &[Field], mut environment: Environment) {
+        let words = environment.assign(words);
         if !words.is_empty() && self.depth < MAX_DEPTH {
             self.depth += 1;
-            self.program(words, scope);
+            self.program(words, environment);
             self.depth -= 1;
         }
     }
 
-    fn program(&mut self, words: &[Field], scope: Scope) {
+    fn program(&mut self, words: &[Field], environment: Environment) {
         let (program, args) = (&words[0], &words[1..]);
         let name = program_name(&program.text);
         let is_own = program.text.contains('/') && !program.text.contains("node_modules") && name != "node";
-        if is_own && scope.path(&program.text).starts_with(&scope.cwd) && scope.path(&program.text).is_file() {
-            return self.own_script(words, words, scope);
+        if is_own
+            && environment.path(&program.text).starts_with(&environment.cwd)
+            && environment.path(&program.text).is_file()
+        {
+            return self.own_script(words, words, environment);
         }
         if let Some(valued) = wrappers::valued_options(name) {
-            return self.wrapper(name, valued, args, scope);
+            return self.wrapper(name, valued, args, environment);
         }
         match name {
-            "node" | "tsx" => self.node(words, scope),
-            "npm" | "pnpm" | "yarn" | "bun" => self.package_manager(name, args, scope),
-            "turbo" | "nx" | "lerna" | "wsrun" | "rush" | "moon" => self.task_runner(args, &scope),
+            "node" | "tsx" => self.node(words, environment),
+            "npm" | "pnpm" | "yarn" | "bun" => self.package_manager(name, args, environment),
+            "turbo" | "nx" | "lerna" | "wsrun" | "rush" | "moon" => self.task_runner(args, &environment),
             "npm-run-all" | "npm-run-all2" | "run-s" | "run-p" => {
-                args.iter().for_each(|task| self.matching_scripts(&task.text, &scope));
+                args.iter().for_each(|task| self.matching_scripts(&task.text, &environment));
             }
-            "concurrently" | "conc" => self.concurrently(args, &scope),
+            "concurrently" | "conc" => self.concurrently(args, &environment),
             "sh" | "bash" | "zsh" => match leading_options(args, "-o") {
                 (options, [line, ..]) if options.iter().any(|(flag, _)| flag.ends_with('c')) => {
-                    self.line(&line.text, scope);
+                    self.line(&line.text, environment);
                 }
-                (_, script) => self.own_script(script, words, scope),
+                (_, script) => self.own_script(script, words, environment),
             },
             _ if is_listed(INERT, name) || args.iter().any(|word| word.text == "--noEmit") => {}
-            _ if self.runner(program, args, scope.clone()) => {}
-            _ => self.unknown(words, scope),
+            _ if self.runner(program, args, environment.clone()) => {}
+            _ => self.unknown(words, environment),
         }
     }
 
     /// Reads a shell script of the project's. `words` begin with its path, and `whole` is the command.
-    fn own_script(&mut self, words: &[Field], whole: &[Field], mut scope: Scope) {
+    fn own_script(&mut self, words: &[Field], whole: &[Field], mut environment: Environment) {
         let Some((script, args)) = words.split_first() else { return };
-        let path = scope.path(&script.text);
+        let path = environment.path(&script.text);
         let text = files::read_searchable(&path).unwrap_or_default();
         let is_shell = script.text.ends_with(".sh") || text.lines().next().is_some_and(|first| first.ends_with("sh"));
         if !is_shell {
-            return self.give_up(whole, Some(path), scope);
+            return self.give_up(whole, Some(path), environment);
         }
         let (known, opaque) = (self.findings.invocations.len(), self.findings.opaque.len());
-        let outer = scope.clone();
-        scope.set_local("@", Field::plain(&texts(args).join(" ")));
-        args.iter().zip(1..).for_each(|(word, number)| scope.set_local(&number.to_string(), word.clone()));
-        self.line(&text, scope);
+        let outer = environment.clone();
+        environment.set_local("@", Field::plain(&texts(args).join(" ")));
+        args.iter().zip(1..).for_each(|(word, number)| environment.set_local(&number.to_string(), word.clone()));
+        self.line(&text, environment);
         if self.findings.invocations.len() == known {
             self.findings.opaque.truncate(opaque);
             self.give_up(whole, Some(path), outer);
@@ -182,23 +186,23 @@ impl<'a> Reader<'a> {
     }
 
     /// A program such as `doppler run -- jest` still shows the command that it starts.
-    fn unknown(&mut self, words: &[Field], scope: Scope) {
+    fn unknown(&mut self, words: &[Field], environment: Environment) {
         let known = self.findings.invocations.len();
         let after_dashes = words.iter().position(|word| word.text == "--").map(|at| at + 1);
         let by_path = || words.iter().skip(1).position(|word| word.text.contains("node_modules/")).map(|at| at + 1);
         if let Some(start) = after_dashes.or_else(by_path) {
-            let (mut inner, opaque) = (scope.clone(), self.findings.opaque.len());
+            let (mut inner, opaque) = (environment.clone(), self.findings.opaque.len());
             inner.bypassed.push(words[0].text.clone());
             self.command(&words[start..], inner);
             self.findings.opaque.truncate(opaque);
         }
         if self.findings.invocations.len() == known {
-            self.give_up(words, None, scope);
+            self.give_up(words, None, environment);
         }
     }
 
-    fn give_up(&mut self, words: &[Field], file: Option<PathBuf>, scope: Scope) {
-        self.findings.opaque.push(Opaque { scope, command: texts(words).join(" "), file });
+    fn give_up(&mut self, words: &[Field], file: Option<PathBuf>, environment: Environment) {
+        self.findings.opaque.push(Opaque { environment, command: texts(words).join(" "), file });
     }
 }
 

@@ -3,6 +3,8 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use crate::model::shell::Field;
+
 #[derive(Debug, PartialEq)]
 pub enum Step {
     Command(Vec<Word>),
@@ -26,22 +28,6 @@ enum Piece {
     },
     /// The output of a command.
     Output(String),
-}
-
-/// A word after expansion.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Field {
-    pub text: String,
-    /// It has a wildcard outside quotes.
-    pub is_glob: bool,
-    /// Part of it is missing from `text`, because only running a command would tell.
-    pub is_computed: bool,
-}
-
-impl Field {
-    pub fn plain(text: &str) -> Self {
-        Self { text: text.to_owned(), ..Self::default() }
-    }
 }
 
 /// Deeper parentheses than this are read as if they were not there.

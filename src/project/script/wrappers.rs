@@ -1,7 +1,7 @@
 //! Programs that run the rest of their arguments as a command.
 
-use super::{Field, Reader, Scope, leading_options, texts};
-use crate::project::flags::is_listed;
+use super::{Environment, Field, Reader, leading_options, texts};
+use crate::model::text::is_listed;
 use crate::project::settings;
 
 /// Each with its options that take a value.
@@ -28,7 +28,7 @@ pub fn valued_options(program: &str) -> Option<&'static str> {
 }
 
 impl Reader<'_> {
-    pub(super) fn wrapper(&mut self, name: &str, valued: &str, args: &[Field], mut scope: Scope) {
+    pub(super) fn wrapper(&mut self, name: &str, valued: &str, args: &[Field], mut environment: Environment) {
         let has_subcommand = is_listed("dotenvx istanbul", name);
         let (options, mut command) = leading_options(args.get(usize::from(has_subcommand)..).unwrap_or(args), valued);
         let values = |flags: &str| -> Vec<&str> {
@@ -38,20 +38,20 @@ impl Reader<'_> {
         let fields = |texts: Vec<&str>| texts.into_iter().map(Field::plain).collect::<Vec<_>>();
         match name {
             "cross-env-shell" => {
-                let command = scope.assign(command);
-                return self.line(&texts(command).join(" "), scope);
+                let command = environment.assign(command);
+                return self.line(&texts(command).join(" "), environment);
             }
             "glob" => {
                 let line = format!("{} {}", values("-c --cmd").concat(), shell_words::join(texts(command)));
-                return self.line(&line, scope);
+                return self.line(&line, environment);
             }
             "nyc" | "c8" if command.first().is_some_and(|word| is_listed("report check-coverage", &word.text)) => {
                 return;
             }
             "nyc" => {
                 let given = values("-i --require").into_iter().map(String::from);
-                for module in given.chain(settings::nyc_requires(&scope.cwd)) {
-                    scope.node_args.extend(["--require".to_owned(), module]);
+                for module in given.chain(settings::nyc_requires(&environment.cwd)) {
+                    environment.node_args.extend(["--require".to_owned(), module]);
                 }
             }
             "timeout" => command = command.get(1..).unwrap_or_default(),
@@ -65,23 +65,23 @@ impl Reader<'_> {
                             .extend([variant, "local", &format!("{variant}.local")].map(|end| format!("{file}.{end}")));
                     }
                 }
-                scope.load_env_files(files.iter().map(String::as_str));
-                scope.assign(&fields(values("-v")));
+                environment.load_env_files(files.iter().map(String::as_str));
+                environment.assign(&fields(values("-v")));
             }
             "dotenvx" => {
-                scope.load_env_files(env_files("-f --env-file").into_iter().rev());
-                scope.assign(&fields(values("-e --env")));
+                environment.load_env_files(env_files("-f --env-file").into_iter().rev());
+                environment.assign(&fields(values("-e --env")));
             }
             "env-cmd" => {
                 let files = env_files("-f --file");
                 if values("-e --environments").is_empty() && !files[0].contains(".js") {
-                    scope.load_env_files(files);
+                    environment.load_env_files(files);
                 } else {
-                    scope.bypassed.push(name.to_owned());
+                    environment.bypassed.push(name.to_owned());
                 }
             }
             _ => {}
         }
-        self.command(command, scope);
+        self.command(command, environment);
     }
 }

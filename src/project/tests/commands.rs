@@ -24,7 +24,7 @@ fn a_root_script_is_followed_into_the_workspace_that_owns_the_file() {
     ] {
         project.scripts(".", json!({ "test": format!("B=1 npm test -w other; A=1 {script}") }));
         assert_eq!(project.command(IN_CART), "cd packages/cart && A=1 node vitest run --pool threads", "{script}");
-        assert!(project.plan(IN_CART).notes.is_empty());
+        assert!(project.route(IN_CART).notes.is_empty());
     }
 }
 
@@ -121,6 +121,6 @@ fn a_source_that_the_runner_compiles_itself_is_run_as_it_is() {
         let project = Project::new(script);
         let text = if script.contains("jest") { "it('works', f);" } else { NODE_TEST };
         project.write("src/a.test.ts", text).write("dist/a.test.js", text);
-        assert_eq!(project.plan("src/a.test.ts").file, "src/a.test.ts");
+        assert_eq!(project.route("src/a.test.ts").file, "src/a.test.ts");
     }
 }

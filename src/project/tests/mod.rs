@@ -13,9 +13,9 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::error::Error;
-use crate::host::{Cancel, Host};
-use crate::test_id::{TITLE_SEPARATOR, TestId};
+use crate::model::error::Error;
+use crate::model::test_id::{TITLE_SEPARATOR, TestId};
+use crate::process::{Cancel, Host};
 
 struct Project {
     _folder: tempfile::TempDir,
@@ -142,16 +142,16 @@ impl Project {
         self.resolve(pattern).unwrap_err().to_string().replace(&*self.root.to_string_lossy(), "<root>")
     }
 
-    fn plan(&self, file: &str) -> plan::Plan {
+    fn route(&self, file: &str) -> route::Route {
         if !self.root.join(file).exists() {
             self.write(file, "it('works', () => {});");
         }
-        plan::plans(file, &self.selection).unwrap_or_else(|error| panic!("{error}")).remove(0)
+        route::routes(file, &self.selection).unwrap_or_else(|error| panic!("{error}")).remove(0)
     }
 
     /// The launch's command, with the installed runner's path shortened to its name.
     fn command(&self, file: &str) -> String {
-        let shown = self.plan(file).launch.display().replace(&*self.root.to_string_lossy(), "<root>");
+        let shown = self.route(file).launch.display().replace(&*self.root.to_string_lossy(), "<root>");
         regex(r"(?:\.\./)*node_modules/([\w@/-]+)/bin\.js").replace(&shown, "$1").into_owned()
     }
 

@@ -99,7 +99,7 @@ fn a_shell_script_is_read() {
     for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
         project.write("scripts/test", text);
         assert_eq!(project.command(FILE), "TZ=UTC node jest -c unit.js --silent");
-        assert!(project.plan(FILE).notes.is_empty());
+        assert!(project.route(FILE).notes.is_empty());
     }
 }
 
@@ -108,21 +108,21 @@ fn a_wrapper_that_hides_the_runner_is_named() {
     let project = Project::new("TZ=UTC node scripts/test.js && rimraf tmp");
     project.write("scripts/test.js", "process.env.BABEL_ENV = 'test';\nrequire('jest').run(argv);");
     assert_eq!(project.command(FILE), "TZ=UTC BABEL_ENV=test node jest");
-    assert_has(&project.plan(FILE).notes.concat(), "cannot see how `node scripts/test.js` starts the tests, so Jest");
+    assert_has(&project.route(FILE).notes.concat(), "cannot see how `node scripts/test.js` starts the tests, so Jest");
 
     project.package(".", json!({ "scripts": { "test": "make test" }, "devDependencies": { "mocha": "11" } }));
     assert_eq!(project.command(FILE), "node mocha");
-    assert_has(&project.plan(FILE).notes.concat(), "`make test`");
+    assert_has(&project.route(FILE).notes.concat(), "`make test`");
 
     project.scripts(".", json!({ "test": "make test", "test:unit": "vitest" }));
     assert_eq!(project.command(FILE), "node vitest run");
-    assert_has(&project.plan(FILE).notes.concat(), "`make test` starts the tests, so it follows another script");
+    assert_has(&project.route(FILE).notes.concat(), "`make test` starts the tests, so it follows another script");
 }
 
 #[test]
 fn what_is_left_out_is_said() {
     let project = Project::new("");
-    let notes = |scripts| project.scripts(".", scripts).plan(FILE).notes.join("\n");
+    let notes = |scripts| project.scripts(".", scripts).route(FILE).notes.join("\n");
     assert_eq!(notes(json!({ "pretest": "eslint . && tsc --noEmit", "test": "jest && rimraf tmp" })), "");
     assert_eq!(
         notes(json!({ "pretest": "node seed.js", "test": "jest" })),
@@ -150,7 +150,7 @@ proptest! {
     fn a_runner_is_found_whatever_follows_it(
         rest in r#"(npm |run |tsx |node |--tsconfig |dotenv |glob |sh |cd |for |-c |-- |[ aé=$'"`\\(){}&|;<>#*-]){0,14}"#
     ) {
-        let found = script::Reader::of_command(&[], &[format!("jest; {rest}")], script::Scope::default());
+        let found = script::Reader::of_command(&[], &[format!("jest; {rest}")], script::Environment::default());
         prop_assert_eq!(found.invocations[0].runner, Runner::Jest);
     }
 }

@@ -8,8 +8,8 @@ use console::{Style, Term, truncate_str};
 
 use super::bar::Bar;
 use super::words;
-use crate::progress::Progress;
-use crate::render::text::{count, one_line, printable};
+use crate::model::progress::Progress;
+use crate::model::text::{count, one_line, printable};
 use crate::render::{github, stream};
 
 /// The bars are cleared when this is dropped.
@@ -24,7 +24,9 @@ pub struct Live {
 impl Live {
     pub fn start() -> Self {
         let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        let terminal = Some(Term::buffered_stderr()).filter(|terminal| terminal.is_term() && !is_dumb);
+        // Moving bars would erase the debug log.
+        let can_move = !is_dumb && !tracing::enabled!(tracing::Level::DEBUG);
+        let terminal = Some(Term::buffered_stderr()).filter(|terminal| terminal.is_term() && can_move);
         let live = Self { state: RefCell::default(), terminal, drawn_lines: Cell::new(0), started: Instant::now() };
         let _ = live.redraw(None, &["Finding the test…".to_owned()]);
         live
@@ -113,8 +115,8 @@ impl State {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnosis::ConditionName;
-    use crate::samples;
+    use crate::model::diagnosis::ConditionName;
+    use crate::model::samples;
 
     #[test]
     fn plain_lines_mark_milestones_not_runs() {

@@ -4,51 +4,52 @@ use console::measure_text_width;
 
 use super::bar::Bar;
 use super::words::{self, Fact};
-use crate::diagnosis::{Diagnosis, Site, Verdict};
-use crate::render::screen::Screen;
-use crate::render::text::{labelled, one_line, printable, wrap};
+use crate::model::diagnosis::{Diagnosis, Site, Verdict};
+use crate::model::text::{labelled, one_line, printable, wrap};
+use crate::render::viewport::Viewport;
 
 const LABEL_COLUMNS: usize = 13;
 /// A box's two borders, and a space inside each.
 const BORDER_COLUMNS: usize = 4;
 
-pub fn render(diagnosis: &Diagnosis, screen: Screen) -> String {
-    let mut blocks = vec![heading(diagnosis, screen), bars(diagnosis, screen), verdict_box(diagnosis, screen)];
-    blocks.extend(diagnosis.sites.iter().map(|site| code_frame(site, screen)));
-    let note = |note: &String| labelled("Note: ", &printable(note), screen.columns);
+pub fn render(diagnosis: &Diagnosis, viewport: Viewport) -> String {
+    let mut blocks = vec![heading(diagnosis, viewport), bars(diagnosis, viewport), verdict_box(diagnosis, viewport)];
+    blocks.extend(diagnosis.sites.iter().map(|site| code_frame(site, viewport)));
+    let note = |note: &String| labelled("Note: ", &printable(note), viewport.columns);
     blocks.push(diagnosis.notes.iter().flat_map(note).collect());
     // Never wrapped or boxed, so that it can be copied whole.
-    blocks
-        .extend(words::replay(diagnosis).map(|command| {
-            vec!["Replay the failure:".to_owned(), screen.style().bold().apply_to(command).to_string()]
-        }));
+    blocks.extend(
+        words::replay(diagnosis).map(|command| {
+            vec!["Replay the failure:".to_owned(), viewport.style().bold().apply_to(command).to_string()]
+        }),
+    );
     let blocks: Vec<_> = blocks.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
     blocks.join("\n\n")
 }
 
-fn heading(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
+fn heading(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
     let about = format!("{} · {} · {}", words::place(&diagnosis.test), diagnosis.runner, words::effort(diagnosis));
     vec![
-        screen.style().bold().apply_to(one_line(&diagnosis.test.id.name)).to_string(),
-        screen.style().dim().apply_to(about).to_string(),
+        viewport.style().bold().apply_to(one_line(&diagnosis.test.id.name)).to_string(),
+        viewport.style().dim().apply_to(about).to_string(),
     ]
 }
 
-fn bars(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
+fn bars(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
     let bars = diagnosis.conditions.iter().map(|condition| {
         let runs = condition.tally.runs;
         Bar { name: condition.name, runs, failed: condition.tally.failed, planned: runs }
     });
-    bars.map(|bar| bar.render(&screen.style())).collect()
+    bars.map(|bar| bar.render(&viewport.style())).collect()
 }
 
-fn verdict_box(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
+fn verdict_box(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
     let ink = match diagnosis.verdict {
-        Verdict::NotReproduced => screen.style().green(),
-        _ if diagnosis.failed_by_itself() => screen.style().red(),
-        _ => screen.style().yellow(),
+        Verdict::NotReproduced => viewport.style().green(),
+        _ if diagnosis.failed_by_itself() => viewport.style().red(),
+        _ => viewport.style().yellow(),
     };
-    let inner = screen.columns - BORDER_COLUMNS;
+    let inner = viewport.columns - BORDER_COLUMNS;
     let rule = |left, right| ink.apply_to(format!("{left}{}{right}", "─".repeat(inner + 2))).to_string();
     let row = |text: String| {
         let padding = " ".repeat(inner.saturating_sub(measure_text_width(&text)));
@@ -59,29 +60,29 @@ fn verdict_box(diagnosis: &Diagnosis, screen: Screen) -> Vec<String> {
     lines.extend(title.iter().map(|line| row(ink.clone().bold().apply_to(line).to_string())));
     lines.push(rule('├', '┤'));
     for Fact { label, text } in words::facts(diagnosis) {
-        let label = screen.style().bold().apply_to(format!("{label:LABEL_COLUMNS$}"));
+        let label = viewport.style().bold().apply_to(format!("{label:LABEL_COLUMNS$}"));
         lines.extend(labelled(&label.to_string(), &text, inner).into_iter().map(row));
     }
     lines.push(rule('╰', '╯'));
     lines
 }
 
-fn code_frame(site: &Site, screen: Screen) -> Vec<String> {
+fn code_frame(site: &Site, viewport: Viewport) -> Vec<String> {
     let lines = words::frame(site).into_iter().map(|(is_site, line)| {
-        let style = if is_site { screen.style() } else { screen.style().dim() };
-        style.apply_to(console::truncate_str(&line, screen.columns, "…")).to_string()
+        let style = if is_site { viewport.style() } else { viewport.style().dim() };
+        style.apply_to(console::truncate_str(&line, viewport.columns, "…")).to_string()
     });
-    std::iter::once(screen.style().bold().apply_to(words::site(site)).to_string()).chain(lines).collect()
+    std::iter::once(viewport.style().bold().apply_to(words::site(site)).to_string()).chain(lines).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnosis::{SuggestedCause, Suggestion};
-    use crate::render::text::is_hidden;
-    use crate::samples;
+    use crate::model::diagnosis::{SuggestedCause, Suggestion};
+    use crate::model::samples;
+    use crate::model::text::is_hidden;
 
-    const PLAIN: Screen = Screen { columns: 80, colour: false };
+    const PLAIN: Viewport = Viewport { columns: 80, colour: false };
 
     #[cfg(unix)]
     #[test]
@@ -103,12 +104,12 @@ mod tests {
 
     #[test]
     fn a_test_that_never_failed_says_what_that_rules_out() {
-        insta::assert_snapshot!(render(&samples::not_reproduced(), Screen { columns: 60, ..PLAIN }));
+        insta::assert_snapshot!(render(&samples::not_reproduced(), Viewport { columns: 60, ..PLAIN }));
     }
 
     #[test]
     fn colour_changes_nothing_else() {
-        let coloured = render(&samples::random(), Screen { colour: true, ..PLAIN });
+        let coloured = render(&samples::random(), Viewport { colour: true, ..PLAIN });
         assert!(coloured.contains('\x1b'));
         assert_eq!(console::strip_ansi_codes(&coloured), render(&samples::random(), PLAIN));
     }
@@ -118,12 +119,12 @@ mod tests {
         let hostile = format!("\x1b[2J\r日本語\t\u{202e}{}\n::error::x", "w".repeat(300));
         let mut diagnosis = samples::polluter();
         diagnosis.test.id.name.clone_from(&hostile);
-        diagnosis.culprits[0].name.clone_from(&hostile);
+        diagnosis.culprits[0] = diagnosis.test.id.clone().into();
         diagnosis.failure.as_mut().unwrap().message = hostile;
         for columns in [40, 80, 100] {
-            let screen = Screen { columns, colour: false };
-            assert!(verdict_box(&diagnosis, screen).iter().all(|line| measure_text_width(line) == columns));
-            assert!(!render(&diagnosis, screen).replace('\n', "").contains(is_hidden));
+            let viewport = Viewport { columns, colour: false };
+            assert!(verdict_box(&diagnosis, viewport).iter().all(|line| measure_text_width(line) == columns));
+            assert!(!render(&diagnosis, viewport).replace('\n', "").contains(is_hidden));
         }
     }
 }

@@ -1,9 +1,11 @@
 //! A diagnosis in words, the same in a terminal, a job summary and a page.
 
-use crate::diagnosis::{Diagnosis, Failure, Kind, Mode, Site, SuggestedCause, Suggestion, Tally, Target, Verdict};
-use crate::render::shell;
-use crate::render::text::{count, one_line, printable, shorten};
-use crate::test_id::TestId;
+use crate::model::diagnosis::{
+    Diagnosis, Failure, Kind, Mode, Site, SuggestedCause, Suggestion, Tally, Target, Verdict,
+};
+use crate::model::shell;
+use crate::model::test_id::{Neighbour, TestId};
+use crate::model::text::{count, one_line, printable, shorten};
 
 const FAILURE_LINES: usize = 6;
 const LINE_CHARACTERS: usize = 160;
@@ -121,11 +123,11 @@ fn suggestion(suggestion: &Suggestion) -> String {
     format!("Unproven: the model {model} suspects {cause}.")
 }
 
-fn culprit_name(culprit: &TestId, target: &TestId) -> String {
+fn culprit_name(culprit: &Neighbour, target: &TestId) -> String {
     one_line(&match culprit {
-        TestId { name, file, .. } if name.is_empty() => format!("the code that runs when {file} loads"),
-        TestId { name, file, .. } if *file != target.file => format!("{name} ({file})"),
-        TestId { name, .. } => name.clone(),
+        Neighbour::Loading { file } => format!("the code that runs when {file} loads"),
+        Neighbour::Test(TestId { name, file, .. }) if *file != target.file => format!("{name} ({file})"),
+        Neighbour::Test(TestId { name, .. }) => name.clone(),
     })
 }
 

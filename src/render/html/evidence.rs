@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use crate::diagnosis::{Diagnosis, Site, Tally, WitnessHalf};
+use crate::model::diagnosis::{Diagnosis, Site, Tally, WitnessHalf};
+use crate::model::text::printable;
 use crate::render::diagnosis::words;
-use crate::render::text::printable;
 
 pub fn render(diagnosis: &Diagnosis) -> Markup {
     html! {

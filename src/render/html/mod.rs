@@ -5,9 +5,9 @@ mod evidence;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::diagnosis::words;
-use super::text::{count, one_line, printable};
-use crate::diagnosis::{Diagnosis, Verdict};
-use crate::history::Record;
+use crate::model::diagnosis::{Diagnosis, Verdict};
+use crate::model::text::{count, one_line, printable};
+use crate::store::history::Record;
 
 /// Keeps the page small enough to attach.
 const MOST_TESTS: usize = 1000;

@@ -1,0 +1,65 @@
+// Reads the tree and the events of jest-circus.
+'use strict';
+const { ownFrames } = require('../../stack.js');
+
+/** @import { Trial } from '../../trial.js' */
+/** @typedef {any} Node a describe block or a test */
+
+/**
+ * @param {string} file
+ * @param {string} absolute
+ * @param {() => any} state jest-circus's
+ * @returns {import('../../order.js').Tree<Node>}
+ */
+function treeOf(file, absolute, state) {
+  /** @type {(node: Node) => boolean} */
+  const isOff = (node) => Boolean(node) && (node.mode === 'skip' || node.mode === 'todo' || isOff(node.parent));
+  /** @type {(node: Node) => string[]} */
+  const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.name] : []);
+  return {
+    children: (node) => node.children,
+    setChildren: (block, children) => (block.children = children),
+    title: (node) => String(node.name),
+    file: () => file,
+    isSkipped: (test) =>
+      isOff(test) ||
+      state().testNamePattern?.test(titlesOf(test).join(' ')) === false ||
+      (state().hasFocusedTests && test.mode !== 'only'),
+    isConcurrent: (test) => Boolean(test.concurrent),
+    line: (test) => ownFrames(String(test.asyncError?.stack)).find((frame) => frame.file === absolute)?.line,
+  };
+}
+
+/**
+ * Jest keeps an error beside one made where the test was declared. A timeout is only a string.
+ * @param {unknown} entry
+ */
+function errorOf(entry) {
+  if (!Array.isArray(entry)) return entry;
+  const [error, declared] = entry;
+  return error ?? declared;
+}
+
+/**
+ * @param {Trial<Node>} trial
+ * @param {any} realm
+ * @param {any} event
+ * @param {any} state
+ */
+function onEvent(trial, realm, { name, test }, state) {
+  if (name === 'run_start') {
+    const root = state.rootDescribeBlock;
+    root.children = trial.arrange(root.children);
+    if (root.children.length === 0) root.hooks = [];
+    if (state.describeRetryOptions) state.describeRetryOptions = new WeakMap();
+    Object.defineProperty(realm, Symbol.for('RETRY_TIMES'), { get: () => 0, set() {}, configurable: true });
+  } else if (name === 'test_start') {
+    trial.begin(test, test.timeout ?? state.testTimeout);
+  } else if (name === 'test_skip' || name === 'test_todo') {
+    trial.end(test, 'skipped');
+  } else if (name === 'test_done') {
+    trial.end(test, test.errors.length > 0 ? 'failed' : 'passed', errorOf(test.errors[0]));
+  }
+}
+
+module.exports = { onEvent, treeOf };

@@ -1,0 +1,39 @@
+// Preloaded into every Node process of a suite that runs by its own command. Each runner's hook reports its failures.
+'use strict';
+const EventEmitter = require('node:events');
+const { appendFileSync } = require('node:fs');
+const path = require('node:path');
+const { stripVTControlCharacters } = require('node:util');
+const { lineOf } = require('./channel.js');
+const { SEPARATOR } = require('./order.js');
+
+let records = '';
+
+/** @param {import('./protocol.js').SuiteBrief} brief */
+function start(brief) {
+  records = brief.records;
+  for (const hook of brief.hooks) require(hook).observe();
+}
+
+/** @param {{ titles: string[], file?: string, error?: { message?: string, stack?: string }, isOutsideTest?: boolean }} failure */
+function reportFailure({ titles, file, error, isOutsideTest = false }) {
+  const [message, stack] = [error?.message, error?.stack].map((text) =>
+    text ? stripVTControlCharacters(String(text)) : null,
+  );
+  const name = titles.join(SEPARATOR) || path.basename(file ?? 'the suite');
+  appendFileSync(records, lineOf({ type: 'failure', name, file: file ?? null, message, stack, isOutsideTest }));
+}
+
+/**
+ * For a runner that tells its reporters through an emitter that cannot be reached from outside.
+ * @param {(emitter: object, event: string | symbol, args: any[]) => void} listener
+ */
+function onEveryEvent(listener) {
+  const { emit } = EventEmitter.prototype;
+  EventEmitter.prototype.emit = function (/** @type {string | symbol} */ event, /** @type {any[]} */ ...args) {
+    listener(this, event, args);
+    return emit.call(this, event, ...args);
+  };
+}
+
+module.exports = { onEveryEvent, reportFailure, start };

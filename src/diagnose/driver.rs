@@ -1,0 +1,150 @@
+//! Carries out what inputs propose: it spends the budget, minimises, confirms and blames.
+
+use std::collections::VecDeque;
+
+use tracing::debug;
+
+use super::evidence::{Lesson, Seen};
+use super::input::{Blame, Experiment, Explanation, Input, Next, Pair, Proposal};
+use super::lab::{Attempt, Lab, Purpose, Stop};
+use super::minimise::minimise;
+use super::trials::{Trial, Variation};
+use crate::model::signature::Thrown;
+use crate::model::trace::CallSite;
+
+/// With fewer pairs than this in all, each is rehearsed.
+const PLENTY_OF_PAIRS: u32 = 5;
+const REHEARSALS: u32 = 2;
+
+/// A confirmed pair, explained.
+pub struct Finding {
+    pub pair: Pair,
+    /// Of the failing half and the passing half.
+    pub descriptions: [String; 2],
+    pub failure: Thrown,
+    pub sites: Vec<CallSite>,
+    pub explanation: Explanation,
+}
+
+pub struct Driver<'a, 'b> {
+    pub lab: &'b mut Lab<'a>,
+    /// The pair that was being confirmed when the diagnosis stopped.
+    pub suspect: Option<String>,
+}
+
+impl Driver<'_, '_> {
+    /// Gives each input its turn, until one has a cause or none has more to propose.
+    pub fn search(&mut self, inputs: Vec<Box<dyn Input>>) -> Attempt<Option<Finding>> {
+        let mut waiting = VecDeque::from(inputs);
+        while let Some(mut input) = waiting.pop_front() {
+            let mut rng = self.lab.rng().fork();
+            loop {
+                let Proposal { activity, experiments, next } = input.propose(self.lab.evidence(), &mut rng);
+                if experiments.is_empty() && next != Next::AtOnce {
+                    debug!(?next, "{activity}");
+                }
+                if let Some(finding) = self.carry_out(experiments, &*input, Purpose::Search(activity))? {
+                    return Ok(Some(finding));
+                }
+                if next != Next::AtOnce {
+                    waiting.extend((next == Next::AfterTheOthers).then_some(input));
+                    break;
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn carry_out(&mut self, all: Vec<Experiment>, input: &dyn Input, purpose: Purpose) -> Attempt<Option<Finding>> {
+        for experiment in all {
+            let mut finding = None;
+            match experiment {
+                Experiment::Run(trial) => _ = self.lab.run(&trial, purpose)?,
+                Experiment::ListNeighbours => self.lab.list_neighbours()?,
+                Experiment::Note(text) => self.lab.note(text),
+                Experiment::If { setting, expected, times, then, otherwise } => {
+                    debug!(?expected, times, "checking a lead");
+                    let holds = self.lab.holds(&setting, expected, times, purpose)?;
+                    finding = self.carry_out(if holds { then } else { otherwise }, input, purpose)?;
+                }
+                Experiment::Narrow { items, with, effect, other } => {
+                    let narrowing = Purpose::Search("narrowing down the culprits");
+                    let few =
+                        minimise(&Vec::from_iter(0..items), |some| self.lab.holds(&with(some), effect, 1, narrowing))?;
+                    finding = self.prove(Pair::of(with(&few), effect, other), input, purpose)?;
+                }
+                Experiment::Confirm(pair) => finding = self.prove(pair, input, purpose)?,
+            }
+            if finding.is_some() {
+                return Ok(finding);
+            }
+        }
+        Ok(None)
+    }
+
+    fn prove(&mut self, pair: Pair, input: &dyn Input, purpose: Purpose) -> Attempt<Option<Finding>> {
+        if self.lab.evidence().pairs_tried() == self.lab.budget().pairs() {
+            return Err(Stop::OutOfPairs);
+        }
+        let descriptions = [&pair.failing, &pair.passing].map(|half| input.describe(half, &pair, self.lab.evidence()));
+        let suspect = self.suspect.insert(format!("it failed {}, and passed {}", descriptions[0], descriptions[1]));
+        debug!(suspect);
+        let is_confirmed = self.rehearse(&pair, purpose)? && self.confirm(&pair, &descriptions[0])?;
+        debug!(is_confirmed);
+        self.suspect = None;
+        let Some(failure) = self.lab.evidence().last_failure().filter(|_| is_confirmed).cloned() else {
+            return Ok(None);
+        };
+        let sites = self.blame(input.blame(&pair, self.lab.evidence()), &pair);
+        let explanation = input.explain(&pair, &sites, self.lab.evidence());
+        Ok(explanation.map(|explanation| Finding { pair, descriptions, failure, sites, explanation }))
+    }
+
+    /// Pairs are few. With plenty left, the confirmation is its own rehearsal, since it gives up at the first surprise.
+    fn rehearse(&mut self, Pair { failing, passing }: &Pair, purpose: Purpose) -> Attempt<bool> {
+        let lab = &mut *self.lab;
+        let is_scarce = lab.evidence().pairs_tried() > 0 || lab.budget().pairs() < PLENTY_OF_PAIRS;
+        if !is_scarce || lab.afford(2 * REHEARSALS, purpose).is_err() {
+            return Ok(true);
+        }
+        Ok(lab.holds(failing, Seen::Failed, REHEARSALS, purpose)?
+            && lab.holds(passing, Seen::Passed, REHEARSALS, purpose)?)
+    }
+
+    /// The size is fixed and the sequence shuffled before any run, and only a perfect split will do. That is what makes
+    /// the stated confidence hold whatever the disk or the machine's load does meanwhile.
+    fn confirm(&mut self, Pair { failing, passing }: &Pair, description: &str) -> Attempt<bool> {
+        let lab = &mut *self.lab;
+        lab.learn(Lesson::PairTried);
+        let mut sequence = [(failing, Seen::Failed), (passing, Seen::Passed)].repeat(lab.budget().a_side as usize);
+        lab.rng().shuffle(&mut sequence);
+        for (setting, expected) in sequence {
+            if !lab.holds(setting, expected, 1, Purpose::Confirm)? {
+                return Ok(false);
+            }
+        }
+        let fails_cold = lab.replay(failing)?;
+        if !fails_cold {
+            lab.note(format!("It always failed {description} in a warm runner, but not in the replay command."));
+        }
+        Ok(fails_cold)
+    }
+
+    /// Nothing, if the budget ends first: the cause is proved either way.
+    fn blame(&mut self, blame: Blame, Pair { failing, passing }: &Pair) -> Vec<CallSite> {
+        let lab = &mut *self.lab;
+        let sites = match blame {
+            Blame::These(sites) => Ok(sites),
+            Blame::Deciding(source) => minimise(&lab.evidence().facts().sites_of(source), |some| {
+                let sites = some.iter().map(|site| site.id.clone()).collect();
+                let variation = Some(Variation::Split { sites, other: passing.clone() });
+                Ok(lab.run(&Trial { variation, ..failing.clone().into() }, Purpose::Blame)?.seen == Seen::Passed)
+            }),
+            Blame::Leaked => lab.run(&Trial::probe(failing.clone()), Purpose::Blame).map(|entry| {
+                let leaks = entry.outcome.trace.leaks.iter().inspect(|leak| debug!(?leak.test, leak.site.what));
+                leaks.map(|leak| leak.site.clone()).collect()
+            }),
+        };
+        sites.unwrap_or_default()
+    }
+}

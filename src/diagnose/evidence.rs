@@ -1,0 +1,240 @@
+//! The append-only log of a diagnosis's trials, and what it says. Only the lab adds to it; inputs ask it.
+
+use fastrand::Rng;
+
+use super::Subject;
+use super::facts::Facts;
+use super::natural::{Natural, Runs, Tendency};
+use super::trials::{Outcome, Status, Trial};
+use crate::model::diagnosis::{ConditionName, Mode};
+use crate::model::setting::{Order, Pace, Setting};
+use crate::model::signature::Thrown;
+use crate::model::test_id::Neighbour;
+use crate::model::trace::Source;
+use crate::runners::Idioms;
+
+/// What a run says about the failure in question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seen {
+    Passed,
+    Failed,
+    /// No record, another failure, or one that only the instrument causes.
+    Other,
+}
+
+pub struct Entry {
+    pub setting: Setting,
+    /// The screen's condition that it was a run of.
+    pub condition: Option<ConditionName>,
+    pub outcome: Outcome,
+    /// As judged by what was known when it ended.
+    pub seen: Seen,
+}
+
+pub struct Evidence<'a> {
+    pub subject: &'a Subject,
+    log: Vec<Entry>,
+    /// Earlier entries came from a warm runner that proved to matter, and no longer count.
+    counts_from: usize,
+    /// Sums of the entries that count, kept so that no query reads the whole log again.
+    natural: Natural,
+    /// Call ids depend on the order, so each has its own facts: alone, declared, and all the rest.
+    facts: [Facts; 3],
+    passing_seed: Option<u32>,
+    context: Order,
+    has_seed_clash: bool,
+    neighbours: Option<Vec<Neighbour>>,
+    pairs_tried: u32,
+}
+
+/// What the lab records.
+impl<'a> Evidence<'a> {
+    pub fn new(subject: &'a Subject) -> Self {
+        Self {
+            subject,
+            log: Vec::new(),
+            counts_from: 0,
+            natural: Natural::reporting(subject.reported_failure.clone()),
+            facts: Default::default(),
+            passing_seed: None,
+            context: Order::Alone,
+            has_seed_clash: false,
+            neighbours: None,
+            pairs_tried: 0,
+        }
+    }
+
+    pub fn append(&mut self, trial: &Trial, condition: Option<ConditionName>, outcome: Outcome) -> &Entry {
+        let Trial { setting, variation, .. } = trial;
+        if outcome.status.counts() {
+            self.facts[index_of(&setting.order)].learn(setting, &outcome);
+        }
+        if *setting == Setting::in_order(setting.order.clone()) {
+            self.natural.add(&setting.order, &outcome.status);
+        }
+        if setting.order == self.context && outcome.status == Status::Passed && variation.is_none() {
+            self.passing_seed = self.passing_seed.or(setting.seed);
+        }
+        let seen = self.judge(setting, &outcome);
+        self.log.push(Entry { setting: setting.clone(), condition, outcome, seen });
+        &self.log[self.log.len() - 1]
+    }
+
+    pub fn learn(&mut self, lesson: Lesson) {
+        match lesson {
+            Lesson::WarmRunsMislead => {
+                self.counts_from = self.log.len();
+                self.natural = Natural::reporting(self.subject.reported_failure.clone());
+                (self.facts, self.passing_seed) = Default::default();
+            }
+            Lesson::NeverRunsAlone => self.natural.alone = Runs::default(),
+            Lesson::NeedsItsPlace => self.context = Order::Declared,
+            Lesson::SeedsClash => self.has_seed_clash = true,
+            Lesson::Neighbours(all) => self.neighbours = Some(all),
+            Lesson::PairTried => self.pairs_tried += 1,
+        }
+    }
+}
+
+/// What the diagnosis comes to know besides the outcome of a trial. None is ever taken back.
+#[derive(Debug)]
+pub enum Lesson {
+    /// The runs so far say more about the warm runner than about the test.
+    WarmRunsMislead,
+    /// No real run has the test alone, so its failures there are no flake.
+    NeverRunsAlone,
+    /// Alone it only fails in some other way, so inputs are searched in its usual place.
+    NeedsItsPlace,
+    /// The test fails when a seed is used a second time, so none can be held.
+    SeedsClash,
+    /// All that could run before the target, in declared order.
+    Neighbours(Vec<Neighbour>),
+    PairTried,
+}
+
+/// What anyone may ask.
+impl Evidence<'_> {
+    /// Every entry that counts, oldest first.
+    pub fn entries(&self) -> &[Entry] {
+        &self.log[self.counts_from..]
+    }
+
+    /// What the latest trial under `setting` showed.
+    pub fn latest(&self, setting: &Setting) -> Option<Seen> {
+        self.entries().iter().rfind(|entry| entry.setting == *setting).map(|entry| entry.seen)
+    }
+
+    /// Every run that gave a result, whatever its setting: true for a failure.
+    pub fn sequence(&self) -> Vec<bool> {
+        let statuses = self.entries().iter().map(|entry| &entry.outcome.status);
+        statuses.filter(|status| status.counts()).map(|status| *status != Status::Passed).collect()
+    }
+
+    pub fn has_ever_passed(&self) -> bool {
+        self.log.iter().any(|entry| entry.outcome.status == Status::Passed)
+    }
+
+    pub fn last_failure(&self) -> Option<&Thrown> {
+        self.log.iter().rev().find_map(|entry| match &entry.outcome.status {
+            Status::Failed(error) => Some(error),
+            _ => None,
+        })
+    }
+
+    /// A condition's runs that gave a result.
+    pub fn screened(&self, name: ConditionName) -> impl Iterator<Item = &Entry> {
+        self.entries().iter().filter(move |entry| entry.condition == Some(name) && entry.outcome.status.counts())
+    }
+
+    /// The same, judged by what is known now.
+    pub fn seen_under(&self, name: ConditionName) -> Vec<Seen> {
+        self.screened(name).map(|entry| self.judge(&entry.setting, &entry.outcome)).collect()
+    }
+
+    /// The tests that run before the target in declared order.
+    pub fn usual_neighbours(&self) -> &[Neighbour] {
+        let is_in_place = |entry: &&Entry| entry.setting.order == Order::Declared && entry.outcome.status.counts();
+        self.log.iter().rfind(is_in_place).map_or(&[], |entry| &entry.outcome.neighbours)
+    }
+
+    /// None until an input has asked for them to be listed.
+    pub fn neighbours(&self) -> Option<&[Neighbour]> {
+        self.neighbours.as_deref()
+    }
+
+    pub fn natural(&self) -> &Natural {
+        &self.natural
+    }
+
+    /// The order in which the other inputs are searched.
+    pub fn context(&self) -> &Order {
+        &self.context
+    }
+
+    pub fn facts(&self) -> &Facts {
+        self.facts_in(&self.context)
+    }
+
+    pub fn facts_in(&self, order: &Order) -> &Facts {
+        &self.facts[index_of(order)]
+    }
+
+    pub fn neighbours_touch(&self, source: Source) -> bool {
+        self.facts.iter().any(|facts| facts.neighbour_sources.contains(&source))
+    }
+
+    pub fn tendency(&self) -> Tendency {
+        self.natural.tendency(&self.context)
+    }
+
+    pub fn can_hold_seed(&self) -> bool {
+        !self.has_seed_clash
+    }
+
+    pub fn can_shift_clock(&self) -> bool {
+        self.subject.mode != Mode::Safe
+    }
+
+    pub fn pairs_tried(&self) -> u32 {
+        self.pairs_tried
+    }
+
+    pub fn idioms(&self) -> &'static Idioms {
+        &self.subject.runner.profile().idioms
+    }
+
+    /// The setting that a search for any input but the seed starts from.
+    pub fn base(&self, rng: &mut Rng) -> Setting {
+        let holds_seed = self.facts().touches(Source::Random) && self.can_hold_seed();
+        let seed = holds_seed.then(|| self.passing_seed.unwrap_or_else(|| new_seed(rng)));
+        Setting { seed, ..Setting::in_order(self.context.clone()) }
+    }
+
+    /// The rules of evidence.
+    fn judge(&self, setting: &Setting, outcome: &Outcome) -> Seen {
+        let error = match &outcome.status {
+            Status::Passed => return Seen::Passed,
+            Status::Void(_) => return Seen::Other,
+            Status::Failed(error) => error,
+        };
+        let counts = self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
+            // A slower machine does make a test that is close to its limit time out.
+            (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
+            _ => !error.is_timeout() && !self.facts_in(&setting.order).has_guard_fired(&outcome.trace),
+        });
+        if counts { Seen::Failed } else { Seen::Other }
+    }
+}
+
+/// Short enough to read aloud.
+pub fn new_seed(rng: &mut Rng) -> u32 {
+    rng.u32(1..1_000_000)
+}
+
+fn index_of(order: &Order) -> usize {
+    match order {
+        Order::Alone => 0,
+        Order::Declared => 1,
+        Order::After { .. } => 2,
+    }
+}

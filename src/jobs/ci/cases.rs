@@ -1,0 +1,122 @@
+//! The tests that a job is to diagnose.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::time::Instant;
+
+use crate::jobs::failure;
+use crate::junit::{self, TestResult};
+use crate::model::error::Result;
+use crate::model::options::Selection;
+use crate::process::Host;
+use crate::project;
+use crate::trial::suite::{self, WholeRun};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Case {
+    /// A pattern, or the name that a report gives.
+    pub name: String,
+    /// As in a test's id.
+    pub file: Option<String>,
+    /// The text of its failure.
+    pub failure: Option<String>,
+    /// It is known to have failed before this job looks at it.
+    pub has_failed: bool,
+    /// Why it cannot be diagnosed.
+    pub obstacle: Option<String>,
+}
+
+impl Case {
+    pub fn named(pattern: &str) -> Self {
+        Self { name: pattern.to_owned(), ..Self::default() }
+    }
+}
+
+/// What fails in one run of the suite. A command that did not succeed gives at least one case.
+pub fn failures_of_suite(selection: &Selection, deadline: Instant, host: &Host) -> Result<Vec<Case>> {
+    let WholeRun { command, status, failures } = suite::run(selection, deadline, host)?;
+    let mut cases = failures_in(&failures, selection);
+    let obstacle = match status {
+        Some(status) if status.success() => return Ok(Vec::new()),
+        None => Some("it was stopped when the job's time ran out. Raise --budget.".to_owned()),
+        Some(status) => cases.is_empty().then(|| {
+            format!("it failed ({status}), but no test was seen to fail. See its output, or use --from-junit.")
+        }),
+    };
+    cases.extend(obstacle.map(|obstacle| Case { obstacle: Some(obstacle), ..Case::named(&command) }));
+    Ok(cases)
+}
+
+/// Each test that failed, once, though several reports may list it.
+pub fn failures_in(results: &[TestResult], selection: &Selection) -> Vec<Case> {
+    let mut seen = HashSet::new();
+    let failed = results.iter().filter(|result| failure::has_failed(result) && !result.failed_by_subtest);
+    let distinct = failed.filter(|result| seen.insert((&result.id, &result.file)));
+    let case = |result: &TestResult| {
+        let file = result.file.as_deref().and_then(|reported| in_this_checkout(reported, selection));
+        Case {
+            name: result.id.clone(),
+            failure: failure::of_result(result),
+            // Runners name a file that does not load after itself.
+            has_failed: !(result.outside_test && junit::is_script(&result.id)),
+            obstacle: obstacle(result),
+            file,
+        }
+    };
+    distinct.map(case).collect()
+}
+
+fn obstacle(result: &TestResult) -> Option<String> {
+    if result.outside_test {
+        let message = result.message.as_deref().unwrap_or("the runner gave no reason");
+        return Some(format!("this is a file or hook that failed, not a test: {message}"));
+    }
+    result
+        .file
+        .as_deref()
+        .is_some_and(|file| !junit::is_script(file))
+        .then(|| "it is not a JavaScript test. To see whether it is flaky, use flakehunter.".to_owned())
+}
+
+/// A report may come from a checkout in another folder, so the longest end of its path that exists here is taken.
+fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
+    let path = reported.replace('\\', "/");
+    let mut ends = std::iter::once(&*path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+    let folders = [&selection.cwd, project::root(&selection.cwd)];
+    let end = ends.find(|end| folders.iter().any(|folder| folder.join(end).is_file()));
+    project::locate(selection, Path::new(end.unwrap_or(&path))).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::options::Options;
+
+    #[test]
+    fn a_report_from_another_machine_names_this_checkouts_files() {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("test")).unwrap();
+        std::fs::write(root.path().join("test/a.test.js"), "").unwrap();
+        let report = r#"<testsuite>
+            <testcase name="passes" file="test/a.test.js"/>
+            <testcase name="fails" file="D:\a\shop\test\a.test.js"><failure message="no"/></testcase>
+            <testcase name="fails" file="D:\a\shop\test\a.test.js"><failure message="no"/></testcase>
+            <testcase name="retried" file="/gone/b.test.js"><flakyFailure message="once"/></testcase>
+            <testcase name="test_total" file="cart.py"><failure/></testcase>
+            </testsuite>"#;
+        let cases = failures_in(&junit::parse(report).unwrap(), &Options::new(root.path().into()).selection);
+        let outline: Vec<_> = cases
+            .iter()
+            .map(|it| (&*it.name, it.file.as_deref(), it.failure.as_deref(), it.obstacle.is_some()))
+            .collect();
+        assert_eq!(
+            outline,
+            [
+                ("fails", Some("test/a.test.js"), Some("no"), false),
+                ("retried", None, Some("once"), false),
+                ("test_total", None, None, true)
+            ]
+        );
+        assert!(cases.iter().all(|case| case.has_failed));
+    }
+}

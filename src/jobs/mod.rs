@@ -1,0 +1,9 @@
+//! A file for each job that a command or the library can ask for. Only these wire the floors below together.
+
+pub mod ci;
+pub mod failure;
+pub mod replay;
+mod suggest;
+pub mod verify;
+pub mod watch;
+mod worktree;

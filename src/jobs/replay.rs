@@ -1,0 +1,73 @@
+//! Runs one test once, under a given setting.
+
+use crate::diagnose::{Outcome, Status, Trials};
+use crate::model::diagnosis::{FORMAT_VERSION, Failure, Target};
+use crate::model::error::{Error, Result};
+use crate::model::options::Options;
+use crate::model::results::Replay;
+use crate::model::setting::{Flags, Order, Pace, Reads, Setting};
+use crate::model::test_id::{ListedTest, Neighbour};
+use crate::process::{self, Host};
+use crate::project;
+use crate::trial::{Expect, ProjectTrials};
+
+pub fn replay(pattern: &str, held: &Flags, options: &Options, host: &Host) -> Result<Replay> {
+    let mut trials = ProjectTrials::open(pattern, options, host, Expect::One)?;
+    let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
+    replay_found(&mut trials, setting)
+}
+
+pub(super) fn replay_found(trials: &mut ProjectTrials, mut setting: Setting) -> Result<Replay> {
+    if matches!(setting.pace, Some(Pace::Slowdown { .. })) && !process::CAN_PAUSE {
+        return Err(Error::new("--slowdown needs Linux or macOS: this platform cannot pause a process"));
+    }
+    let ListedTest { id, line, .. } = trials.resolved.target.clone();
+    if let Order::After { tests } = &mut setting.order {
+        tests.iter_mut().for_each(|test| complete(test, &trials.resolved.file_tests));
+        if let Some(test) = tests.iter().find(|test| !trials.resolved.launch.root.join(test.file()).is_file()) {
+            return Err(Error::new(format!(
+                "there is no file {}. Diagnose the test again for a new command.",
+                test.file()
+            )));
+        }
+    }
+    let outcome = trials.run(&setting.clone().into())?;
+    tracing::debug!(?setting, ?outcome.status, test_took = ?outcome.duration);
+    let failure = match &outcome.status {
+        Status::Void(reason) => return Err(Error::new(format!("the test did not run: {reason}"))),
+        Status::Failed(error) => Some(Failure::of(error, 1)),
+        Status::Passed => None,
+    };
+    if let Order::After { tests } = &setting.order
+        && let Some(Neighbour::Test(test)) =
+            tests.iter().find(|test| !test.is_loading() && !outcome.neighbours.contains(test))
+    {
+        return Err(Error::new(format!(
+            "{} has no test \"{}\" that can run before this one. If it was renamed, give its new name.",
+            test.file, test.name
+        )));
+    }
+    let notes = if failure.is_none() { unmade_calls(&setting, &outcome) } else { Vec::new() };
+    Ok(Replay { version: FORMAT_VERSION, test: Target { id, line }, setting, failure, notes })
+}
+
+/// A person may type a part of a neighbour's name, as for the target.
+fn complete(neighbour: &mut Neighbour, file_tests: &[ListedTest]) {
+    let Neighbour::Test(test) = neighbour else { return };
+    let is_exact = file_tests.iter().any(|known| known.id == *test);
+    if let (false, [only]) = (is_exact, &project::find(&test.name, file_tests)[..])
+        && only.id.file == test.file
+    {
+        *test = only.id.clone();
+    }
+}
+
+fn unmade_calls(setting: &Setting, outcome: &Outcome) -> Vec<String> {
+    let held = match (&setting.pace, &setting.reads) {
+        (Some(Pace::Late { call, .. } | Pace::Stall { call, .. }), _) => std::slice::from_ref(call),
+        (_, Some(Reads::SameMs { calls })) => calls,
+        _ => &[],
+    };
+    let unmade = held.iter().filter(|call| !outcome.trace.has_call(call));
+    unmade.map(|call| format!("The test no longer makes the call {}, so it was not held.", call.as_str())).collect()
+}

@@ -1,0 +1,53 @@
+//! Posts to the model through Node's `fetch`, so the addon needs no TLS stack and never holds the key.
+
+use std::io::{self, Read, Seek};
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::process::{self, Group, Host};
+use crate::store::config::Model;
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What `npm/lib/ask-model.js` prints.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Reply {
+    Body(String),
+    Failure(String),
+}
+
+/// The body of a successful response, or why there is none.
+pub fn post(model: &Model, body: &Value, host: &Host) -> Result<String, String> {
+    match exchange(model, body, host) {
+        Ok(Reply::Body(body)) => Ok(body),
+        Ok(Reply::Failure(reason)) => Err(reason),
+        Err(error) => Err(format!("the request could not be made: {error}")),
+    }
+}
+
+fn exchange(model: &Model, body: &Value, host: &Host) -> io::Result<Reply> {
+    let request = tempfile::NamedTempFile::new()?;
+    serde_json::to_writer(&request, &json!({ "url": model.url, "body": body }))?;
+    let mut output = tempfile::tempfile()?;
+    let mut command = process::program(&host.node);
+    command.arg(host.scripts.join("lib").join("ask-model.js")).arg(request.path());
+    let mut child = Group::spawn(command.stdout(output.try_clone()?).stderr(Stdio::null()))?;
+    let (started, timeout) = (Instant::now(), model.timeout_ms.unwrap_or(DEFAULT_TIMEOUT));
+    if child.wait_while(|| !host.cancel.is_requested() && started.elapsed() <= timeout)?.is_none() {
+        let late = format!("no answer came in {} ms", timeout.as_millis());
+        return Ok(Reply::Failure(if host.cancel.is_requested() {
+            "the request was interrupted".into()
+        } else {
+            late
+        }));
+    }
+    let mut printed = String::new();
+    output.rewind()?;
+    output.read_to_string(&mut printed)?;
+    // A preload in the user's NODE_OPTIONS may have printed first.
+    Ok(serde_json::from_str(printed.lines().last().unwrap_or_default())?)
+}

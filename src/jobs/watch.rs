@@ -1,0 +1,62 @@
+//! Diagnoses one test, and records the result.
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, Unit};
+
+use super::suggest::suggest;
+use super::worktree::Worktree;
+use crate::diagnose::{Subject, diagnose};
+use crate::model::diagnosis::{Diagnosis, Target, Verdict};
+use crate::model::error::Result;
+use crate::model::progress::{OnProgress, Progress};
+use crate::process::{self, Host};
+use crate::project::Resolved;
+use crate::store::config::Request;
+use crate::store::history::History;
+use crate::trial::{Expect, ProjectTrials};
+
+/// Diagnoses the one test that `pattern` names.
+pub fn watch(pattern: &str, request: &Request, host: &Host, on_progress: OnProgress) -> Result<Diagnosis> {
+    watch_found(ProjectTrials::open(pattern, &request.options, host, Expect::Many)?, request, host, on_progress)
+}
+
+pub(super) fn watch_found(
+    mut trials: ProjectTrials,
+    request: &Request,
+    host: &Host,
+    on_progress: OnProgress,
+) -> Result<Diagnosis> {
+    let (options, started, started_at) = (&request.options, trials.opened, Timestamp::now());
+    let worktree = Worktree::snapshot(&options.selection.cwd);
+    let Resolved { launch, target, notes, .. } = trials.resolved.clone();
+    let subject = Subject {
+        test: Target { id: target.id, line: target.line },
+        is_subtest: trials.is_subtest(),
+        runner: launch.runner,
+        command: launch.display(),
+        mode: options.mode(),
+        reruns: options.reruns,
+        reported_failure: options.failure.clone(),
+        started_at: started_at.round(Unit::Millisecond).unwrap_or(started_at),
+        local_zone: TimeZone::system(),
+        inherited_zone: std::env::var("TZ").ok().filter(|_| launch.env.iter().all(|(name, _)| name != "TZ")),
+        can_slow_down: process::CAN_PAUSE,
+        entropy: fastrand::u64(..),
+    };
+    on_progress(Progress::Resolved { test: subject.test.clone(), command: subject.command.clone() });
+    notes.iter().for_each(|text| on_progress(Progress::Note { text: text.clone() }));
+    let mut diagnosis = diagnose(&mut trials, &subject, on_progress)?;
+    // The project's global teardown may put files back.
+    drop(trials);
+    diagnosis.notes.splice(0..0, notes);
+    diagnosis.notes.extend(worktree.changes());
+    diagnosis.duration_ms = u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX);
+    if let Some(model) = request.model.as_ref().filter(|_| diagnosis.verdict == Verdict::EnvironmentDependent) {
+        on_progress(Progress::Search { activity: format!("asking {}", model.name), total_runs: diagnosis.total_runs });
+        diagnosis.suggestion = Some(suggest(&diagnosis, model, host));
+    }
+    if let Err(error) = History::of(&options.selection.cwd).append(&diagnosis) {
+        diagnosis.notes.push(format!("This diagnosis is not in the history: {error}."));
+    }
+    Ok(diagnosis)
+}

@@ -1,0 +1,285 @@
+//! The finished result of a diagnosis: what `--format json` prints, the library returns and the history stores.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::runner::Runner;
+use crate::model::setting::Setting;
+use crate::model::signature::Thrown;
+use crate::model::test_id::{Neighbour, TestId};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Why a test is flaky, with the evidence, or an abstention.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    /// The format's version. Later releases may add keys and enum values without changing it.
+    pub version: u32,
+    pub test: Target,
+    pub runner: Runner,
+    /// The runner's command, as a shell would take it.
+    pub command: String,
+    pub verdict: Verdict,
+    /// Null with no cause, like `confidence`, `witness` and `replay`.
+    pub kind: Option<Kind>,
+    /// The test was never seen to fail by itself: the failure was provoked.
+    pub latent: bool,
+    /// One minus the chance that luck alone gave the witness pair.
+    pub confidence: Option<f64>,
+    pub mode: Mode,
+    /// The screen: always all four conditions.
+    pub conditions: Vec<Condition>,
+    /// Every uncontrolled run in declared order: the screen's, and those added after it.
+    pub baseline: Tally,
+    pub witness: Option<Witness>,
+    /// The failure that the verdict is about.
+    pub failure: Option<Failure>,
+    /// Each distinct way that the test failed with no control, most frequent first.
+    pub failures: Vec<Failure>,
+    /// Every execution of the test.
+    pub total_runs: u32,
+    /// For an order dependency, the tests that must run first to change the outcome.
+    #[cfg_attr(test, ts(as = "Vec<TestId>"))]
+    pub culprits: Vec<Neighbour>,
+    /// The calls that decide the outcome.
+    pub sites: Vec<Site>,
+    /// The evidence, in one sentence.
+    pub evidence: String,
+    pub remediation: String,
+    /// For an abstention: measured facts that may point to the cause.
+    pub hints: Vec<String>,
+    /// What else the user should know: inputs not tried, files that the tests changed.
+    pub notes: Vec<String>,
+    pub observed: Observed,
+    /// What a language model made of an `environment-dependent` test. Null when none was asked.
+    pub suggestion: Option<Suggestion>,
+    /// For `not-reproduced`: failure rates above this one are ruled out with 95% confidence.
+    pub rules_out: Option<f64>,
+    /// Arguments to `flakerad` that make the test fail.
+    pub replay: Option<Vec<String>>,
+    /// When the diagnosis began, in ISO 8601.
+    #[cfg_attr(test, ts(as = "String"))]
+    pub started_at: jiff::Timestamp,
+    pub duration_ms: u32,
+}
+
+impl Diagnosis {
+    /// Whether the test failed with nothing provoking it, here or in the failure that the user supplied.
+    pub fn failed_by_itself(&self) -> bool {
+        self.baseline.failed > 0
+            || matches!(self.verdict, Verdict::EnvironmentDependent | Verdict::Broken)
+            || (self.kind.is_some() && !self.latent)
+    }
+}
+
+/// The test that was diagnosed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Target {
+    #[serde(flatten)]
+    pub id: TestId,
+    /// Where it is declared, when that is known.
+    pub line: Option<u32>,
+}
+
+/// The first three name a cause; the rest abstain. Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    NonDeterministicInput,
+    Timing,
+    OrderDependency,
+    EnvironmentDependent,
+    Broken,
+    NotReproduced,
+    Inconclusive,
+}
+
+/// The cause, more exactly than the verdict gives it. Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Random,
+    Clock,
+    TimeZone,
+    Race,
+    Load,
+    Polluter,
+    NeedsSetup,
+    LeakedAsync,
+}
+
+impl Kind {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Random => Verdict::NonDeterministicInput,
+            Self::Clock | Self::TimeZone | Self::Race | Self::Load => Verdict::Timing,
+            Self::Polluter | Self::NeedsSetup | Self::LeakedAsync => Verdict::OrderDependency,
+        }
+    }
+}
+
+/// How many runs a diagnosis may spend. `fast` and `safe` reduce its confidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    Default,
+    Fast,
+    Safe,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum ConditionName {
+    #[serde(rename = "baseline")]
+    Baseline,
+    #[serde(rename = "fixed seed")]
+    FixedSeed,
+    #[serde(rename = "frozen clock")]
+    FrozenClock,
+    #[serde(rename = "isolated order")]
+    IsolatedOrder,
+}
+
+impl ConditionName {
+    pub const ALL: [Self; 4] = [Self::Baseline, Self::FixedSeed, Self::FrozenClock, Self::IsolatedOrder];
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Baseline => "baseline",
+            Self::FixedSeed => "fixed seed",
+            Self::FrozenClock => "frozen clock",
+            Self::IsolatedOrder => "isolated order",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Condition {
+    pub name: ConditionName,
+    #[serde(flatten)]
+    pub tally: Tally,
+}
+
+/// Runs that gave a pass or a fail.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Tally {
+    pub runs: u32,
+    pub failed: u32,
+    /// The runs that failed, counted from 1.
+    #[serde(rename = "failedRuns")]
+    pub failed_runs: Vec<u32>,
+}
+
+impl Tally {
+    pub fn add(&mut self, failed: bool) {
+        self.runs += 1;
+        if failed {
+            self.failed += 1;
+            self.failed_runs.push(self.runs);
+        }
+    }
+
+    pub fn passed(&self) -> u32 {
+        self.runs - self.failed
+    }
+}
+
+/// Two settings that differ in one input: one makes the test fail, the other makes it pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Witness {
+    pub failing: WitnessHalf,
+    pub passing: WitnessHalf,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct WitnessHalf {
+    pub runs: u32,
+    pub failed: u32,
+    pub setting: Setting,
+    /// What sets this half apart, such as `with seed 7`.
+    pub description: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Failure {
+    pub message: String,
+    /// The error's type, such as `AssertionError`.
+    pub error: String,
+    /// The first frame in the project's code, as `file:line`.
+    pub at: Option<String>,
+    /// How many runs failed this way.
+    pub count: u32,
+}
+
+impl Failure {
+    pub fn of(error: &Thrown, count: u32) -> Self {
+        let at = error.position.as_ref().map(|position| format!("{}:{}", position.file, position.line));
+        Self { message: error.message.clone(), error: error.name.clone(), at, count }
+    }
+}
+
+/// A call in the project's code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Site {
+    pub file: String,
+    pub line: u32,
+    /// What is called there, such as `Math.random()`.
+    pub what: String,
+    /// The source around that line, as it was when diagnosed.
+    pub frame: Vec<SourceLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SourceLine {
+    pub line: u32,
+    pub text: String,
+}
+
+/// What the test was seen to touch.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Observed {
+    /// Sources of randomness, clocks, timers and async operations, such as `fs.writeFile()`.
+    pub calls: Vec<String>,
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+    /// As `host:port` or a socket's path.
+    pub connections: Vec<String>,
+    /// Programs that it started.
+    pub programs: Vec<String>,
+}
+
+/// A language model's guess. It is unproven, and changes nothing else in the diagnosis.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Suggestion {
+    pub model: String,
+    /// Null for an abstention.
+    pub cause: Option<SuggestedCause>,
+    /// Why there is no cause.
+    pub reason: Option<String>,
+}
+
+/// Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum SuggestedCause {
+    Network,
+    FileSystem,
+    Resources,
+    LeftoverState,
+    Platform,
+}

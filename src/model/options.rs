@@ -1,0 +1,94 @@
+//! What the user has chosen for a job, wherever they said it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::diagnosis::Mode;
+use super::runner::Runner;
+use super::setting::{Order, Setting};
+
+/// What the user said, besides the pattern, about which test they mean and how to run it.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    pub cwd: PathBuf,
+    /// From `cwd` or from the repository's root.
+    pub file: Option<PathBuf>,
+    pub occurrence: Option<u32>,
+    pub runner: Option<Runner>,
+    /// Stands in for the package's test script. Empty when not given.
+    pub command: Vec<String>,
+}
+
+/// Which tests count as the target's neighbours.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Scope {
+    File,
+    Suite,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub selection: Selection,
+    /// Runs per condition, and per half of the confirmation.
+    pub reruns: Option<u32>,
+    pub fast: bool,
+    pub safe_mode: bool,
+    pub max_time: Duration,
+    /// How long the test may run before it counts as hung.
+    pub timeout: Option<Duration>,
+    pub scope: Option<Scope>,
+    /// The text of the failure that the user had.
+    pub failure: Option<String>,
+    pub before_each_run: Option<String>,
+    pub allow_side_effects: bool,
+}
+
+impl Options {
+    pub fn new(cwd: PathBuf) -> Self {
+        Self {
+            selection: Selection { cwd, file: None, occurrence: None, runner: None, command: Vec::new() },
+            reruns: None,
+            fast: false,
+            safe_mode: false,
+            max_time: Duration::from_secs(600),
+            timeout: None,
+            scope: None,
+            failure: None,
+            before_each_run: None,
+            allow_side_effects: false,
+        }
+    }
+
+    /// What a replay of `setting` needs besides the setting, so that it works with no configuration file.
+    pub fn replay_flags(&self, setting: &Setting, reaches_outside: bool) -> Vec<String> {
+        let mut words = Vec::new();
+        let mut add = |flag: &str, value: Option<String>| {
+            words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]))
+        };
+        add("--scope", self.scope.filter(|_| setting.order == Order::Declared).map(value_name));
+        add("--runner", self.selection.runner.map(value_name));
+        add("--timeout", self.timeout.map(|timeout| format!("{}ms", timeout.as_millis())));
+        add("--before-each-run", self.before_each_run.clone());
+        words.extend(reaches_outside.then(|| "--allow-side-effects".to_owned()));
+        words.extend((!self.selection.command.is_empty()).then(|| "--".to_owned()));
+        words.extend(self.selection.command.iter().cloned());
+        words
+    }
+
+    pub fn mode(&self) -> Mode {
+        match (self.safe_mode, self.fast) {
+            (true, _) => Mode::Safe,
+            (false, true) => Mode::Fast,
+            (false, false) => Mode::Default,
+        }
+    }
+}
+
+/// As its flag takes it.
+pub fn value_name(value: impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

@@ -1,0 +1,39 @@
+//! What a diagnosis says while it runs.
+
+use serde::Serialize;
+
+use crate::model::diagnosis::{ConditionName, Target};
+
+/// One step of a running diagnosis. `type` is open to new values.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Progress {
+    /// The pattern names this test, and this command runs it.
+    Resolved {
+        test: Target,
+        command: String,
+    },
+    /// About how long the diagnosis will take, judged from its first runs.
+    Estimate {
+        run_ms: u32,
+        total_ms: u32,
+    },
+    /// The screen's count for one condition. Sent for all four before any has run, then after each run.
+    Condition {
+        name: ConditionName,
+        runs: u32,
+        failed: u32,
+        planned: u32,
+    },
+    /// A run after the screen. `activity` reads like `trying seeds`; `total_runs` counts every execution so far.
+    Search {
+        activity: String,
+        total_runs: u32,
+    },
+    Note {
+        text: String,
+    },
+}
+
+pub type OnProgress<'a> = &'a dyn Fn(Progress);

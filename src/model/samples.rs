@@ -1,0 +1,126 @@
+//! Made-up diagnoses, for the tests of what stores and shows them.
+
+use crate::model::diagnosis::*;
+use crate::model::runner::Runner;
+use crate::model::setting::{Order, Setting};
+use crate::model::test_id::TestId;
+
+fn test_id(name: &str) -> TestId {
+    TestId { name: name.into(), file: "test/cart.test.js".into(), occurrence: 0 }
+}
+
+/// `x` is a failed run and `.` a passed one.
+fn tally(marks: &str) -> Tally {
+    let mut tally = Tally::default();
+    marks.chars().for_each(|mark| tally.add(mark == 'x'));
+    tally
+}
+
+fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {
+    let conditions = ConditionName::ALL.into_iter().zip(marks);
+    Diagnosis {
+        version: FORMAT_VERSION,
+        test: Target { id: test_id(name), line: Some(12) },
+        runner: Runner::Jest,
+        command: "node node_modules/jest/bin/jest.js".into(),
+        verdict,
+        kind: None,
+        latent: false,
+        confidence: None,
+        mode: Mode::Default,
+        conditions: conditions.map(|(name, marks)| Condition { name, tally: tally(marks) }).collect(),
+        baseline: tally(marks[0]),
+        witness: None,
+        failure: None,
+        failures: Vec::new(),
+        total_runs: 55,
+        culprits: Vec::new(),
+        sites: Vec::new(),
+        evidence: "It passed in every run.".into(),
+        remediation: "Give --failure the error that you saw.".into(),
+        hints: Vec::new(),
+        notes: Vec::new(),
+        observed: Observed::default(),
+        suggestion: None,
+        rules_out: None,
+        replay: None,
+        started_at: "2026-03-04T05:06:07Z".parse().unwrap(),
+        duration_ms: 12_300,
+    }
+}
+
+fn failure(error: &str, message: &str) -> Failure {
+    Failure { message: message.into(), error: error.into(), at: Some("test/cart.test.js:14".into()), count: 3 }
+}
+
+fn witness(runs: u32, failing: (Setting, &str), passing: (Setting, &str)) -> Option<Witness> {
+    let half =
+        |failed, (setting, text): (Setting, &str)| WitnessHalf { runs, failed, setting, description: text.into() };
+    Some(Witness { failing: half(runs, failing), passing: half(0, passing) })
+}
+
+fn words(line: &str) -> Option<Vec<String>> {
+    shell_words::split(line).ok()
+}
+
+pub fn random() -> Diagnosis {
+    let seed = |seed| Setting { seed: Some(seed), ..Setting::default() };
+    let source = ["export function pick(gifts) {", "\treturn gifts[Math.round(Math.random() * gifts.length)];", "}"];
+    let frame = source.into_iter().zip(8..).map(|(text, line)| SourceLine { line, text: text.into() }).collect();
+    Diagnosis {
+        kind: Some(Kind::Random),
+        confidence: Some(0.99922),
+        witness: witness(8, (seed(7), "with seed 7"), (seed(9), "with seed 9")),
+        failure: Some(failure("AssertionError", "expect(received).toBeDefined()\n\nReceived: undefined")),
+        sites: vec![Site { file: "src/gifts.js".into(), line: 9, what: "Math.random()".into(), frame }],
+        evidence: "It failed 8 of 8 runs with seed 7 and 0 of 8 with seed 9, with everything else held alike.".into(),
+        remediation: "Fix the code if that value is valid, or mock it: jest.spyOn(Math, 'random').".into(),
+        replay: words("replay 'cart › picks a gift' --file test/cart.test.js --seed 7"),
+        ..abstention(
+            "cart › picks a gift",
+            Verdict::NonDeterministicInput,
+            [".x..x.x.", "........", "x..x....", ".xx...x."],
+        )
+    }
+}
+
+/// Latent, and found in fast mode.
+pub fn polluter() -> Diagnosis {
+    let culprits = vec![test_id("cart › adds a gift card").into()];
+    let after = Setting { order: Order::After { tests: culprits.clone() }, ..Setting::default() };
+    Diagnosis {
+        kind: Some(Kind::Polluter),
+        latent: true,
+        confidence: Some(0.95714),
+        mode: Mode::Fast,
+        witness: witness(4, (after, "after cart › adds a gift card"), (Setting::default(), "alone")),
+        failure: Some(failure("AssertionError", "expected 1 to be 0")),
+        culprits,
+        evidence: "It failed 4 of 4 runs after \"cart › adds a gift card\" and 0 of 4 alone.".into(),
+        remediation: "Reset the state that they share in beforeEach.".into(),
+        replay: words("replay 'cart › starts empty' --file test/cart.test.js --after 'cart › adds a gift card'"),
+        ..abstention("cart › starts empty", Verdict::OrderDependency, ["...."; 4])
+    }
+}
+
+pub fn environment() -> Diagnosis {
+    let refused = failure("Error", "connect ECONNREFUSED 127.0.0.1:5432");
+    Diagnosis {
+        failure: Some(refused.clone()),
+        failures: vec![refused, Failure { count: 1, ..failure("TypeError", "rows is undefined") }],
+        evidence: "It both passed and failed with every input held.".into(),
+        remediation: "Look outside the process.".into(),
+        hints: vec!["It connected to 127.0.0.1:5432.".into(), "It wrote tmp/cart.lock.".into()],
+        notes: vec!["The tests changed tmp/cart.lock.".into()],
+        observed: Observed { connections: vec!["127.0.0.1:5432".into()], ..Observed::default() },
+        ..abstention("cart › saves", Verdict::EnvironmentDependent, ["x.x.x.x.", ".x.x.x.x", "x.x.x.x.", "x.x"])
+    }
+}
+
+pub fn not_reproduced() -> Diagnosis {
+    let clean = "........";
+    Diagnosis {
+        rules_out: Some(0.064),
+        ..abstention("cart › totals", Verdict::NotReproduced, [clean, clean, clean, ""])
+    }
+}

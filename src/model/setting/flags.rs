@@ -1,0 +1,210 @@
+//! A setting, to and from the flags of `flakerad replay`. Stored commands hold these flags, so none may change.
+
+use super::{Order, Pace, Reads, Setting};
+use crate::model::test_id::TestId;
+use crate::model::trace::CallId;
+
+const LONGEST_DELAY_MS: i64 = 60_000;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Held inputs")]
+pub struct Flags {
+    /// Seed Math.random, node:crypto and Web Crypto
+    #[arg(long, value_name = "N")]
+    seed: Option<u32>,
+    /// The instant of the project's first clock read, such as 2030-01-31T12:00:00Z
+    #[arg(long, value_name = "INSTANT")]
+    clock: Option<jiff::Timestamp>,
+    /// Give this clock read the same millisecond as the one before it
+    #[arg(long, value_name = "CALL", conflicts_with = "next_ms")]
+    same_ms: Vec<CallId>,
+    /// Give each clock read a later millisecond than the one before it
+    #[arg(long)]
+    next_ms: bool,
+    /// A time zone, such as America/Los_Angeles
+    #[arg(long, value_parser = zone)]
+    zone: Option<String>,
+    /// Run async operations one at a time, and make timers wait for them
+    #[arg(long, group = "pace")]
+    prompt: bool,
+    /// Like --prompt, but the clock shows timers firing 1 ms early
+    #[arg(long, group = "pace")]
+    early_timers: bool,
+    /// Start this async operation late
+    #[arg(long, value_name = "CALL", group = "pace")]
+    late: Option<CallId>,
+    /// Stall the event loop as this timer falls due
+    #[arg(long, value_name = "CALL", group = "pace")]
+    stall: Option<CallId>,
+    /// Start the async operations of earlier tests late
+    #[arg(long, group = "pace")]
+    late_neighbours: bool,
+    /// How late, or how long a stall
+    #[arg(long, value_name = "MS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=LONGEST_DELAY_MS))]
+    delay_ms: u32,
+    /// Run this many times slower (Unix)
+    #[arg(long, value_name = "FACTOR", group = "pace", value_parser = clap::value_parser!(u32).range(2..=100))]
+    slowdown: Option<u32>,
+    /// Run the test after its usual neighbours [default: alone]
+    #[arg(long, group = "order")]
+    in_order: bool,
+    /// Run this test of the same file first; repeat it for several
+    #[arg(long, value_name = "TEST", group = "order", allow_hyphen_values = true)]
+    after: Vec<String>,
+    /// Like --after, for any file; an empty name only loads the file
+    #[arg(long, num_args = 3, value_names = ["FILE", "TEST", "OCCURRENCE"], group = "order", allow_hyphen_values = true)]
+    after_in: Vec<String>,
+}
+
+fn zone(name: &str) -> Result<String, String> {
+    let known = jiff::tz::TimeZone::get(name).is_ok() || jiff::tz::db().is_definitively_empty();
+    if known { Ok(name.to_owned()) } else { Err("give an IANA name, such as Europe/Paris".to_owned()) }
+}
+
+impl Flags {
+    /// `file` is the target's.
+    pub fn setting(&self, file: &str) -> Result<Setting, String> {
+        let same_ms = (!self.same_ms.is_empty()).then(|| Reads::SameMs { calls: self.same_ms.clone() });
+        Ok(Setting {
+            seed: self.seed,
+            clock: self.clock,
+            reads: same_ms.or(self.next_ms.then_some(Reads::NextMs)),
+            zone: self.zone.clone(),
+            pace: self.pace(),
+            order: self.order(file)?,
+        })
+    }
+
+    fn pace(&self) -> Option<Pace> {
+        let ms = self.delay_ms;
+        let paces = [
+            self.prompt.then_some(Pace::Prompt),
+            self.early_timers.then_some(Pace::Early),
+            self.late.clone().map(|call| Pace::Late { call, ms }),
+            self.stall.clone().map(|call| Pace::Stall { call, ms }),
+            self.late_neighbours.then_some(Pace::LateNeighbours { ms }),
+            self.slowdown.map(|factor| Pace::Slowdown { factor }),
+        ];
+        paces.into_iter().flatten().next()
+    }
+
+    fn order(&self, file: &str) -> Result<Order, String> {
+        let mut tests: Vec<_> =
+            self.after.iter().map(|name| TestId { name: name.clone(), file: file.to_owned(), occurrence: 0 }).collect();
+        for words in self.after_in.chunks_exact(3) {
+            let occurrence = words[2].parse().map_err(|_| format!("--after-in ends in a number, not {}", words[2]))?;
+            tests.push(TestId { name: words[1].clone(), file: words[0].clone(), occurrence });
+        }
+        Ok(match tests.is_empty() {
+            true if self.in_order => Order::Declared,
+            true => Order::Alone,
+            false => Order::After { tests: tests.into_iter().map(Into::into).collect() },
+        })
+    }
+}
+
+impl Setting {
+    /// `file` is the target's.
+    pub fn flags(&self, file: &str) -> Vec<String> {
+        let mut words = Vec::new();
+        let mut add = |parts: &[&str]| words.extend(parts.iter().map(|&part| part.to_owned()));
+        self.seed.inspect(|seed| add(&["--seed", &seed.to_string()]));
+        self.clock.inspect(|clock| add(&["--clock", &format!("{clock:.3}")]));
+        self.zone.as_ref().inspect(|zone| add(&["--zone", zone]));
+        match &self.reads {
+            Some(Reads::SameMs { calls }) => calls.iter().for_each(|call| add(&["--same-ms", call.as_str()])),
+            Some(Reads::NextMs) => add(&["--next-ms"]),
+            None => {}
+        }
+        match &self.pace {
+            Some(Pace::Prompt) => add(&["--prompt"]),
+            Some(Pace::Early) => add(&["--early-timers"]),
+            Some(Pace::Late { call, ms }) => add(&["--late", call.as_str(), "--delay-ms", &ms.to_string()]),
+            Some(Pace::Stall { call, ms }) => add(&["--stall", call.as_str(), "--delay-ms", &ms.to_string()]),
+            Some(Pace::LateNeighbours { ms }) => add(&["--late-neighbours", "--delay-ms", &ms.to_string()]),
+            Some(Pace::Slowdown { factor }) => add(&["--slowdown", &factor.to_string()]),
+            None => {}
+        }
+        let is_plain = |test: &TestId| test.file == file && test.occurrence == 0;
+        match &self.order {
+            Order::Alone => {}
+            Order::Declared => add(&["--in-order"]),
+            Order::After { tests } => {
+                let tests: Vec<TestId> = tests.iter().cloned().map(Into::into).collect();
+                let are_plain = tests.iter().all(is_plain);
+                for TestId { name, file, occurrence } in &tests {
+                    if are_plain {
+                        add(&["--after", name])
+                    } else {
+                        add(&["--after-in", file, name, &occurrence.to_string()])
+                    }
+                }
+            }
+        }
+        words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Command {
+        #[command(flatten)]
+        flags: Flags,
+    }
+
+    fn parse(words: Vec<String>) -> Result<Setting, String> {
+        let command = Command::try_parse_from(std::iter::once("replay".to_owned()).chain(words));
+        command.map_err(|error| error.to_string())?.flags.setting("a.js")
+    }
+
+    fn settings() -> impl Strategy<Value = Setting> {
+        let call = || "[a-z.]{1,8}@[a-z /]{1,8}#[1-9]\\.[1-9]".prop_map(|text| CallId::from(&*text));
+        let reads = prop_oneof![
+            Just(Reads::NextMs),
+            prop::collection::vec(call(), 1..3).prop_map(|calls| Reads::SameMs { calls })
+        ];
+        let pace = prop_oneof![
+            Just(Pace::Prompt),
+            Just(Pace::Early),
+            (call(), 1..=250u32).prop_map(|(call, ms)| Pace::Late { call, ms }),
+            (call(), 1..=250u32).prop_map(|(call, ms)| Pace::Stall { call, ms }),
+            (1..=250u32).prop_map(|ms| Pace::LateNeighbours { ms }),
+            (2..=4u32).prop_map(|factor| Pace::Slowdown { factor }),
+        ];
+        let test = ("(--seed|-x|[a-z ›$\"]{0,9})", "[ab]\\.js", 0..2u32)
+            .prop_map(|(name, file, occurrence)| TestId { name, file, occurrence }.into());
+        let order = prop_oneof![
+            Just(Order::Alone),
+            Just(Order::Declared),
+            prop::collection::vec(test, 1..4).prop_map(|tests| Order::After { tests })
+        ];
+        let clock = (0..4_000_000_000_000i64).prop_map(|ms| jiff::Timestamp::from_millisecond(ms).unwrap());
+        let zone = prop::option::of(Just("UTC".to_owned()));
+        (any::<Option<u32>>(), prop::option::of(clock), prop::option::of(reads), zone, prop::option::of(pace), order)
+            .prop_map(|(seed, clock, reads, zone, pace, order)| Setting { seed, clock, reads, zone, pace, order })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_setting_survives_its_flags(setting in settings()) {
+            prop_assert_eq!(parse(setting.flags("a.js")), Ok(setting));
+        }
+    }
+
+    #[test]
+    fn contradictory_or_malformed_flags_are_refused() {
+        for line in ["--prompt --slowdown 4", "--in-order --after a", "--after-in b.js name x", "--clock tomorrow"] {
+            assert!(parse(line.split(' ').map(str::to_owned).collect()).is_err(), "{line}");
+        }
+    }
+}

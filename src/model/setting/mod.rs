@@ -1,0 +1,95 @@
+//! The inputs that one run of a test is held to.
+
+mod flags;
+
+use serde::{Deserialize, Serialize};
+
+use super::test_id::Neighbour;
+use super::trace::CallId;
+
+pub use flags::Flags;
+
+/// The inputs that a run is held to. A missing one is left as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", default)]
+pub struct Setting {
+    /// Seeds `Math.random`, `node:crypto` and Web Crypto.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u32>,
+    /// The instant of the project's first clock read, in ISO 8601.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub clock: Option<jiff::Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reads: Option<Reads>,
+    /// An IANA time zone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zone: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pace: Option<Pace>,
+    pub order: Order,
+}
+
+impl Setting {
+    /// Nothing held but the order.
+    pub fn in_order(order: Order) -> Self {
+        Self { order, ..Self::default() }
+    }
+}
+
+/// How clock reads that come close together relate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "mode", rename_all = "kebab-case")]
+pub enum Reads {
+    /// Each of these reads lands in the same millisecond as the read before it, and any other in a later one.
+    SameMs {
+        #[cfg_attr(test, ts(as = "Vec<String>"))]
+        calls: Vec<CallId>,
+    },
+    /// Each read lands in a later millisecond than the read before it.
+    NextMs,
+}
+
+/// How soon timers and async operations happen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "mode", rename_all = "kebab-case")]
+pub enum Pace {
+    /// Operations run one at a time in the order started, timers wait for them, and time moves only with timers.
+    Prompt,
+    /// Like `prompt`, but the clock shows a timer firing 1 ms early, as Node's rounding allows.
+    Early,
+    /// One async operation starts late.
+    Late {
+        #[cfg_attr(test, ts(as = "String"))]
+        call: CallId,
+        ms: u32,
+    },
+    /// The event loop stalls just as one timer falls due.
+    Stall {
+        #[cfg_attr(test, ts(as = "String"))]
+        call: CallId,
+        ms: u32,
+    },
+    /// The async operations that earlier tests start, but do not wait for, start late.
+    LateNeighbours { ms: u32 },
+    /// The process gets one part in `factor` of the time.
+    Slowdown { factor: u32 },
+}
+
+/// Which tests run before the target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "mode", rename_all = "kebab-case")]
+pub enum Order {
+    #[default]
+    Alone,
+    /// Its usual neighbours, in declared order.
+    Declared,
+    After {
+        #[cfg_attr(test, ts(as = "Vec<super::test_id::TestId>"))]
+        tests: Vec<Neighbour>,
+    },
+}

@@ -1,0 +1,144 @@
+//! What a failing test threw, and how it compares with another run's or with the text of a log.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Deserialize;
+
+use super::{mask, strip_colour};
+use crate::model::text::regex;
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Thrown {
+    pub name: String,
+    pub message: String,
+    /// The first frame in the project's own code.
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Position {
+    pub file: String,
+    pub line: u32,
+}
+
+/// Equal for two runs that failed the same way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    name: String,
+    position: Option<Position>,
+    /// None for an assertion, since one fault gives many diffs.
+    message: Option<String>,
+}
+
+static TIMEOUT: LazyLock<Regex> = LazyLock::new(|| regex("(?i)timed? ?out"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+(\.\d+)?"));
+/// A frame as Node (`at …`) or Vitest (`❯ …`) prints it.
+static FRAME: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:\bat|❯) (.*?([^\s/\\(]+\.[cm]?[jt]sx?)):(\d+):\d+"));
+
+impl Thrown {
+    /// For a failure that threw nothing, such as a crash.
+    pub fn new(name: &str, message: String) -> Self {
+        Self { name: name.to_owned(), message, position: None }
+    }
+
+    pub fn is_timeout(&self) -> bool {
+        TIMEOUT.is_match(&self.name) || (!self.is_assertion() && TIMEOUT.is_match(first_line(&self.message)))
+    }
+
+    fn is_assertion(&self) -> bool {
+        self.name.contains("Assertion") || self.message.starts_with("expect(")
+    }
+
+    pub fn signature(&self) -> Signature {
+        let is_told_by_place = self.is_assertion() && self.position.is_some();
+        let message = (!is_told_by_place).then(|| self.comparable(first_line(&self.message)));
+        Signature { name: self.name.clone(), position: self.position.clone(), message }
+    }
+
+    /// Whether `text`, from a log or a report, describes this failure.
+    pub fn is_described_by(&self, text: &str) -> bool {
+        let text = strip_colour(text);
+        let is_foreign = |path: &str| path.contains("node_modules") || path.contains("node:");
+        let frame = FRAME.captures_iter(&text).find(|frame| !is_foreign(&frame[1]));
+        match (frame, &self.position) {
+            (Some(frame), Some(Position { file, line })) => {
+                let is_same_place = file.rsplit('/').next() == Some(&frame[2]) && frame[3] == line.to_string();
+                is_same_place && (self.is_assertion() || self.shares_message_with(&text))
+            }
+            _ => self.shares_message_with(&text),
+        }
+    }
+
+    /// The text may be a whole log, or a few words of the message.
+    fn shares_message_with(&self, text: &str) -> bool {
+        let holds = |whole: &str, part: &str| {
+            let part = self.comparable(part);
+            !part.is_empty() && self.comparable(whole).contains(&part)
+        };
+        let own = format!("{}: {}", self.name, self.message);
+        let opening = first_line(&self.message).split(" (").next().unwrap_or_default();
+        holds(&own, text) || text.lines().any(|line| holds(line, opening))
+    }
+
+    fn comparable(&self, text: &str) -> String {
+        let masked = mask(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        if self.is_assertion() { NUMBER.replace_all(&masked, "<n>").into_owned() } else { masked }
+    }
+}
+
+fn first_line(text: &str) -> &str {
+    text.trim_start().lines().next().unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn thrown(name: &str, message: &str, line: u32) -> Thrown {
+        let position = Some(Position { file: "test/cart.test.js".into(), line });
+        Thrown { position, ..Thrown::new(name, message.into()) }
+    }
+
+    #[test]
+    fn an_assertion_is_known_by_its_place_alone() {
+        let signature = |message, line| thrown("AssertionError", message, line).signature();
+        assert_eq!(signature("1 !== 5", 7), signature("[] differs from [1]", 7));
+        assert_ne!(signature("1 !== 5", 7), signature("1 !== 5", 8));
+    }
+
+    #[test]
+    fn another_error_is_known_by_its_masked_message_too() {
+        let signature = |message| thrown("Error", message, 7).signature();
+        assert_eq!(signature("ECONNREFUSED 127.0.0.1:40123"), signature("ECONNREFUSED 127.0.0.1:51000"));
+        assert_ne!(signature("got 500"), signature("got 404"));
+    }
+
+    #[test]
+    fn a_log_with_a_stack_must_name_the_same_line() {
+        let log = "AssertionError: 2 !== 1\r\n    at equal (node:assert:5:3)\r\n    at x (/ci/node_modules/a/i.js:1:1)\r\n    \
+                   at Object.<anonymous> (/home/ci/my shop/test/cart.test.js:7:12)";
+        assert!(thrown("AssertionError", "9 !== 1", 7).is_described_by(log));
+        assert!(!thrown("AssertionError", "2 !== 1", 9).is_described_by(log));
+        assert!(thrown("AssertionError", "x", 7).is_described_by(" \x1b[36m❯ test/cart.test.js:7:3\x1b[39m"));
+        assert!(!thrown("TypeError", "cart is null", 7).is_described_by(log));
+    }
+
+    #[test]
+    fn text_with_no_stack_is_matched_by_its_words() {
+        let failure = thrown("AssertionError", "expected 3 to be 0", 7);
+        assert!(failure.is_described_by("FAIL cart\nAssertionError: expected 1 to be 0\n"));
+        assert!(failure.is_described_by("to be 0"));
+        assert!(!failure.is_described_by("connection refused"));
+        assert!(!thrown("Error", "got 404", 7).is_described_by("got 500"));
+    }
+
+    #[test]
+    fn an_assertion_that_mentions_a_timeout_is_not_one() {
+        assert!(thrown("Error", "Exceeded timeout of 5000 ms for a test.", 1).is_timeout());
+        assert!(thrown("TimeoutError", "The operation was aborted", 1).is_timeout());
+        assert!(!thrown("AssertionError", "expected timeout to be 5", 1).is_timeout());
+    }
+}

@@ -1,0 +1,35 @@
+//! The `--debug` log, on stderr.
+
+use std::io::{self, Write};
+
+use tracing::subscriber::DefaultGuard;
+use tracing_subscriber::fmt::time::Uptime;
+
+use super::{github, stream};
+use crate::model::secrets::Secrets;
+use crate::model::text::one_line;
+
+/// Logs what this thread does, until the guard is dropped.
+pub fn start() -> DefaultGuard {
+    let log = tracing_subscriber::fmt().with_max_level(tracing::Level::DEBUG).with_level(false).with_target(false);
+    let guard = tracing::subscriber::set_default(log.with_timer(Uptime::default()).with_writer(|| Line).finish());
+    let secrets = Secrets::of_environment();
+    for (name, value) in std::env::vars_os() {
+        tracing::debug!("every process inherits {}", secrets.mask(&format!("{}={}", name.display(), value.display())));
+    }
+    guard
+}
+
+/// Each event comes in one write, and holds the user's text.
+struct Line;
+
+impl Write for Line {
+    fn write(&mut self, event: &[u8]) -> io::Result<usize> {
+        stream::tell(&github::inert(&one_line(String::from_utf8_lossy(event).trim())));
+        Ok(event.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

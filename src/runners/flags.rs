@@ -1,0 +1,139 @@
+//! Sorts a runner's arguments into options to keep, options that a trial sets itself, and file selectors.
+
+use crate::model::shell::Field;
+use crate::model::text::is_listed;
+
+/// Names are separated by spaces, in lower case and without dashes, since runners take `--a-b` and `--aB` alike.
+pub struct Table {
+    /// Take no value. Any other option takes the next word, unless that is an option too.
+    pub switches: &'static str,
+    /// Take every word up to the next option.
+    pub lists: &'static str,
+    /// Left out, with their dotted forms and whatever begins with a name that ends in `*`.
+    pub dropped: &'static str,
+    /// Their values select files.
+    pub selectors: &'static str,
+    /// A first word that also means running tests, and so selects no file.
+    pub subcommands: &'static str,
+    /// A first word that means something else, such as a benchmark.
+    pub other_jobs: &'static str,
+    /// How the flags begin that move the tests into a browser.
+    pub browser: Option<&'static str>,
+}
+
+/// Node's options that take their value as the next word.
+const NODE_VALUED: &str = "-r --require --import --loader --experimental-loader -C --conditions --env-file \
+    --env-file-if-exists --disable-warning --input-type --title --unhandled-rejections --dns-result-order --icu-data-dir \
+    --openssl-config --redirect-warnings --experimental-default-type --experimental-specifier-resolution \
+    --experimental-config-file --localstorage-file --allow-fs-read --allow-fs-write --watch-path --inspect-port \
+    --max-http-header-size --tsconfig --test-concurrency --test-name-pattern --test-skip-pattern --test-reporter \
+    --test-reporter-destination --test-shard --test-timeout --test-isolation --experimental-test-isolation \
+    --test-coverage-include --test-coverage-exclude --test-coverage-lines --test-coverage-branches \
+    --test-coverage-functions --test-global-setup --test-rerun-failures --test-random-seed";
+
+/// The node:test options that act in the process of a test file.
+const NODE_TEST_KEPT: &str = "--test-name-pattern --test-skip-pattern --test-global-setup --test-only --test-timeout --test-force-exit --test-udp-no-try-send";
+
+#[derive(Debug, Default)]
+pub struct Sorted {
+    pub options: Vec<String>,
+    pub selectors: Vec<Field>,
+}
+
+/// The values of the options called one of `flags`.
+pub fn values<'a>(options: &'a [String], flags: &'a str) -> impl Iterator<Item = &'a str> {
+    options.iter().enumerate().filter_map(|(at, option)| match option.split_once('=') {
+        Some((flag, value)) => is_listed(flags, flag).then_some(value),
+        None => options.get(at + 1).filter(|_| is_listed(flags, option)).map(String::as_str),
+    })
+}
+
+impl Table {
+    pub const EMPTY: Self =
+        Self { switches: "", lists: "", dropped: "", selectors: "", subcommands: "", other_jobs: "", browser: None };
+
+    pub fn sort(&self, args: &[Field]) -> Sorted {
+        let mut sorted = Sorted::default();
+        let mut rest = args;
+        while let [first, after @ ..] = rest {
+            rest = after;
+            if !first.text.starts_with('-') {
+                sorted.selectors.push(first.clone());
+                continue;
+            }
+            let (flag, attached) = first.text.split_once('=').map_or((&*first.text, None), |(a, b)| (a, Some(b)));
+            let name = key(flag);
+            if name.is_empty() {
+                continue;
+            }
+            let available = rest.iter().take_while(|word| !word.text.starts_with('-')).count();
+            let count = if attached.is_some() || flag.starts_with("--no-") {
+                0
+            } else if is_listed(self.switches, &name) || self.is_node_switch(flag) {
+                usize::from(available > 0 && is_listed("true false passed-only", &rest[0].text))
+            } else if is_listed(self.lists, &name) {
+                available
+            } else if is_listed("bail b", &name) {
+                usize::from(available > 0 && rest[0].text.parse::<u32>().is_ok())
+            } else {
+                available.min(1)
+            };
+            let values;
+            (values, rest) = rest.split_at(count);
+            if is_listed(self.selectors, &name) {
+                sorted.selectors.extend(attached.map(Field::plain).into_iter().chain(values.iter().cloned()));
+            } else if !self.drops(&name) && !first.is_computed && !values.iter().any(|word| word.is_computed) {
+                sorted.options.extend([first].into_iter().chain(values).map(|word| word.text.clone()));
+            }
+        }
+        if sorted.selectors.first().is_some_and(|first| is_listed(self.subcommands, &first.text)) {
+            sorted.selectors.remove(0);
+        }
+        sorted
+    }
+
+    /// Mocha passes these on to Node.
+    fn is_node_switch(&self, flag: &str) -> bool {
+        let names = "--harmony* --trace-* --expose* --experimental-* --preserve-symlinks* --enable-source-maps \
+            --throw-deprecation --pending-deprecation --use-strict --use_strict --inspect --inspect-brk";
+        is_listed(names, flag) && !is_listed(NODE_VALUED, flag)
+    }
+
+    fn drops(&self, name: &str) -> bool {
+        let mut parents = name.match_indices('.').map(|(at, _)| &name[..at]);
+        is_listed(self.dropped, name) || parents.any(|parent| is_listed(self.dropped, parent))
+    }
+}
+
+/// A flag's name in a table. Of `-w2`, that is `w`.
+fn key(flag: &str) -> String {
+    match flag.strip_prefix("--") {
+        Some(long) => long.strip_prefix("no-").unwrap_or(long).replace('-', "").to_lowercase(),
+        None => flag.trim_start_matches('-').trim_end_matches(|c: char| c.is_ascii_digit()).to_owned(),
+    }
+}
+
+/// Node's own options, and what follows them.
+#[derive(Debug, Default)]
+pub struct NodeCommand<'a> {
+    pub options: Vec<String>,
+    pub runs_tests: bool,
+    pub rest: &'a [Field],
+}
+
+pub fn node_command(args: &[Field]) -> NodeCommand<'_> {
+    let mut command = NodeCommand { rest: args, ..NodeCommand::default() };
+    while let Some(first) = command.rest.first().filter(|first| first.text.starts_with('-')) {
+        let words;
+        let count = if is_listed(NODE_VALUED, &first.text) { command.rest.len().min(2) } else { 1 };
+        (words, command.rest) = command.rest.split_at(count);
+        let name = first.text.split('=').next().unwrap_or_default();
+        command.runs_tests |= name == "--test";
+        let dropped =
+            "-- --test --test-* --watch* --inspect* --experimental-test-coverage --experimental-test-isolation";
+        if is_listed(NODE_TEST_KEPT, name) || !is_listed(dropped, name) {
+            command.options.extend(words.iter().map(|word| word.text.clone()));
+        }
+    }
+    command
+}

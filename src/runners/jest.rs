@@ -1,0 +1,72 @@
+use std::process::Command;
+
+use regex::RegexBuilder;
+
+use super::Launch;
+use super::flags::Table;
+use super::profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
+use crate::model::runner::Runner;
+
+pub const PROFILE: Profile = Profile {
+    runner: Runner::Jest,
+    name: "Jest",
+    npm: Some(Npm { package: "jest", oldest: 27, config: "jest.config." }),
+    programs: &[
+        Program::own("jest", "jest"),
+        Program { names: "react-scripts", package: "react-scripts", subcommand: Some("test") },
+        Program { names: "craco", package: "@craco/craco", subcommand: Some("test") },
+        Program { names: "react-app-rewired", package: "react-app-rewired", subcommand: Some("test") },
+    ],
+    module: "@jest/globals",
+    is_module_borrowed: false,
+    command: &["jest"],
+    flags: FLAGS,
+    selects,
+    hook: "runners/jest.js",
+    start,
+    isolation: Isolation::Sandbox,
+    has_subtests: false,
+    idioms: Idioms {
+        fake_clock: "jest.useFakeTimers({ now })",
+        mock_random: "jest.spyOn(Math, 'random').mockReturnValue(0.5)",
+        poll: "a waitFor loop",
+        reset_mocks: "For a mock, use jest.resetAllMocks() or jest.restoreAllMocks(); clearAllMocks keeps its behaviour.",
+    },
+};
+
+const FLAGS: Table = Table {
+    switches: "all automock cache changedfileswithancestor ci clearcache clearmocks collectcoverage collecttests color \
+        colors coverage debug detectleaks detectopenhandles errorondeprecated expand e findrelatedtests forceexit \
+        injectglobals json lastcommit listtests logheapusage nostacktrace notify onlychanged o onlyfailures f \
+        passwithnotests randomize resetmocks resetmodules restoremocks runinband i runtestsbypath showconfig showseed \
+        silent skipfilter testlocationinresults updatesnapshot u usestderr verbose waitforunhandledrejections watch \
+        watchall watchman workerthreads",
+    lists: "coveragepathignorepatterns coveragereporters ignoreprojects moduledirectories modulefileextensions \
+        modulepathignorepatterns modulepaths projects reporters roots selectprojects setupfiles setupfilesafterenv \
+        snapshotserializers testmatch testpathignorepatterns testpathpattern testpathpatterns testregex \
+        transformignorepatterns unmockedmodulepathpatterns watchpathignorepatterns",
+    dropped: "all bail b changed* ci collectcoverage* color colors coverage* debug detectopenhandles findrelatedtests \
+        forceexit json lastcommit logheapusage maxworkers w notify* onlychanged o onlyfailures f outputfile \
+        passwithnotests randomize reporters runinband i runtestsbypath seed shard showseed testfailureexitcode \
+        testresultsprocessor testsequencer updatesnapshot u verbose watch watchall \
+        watchpathignorepatterns workeridlememorylimit workerthreads",
+    selectors: "testpathpattern testpathpatterns",
+    ..Table::EMPTY
+};
+
+fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
+    candidate.is_selected_by(launch, |spec| {
+        let regex = RegexBuilder::new(spec).case_insensitive(true).build();
+        regex.is_ok_and(|regex| regex.is_match(&format!("/{}", candidate.file)))
+    })
+}
+
+fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
+    node.args(&start.launch.node_args).args(&start.launch.entry).args(&start.launch.args);
+    // `--ci` keeps snapshots from being written.
+    node.args(["--reporters=default", "--runInBand", "--ci", "--bail=0", "--coverage=false", "--watchAll=false"]);
+    node.args(["--forceExit", "--passWithNoTests", "--testSequencer"]).arg(start.hook()?);
+    node.arg("--testResultsProcessor").arg(start.hooks.join("runners/jest/results.js"));
+    node.arg("--runTestsByPath").args(start.paths());
+    Ok(())
+}

@@ -1,0 +1,78 @@
+use std::process::Command;
+
+use super::Launch;
+use super::flags::{self, Table};
+use super::profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
+use crate::model::runner::Runner;
+
+pub const PROFILE: Profile = Profile {
+    runner: Runner::Mocha,
+    name: "Mocha",
+    npm: Some(Npm { package: "mocha", oldest: 8, config: ".mocharc." }),
+    programs: &[Program::own("mocha _mocha", "mocha"), Program::own("ts-mocha", "ts-mocha")],
+    module: "mocha",
+    is_module_borrowed: true,
+    command: &["mocha"],
+    flags: FLAGS,
+    selects,
+    hook: "runners/mocha.js",
+    start,
+    isolation: Isolation::SuiteProcess,
+    has_subtests: false,
+    idioms: Idioms {
+        fake_clock: "sinon.useFakeTimers({ now })",
+        mock_random: "sinon.stub(Math, 'random').returns(0.5)",
+        poll: "a waitFor loop",
+        reset_mocks: "For a stub, call sinon.restore().",
+    },
+};
+
+const FLAGS: Table = Table {
+    switches: "allowuncaught asynconly A bail b checkleaks color colors c C delay diff dryrun exit failhookaffectedtests \
+        failzero forbidonly forbidpending fulltrace growl G inlinediffs invert i parallel p passonfailingtestsuite \
+        posixexitcodes recursive sort S watch w paths typecheck",
+    dropped: "bail b color colors c C failzero forbidonly forbidpending growl G inspect* jobs j \
+        parallel p reporter R reporteroption reporteroptions O retries watch* w",
+    selectors: "spec",
+    ..Table::EMPTY
+};
+
+const CONFIGS: &str = ".mocharc.cjs .mocharc.js .mocharc.mjs .mocharc.yaml .mocharc.yml .mocharc.jsonc .mocharc.json";
+
+/// Its configuration adds to the command's specs. Each is a file, with or without its extension, a folder or a glob.
+fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
+    let configs = flags::values(&launch.args, "--config").next().unwrap_or(CONFIGS);
+    let values = |key: &str| -> Vec<String> {
+        let flag = format!("--{key}");
+        flags::values(&launch.args, &flag).map(String::from).chain((candidate.setting)(configs, key)).collect()
+    };
+    let or_else =
+        |values: Vec<String>, default: &str| if values.is_empty() { vec![default.to_owned()] } else { values };
+    let specs = or_else([values("spec"), launch.specs.clone()].concat(), "test");
+    let extensions = or_else(values("extension"), "js,cjs,mjs").join(",");
+    let is_recursive =
+        launch.args.iter().any(|arg| arg == "--recursive") || (candidate.setting)(configs, "recursive") == ["true"];
+    let inside = if is_recursive { "**/*" } else { "*" };
+    let stands_for = |spec: &String| {
+        let endings = extensions.split(',').map(|extension| extension.trim_start_matches('.'));
+        let mut globs = endings.flat_map(|end| [format!("{spec}.{end}"), format!("{spec}/{inside}.{end}")]);
+        (candidate.matches_glob)(spec) || globs.any(|glob| (candidate.matches_glob)(&glob))
+    };
+    let is_ignored = [values("ignore"), values("exclude")].concat().iter().any(|glob| (candidate.matches_glob)(glob));
+    Some(specs.iter().any(stands_for) && !is_ignored)
+}
+
+/// Mocha adds a command's files to those of its configuration, so the hook chooses among them from inside.
+fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
+    node.arg("--require").arg((start.preload)("shortcuts/boot-cache.js")?);
+    node.args(&start.launch.node_args).args(&start.launch.entry).arg("--require").arg(start.hook()?);
+    node.args(&start.launch.args).args([
+        "--reporter=dot",
+        "--no-diff",
+        "--no-bail",
+        "--no-parallel",
+        "--no-forbid-only",
+    ]);
+    node.args(&start.launch.specs);
+    Ok(())
+}

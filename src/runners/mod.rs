@@ -1,0 +1,45 @@
+//! All that is known about each runner: a [`Profile`] each. Other floors ask a profile, and never which runner it is.
+
+pub mod flags;
+mod jest;
+mod launch;
+mod mocha;
+mod node;
+mod profile;
+pub mod reports;
+pub mod unsupported;
+mod vitest;
+
+use std::fmt;
+
+use clap::ValueEnum;
+
+use crate::model::runner::Runner;
+
+pub use launch::Launch;
+pub use profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
+
+/// Where a project shows signs of several, the first is taken: projects move from Mocha to Jest to Vitest.
+pub const PROFILES: &[&Profile] = &[&vitest::PROFILE, &jest::PROFILE, &mocha::PROFILE, &node::PROFILE];
+
+/// The one that `node --test` starts.
+pub const BUILT_IN: Runner = Runner::Node;
+
+impl Runner {
+    pub fn profile(self) -> &'static Profile {
+        PROFILES.iter().find(|profile| profile.runner == self).expect("every runner has a profile")
+    }
+}
+
+impl fmt::Display for Runner {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.profile().name)
+    }
+}
+
+/// Such as `Jest, Mocha or node:test`.
+pub fn names(conjunction: &str) -> String {
+    let mut names: Vec<_> = Runner::value_variants().iter().map(Runner::to_string).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} {conjunction} {last}", names.join(", "))
+}

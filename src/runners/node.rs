@@ -1,0 +1,37 @@
+use std::process::Command;
+
+use super::flags::Table;
+use super::profile::{Idioms, Isolation, Profile, Start};
+use crate::model::runner::Runner;
+
+pub const PROFILE: Profile = Profile {
+    runner: Runner::Node,
+    name: "node:test",
+    npm: None,
+    programs: &[],
+    module: "node:test",
+    is_module_borrowed: true,
+    command: &["node", "--test"],
+    flags: Table::EMPTY,
+    selects: |launch, candidate| candidate.is_selected_by(launch, candidate.matches_glob),
+    hook: "runners/node.js",
+    start,
+    isolation: Isolation::FileProcess,
+    has_subtests: true,
+    idioms: Idioms {
+        fake_clock: "t.mock.timers.enable({ now })",
+        mock_random: "t.mock.method(Math, 'random', () => 0.5)",
+        poll: "a waitFor loop",
+        reset_mocks: "For a mock, use t.mock, which restores itself.",
+    },
+};
+
+/// `node --test` starts a process like this one for each file.
+fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
+    node.arg("--require").arg(start.hook()?).args(&start.launch.node_args).args(start.paths());
+    // Such a child leaves the global set-up to its parent, which a trial does not have.
+    if !start.launch.node_args.iter().any(|arg| arg.starts_with("--test-global-setup")) {
+        node.env("NODE_TEST_CONTEXT", "child");
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! What flakerad needs to know about a runner.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Launch;
+use super::flags::Table;
+use crate::model::runner::Runner;
+
+pub struct Profile {
+    pub runner: Runner,
+    pub name: &'static str,
+    /// None for the runner that is built into Node, which has no globals, no configuration and no compiler.
+    pub npm: Option<Npm>,
+    /// What a script may call to start it. The first is its own program.
+    pub programs: &'static [Program],
+    /// The module that a test file may import its `test` from.
+    pub module: &'static str,
+    /// Other runners' tests borrow from that module, so only an import of `test` or its like tells the runner.
+    pub is_module_borrowed: bool,
+    /// Runs the whole suite once.
+    pub command: &'static [&'static str],
+    pub flags: Table,
+    /// Whether the launch takes a file in. None leaves it to the runner's configuration.
+    pub selects: fn(&Launch, &Candidate) -> Option<bool>,
+    /// Its hook, in `npm/hooks`.
+    pub hook: &'static str,
+    /// Gives Node the arguments and variables that start it with that hook.
+    pub start: fn(&Start, &mut Command) -> std::io::Result<()>,
+    pub isolation: Isolation,
+    /// A test may declare more tests while it runs.
+    pub has_subtests: bool,
+    pub idioms: Idioms,
+}
+
+pub struct Npm {
+    pub package: &'static str,
+    /// The oldest major version that flakerad can control.
+    pub oldest: u32,
+    /// How the names of its configuration files begin.
+    pub config: &'static str,
+}
+
+#[derive(Debug)]
+pub struct Program {
+    /// As a script calls it, separated by spaces. The first is its name in its package.
+    pub names: &'static str,
+    pub package: &'static str,
+    /// For a tool with other jobs too. Such a tool watches unless `CI` is set.
+    pub subcommand: Option<&'static str>,
+}
+
+/// Where each plan's fresh state comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    /// A new sandbox in one warm process, which serves only the files that it was started with.
+    Sandbox,
+    /// A new child of one warm process.
+    Child,
+    /// A new process, which would load every file of the suite and then run their tests.
+    SuiteProcess,
+    /// A new process, started for one file.
+    FileProcess,
+}
+
+/// How advice is put for this runner.
+pub struct Idioms {
+    pub fake_clock: &'static str,
+    pub mock_random: &'static str,
+    pub poll: &'static str,
+    /// A sentence.
+    pub reset_mocks: &'static str,
+}
+
+/// A file that a launch may take in, and what a profile may ask about it.
+pub struct Candidate<'a> {
+    /// With forward slashes, from the launch's folder.
+    pub file: &'a str,
+    /// Whether it is, or is under, this path.
+    pub is_under: &'a dyn Fn(&str) -> bool,
+    pub matches_glob: &'a dyn Fn(&str) -> bool,
+    /// The values under a key, in the first of these configuration files that is found and in package.json.
+    pub setting: &'a dyn Fn(&str, &str) -> Vec<String>,
+}
+
+/// What a worker is started for.
+pub struct Start<'a> {
+    pub launch: &'a Launch,
+    /// From the root.
+    pub files: &'a [String],
+    /// The folder `npm/hooks`.
+    pub hooks: &'a Path,
+    /// Writes a script that calls `start` in this file of the hooks.
+    pub preload: &'a dyn Fn(&str) -> std::io::Result<PathBuf>,
+}
+
+impl Program {
+    pub const fn own(names: &'static str, package: &'static str) -> Self {
+        Self { names, package, subcommand: None }
+    }
+}
+
+impl Candidate<'_> {
+    /// Whether one of the launch's selectors takes it in, as a path or by `matches`. None if there are none.
+    pub(super) fn is_selected_by(&self, launch: &Launch, matches: impl Fn(&str) -> bool) -> Option<bool> {
+        (!launch.specs.is_empty()).then(|| launch.specs.iter().any(|spec| (self.is_under)(spec) || matches(spec)))
+    }
+}
+
+impl Start<'_> {
+    pub(super) fn hook(&self) -> std::io::Result<OsString> {
+        (self.preload)(self.launch.runner.profile().hook).map(Into::into)
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.files.iter().map(|file| self.launch.root.join(file))
+    }
+}

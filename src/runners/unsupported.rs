@@ -1,0 +1,35 @@
+//! Test frameworks that flakerad cannot control, so that it can say so by name.
+
+/// The framework that a test file imports from `package`.
+pub fn of_package(package: &str) -> Option<&'static str> {
+    Some(match package {
+        "@playwright/test" | "playwright/test" => "Playwright",
+        "ava" => "AVA",
+        "jasmine" => "Jasmine",
+        "tap" => "tap",
+        "tape" => "tape",
+        "uvu" => "uvu",
+        "qunit" => "QUnit",
+        "@japa/runner" => "Japa",
+        "@hapi/lab" | "lab" => "lab",
+        "bun:test" => "Bun",
+        _ => return None,
+    })
+}
+
+/// The framework that a command runs tests with.
+pub fn of_command(program: &str, subcommand: &str) -> Option<&'static str> {
+    match (program, subcommand) {
+        // Not packages: any runner's tests may import these to drive a browser.
+        ("playwright", _) => Some("Playwright"),
+        ("karma", _) => Some("Karma"),
+        ("cypress", _) => Some("Cypress"),
+        ("deno", "test") => Some("Deno"),
+        _ => of_package(program),
+    }
+}
+
+/// Whether a framework's command only fetches its browsers.
+pub fn is_install(program: &str, subcommand: &str) -> bool {
+    matches!((program, subcommand), ("playwright" | "cypress", "install"))
+}

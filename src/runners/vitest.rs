@@ -1,0 +1,53 @@
+use std::process::Command;
+
+use super::Launch;
+use super::flags::Table;
+use super::profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
+use crate::model::runner::Runner;
+
+pub const PROFILE: Profile = Profile {
+    runner: Runner::Vitest,
+    name: "Vitest",
+    npm: Some(Npm { package: "vitest", oldest: 3, config: "vitest.config." }),
+    programs: &[Program::own("vitest", "vitest")],
+    module: "vitest",
+    is_module_borrowed: false,
+    command: &["vitest", "run"],
+    flags: FLAGS,
+    selects,
+    hook: "runners/vitest.js",
+    start,
+    isolation: Isolation::Child,
+    has_subtests: false,
+    idioms: Idioms {
+        fake_clock: "vi.useFakeTimers({ now })",
+        mock_random: "vi.spyOn(Math, 'random').mockReturnValue(0.5)",
+        poll: "vi.waitFor or expect.poll",
+        reset_mocks: "For a mock, use vi.resetAllMocks() or vi.restoreAllMocks(); clearAllMocks keeps its behaviour.",
+    },
+};
+
+const FLAGS: Table = Table {
+    switches: "allowonly cache clearscreen color coverage dangerouslyignoreunhandlederrors detectasyncleaks \
+        disableconsoleintercept dom expandsnapshotdiff fileparallelism globals hideskippedtests includetasklocation \
+        isolate logheapusage open passwithnotests printconsoletrace run silent standalone stricttags typecheck ui update u \
+        watch w coverage.enabled coverage.all coverage.clean sequence.shuffle sequence.shuffle.files \
+        sequence.shuffle.tests sequence.concurrent typecheck.enabled typecheck.only browser.enabled browser.headless",
+    dropped: "api bail changed clearscreen color coverage fileparallelism hideskippedtests inspect* logheapusage \
+        maxworkers minworkers open outputfile passwithnotests reporter reporters retry run sequence.seed sequence.shuffle \
+        shard standalone typecheck ui update u watch w",
+    subcommands: "run watch dev related",
+    other_jobs: "bench list init typecheck",
+    browser: Some("--browser"),
+    ..Table::EMPTY
+};
+
+fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
+    candidate.is_selected_by(launch, |spec| candidate.file.to_lowercase().contains(&spec.to_lowercase()))
+}
+
+/// The hook drives Vitest's Node API, so it stands in for Vitest's own script.
+fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
+    node.args(&start.launch.node_args).arg(start.hook()?).args(&start.launch.args);
+    Ok(())
+}

@@ -1,0 +1,116 @@
+//! Reads the history's lines, keeping only what a listing needs.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use crate::model::diagnosis::{Diagnosis, FORMAT_VERSION, Tally, Target};
+use crate::model::text::count;
+
+/// The outline of a diagnosis. Enums stay text, so that a later release's values are listed too.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record<'a> {
+    /// The whole record, as it was written.
+    #[serde(skip)]
+    pub json: &'a str,
+    pub version: u32,
+    pub test: Target,
+    pub runner: &'a str,
+    pub verdict: &'a str,
+    #[serde(borrow)]
+    pub kind: Option<&'a str>,
+    pub latent: bool,
+    pub confidence: Option<f64>,
+    pub baseline: Tally,
+    pub total_runs: u32,
+    pub evidence: String,
+    pub replay: Option<Vec<String>>,
+    pub started_at: jiff::Timestamp,
+    pub duration_ms: u32,
+}
+
+impl Record<'_> {
+    /// None if it holds a value that this release does not know.
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        serde_json::from_str(self.json).ok()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Records<'a> {
+    pub newest_first: Vec<Record<'a>>,
+    /// Counted from 1.
+    pub damaged_lines: Vec<usize>,
+    /// How many records have a later format version.
+    pub too_new: usize,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+impl<'a> Records<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let lines: Vec<&str> = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect();
+        let parsed: Vec<Option<Record>> = lines.par_iter().map(|line| serde_json::from_str(line).ok()).collect();
+        let mut records = Self::default();
+        for (index, (json, record)) in lines.into_iter().zip(parsed).enumerate() {
+            let is_too_new = || serde_json::from_str(json).is_ok_and(|it: Versioned| it.version > FORMAT_VERSION);
+            match record {
+                Some(record) if record.version <= FORMAT_VERSION => {
+                    records.newest_first.push(Record { json, ..record })
+                }
+                _ if json.is_empty() => {}
+                _ if is_too_new() => records.too_new += 1,
+                _ => records.damaged_lines.push(index + 1),
+            }
+        }
+        records.newest_first.sort_by_key(|record| record.started_at);
+        records.newest_first.reverse();
+        records
+    }
+
+    /// Each test's records, newest first, and the tests in the order of their latest.
+    pub fn by_test(&self) -> Vec<Vec<&Record<'a>>> {
+        let mut places = HashMap::new();
+        let mut tests: Vec<Vec<_>> = Vec::new();
+        for record in &self.newest_first {
+            let place = *places.entry(&record.test.id).or_insert_with(|| {
+                tests.push(Vec::new());
+                tests.len() - 1
+            });
+            tests[place].push(record);
+        }
+        tests
+    }
+
+    /// What was left out, and why.
+    pub fn warnings(&self) -> Vec<String> {
+        let damaged = self.damaged_lines.first().map(|line| {
+            let records = count(self.damaged_lines.len(), "damaged record");
+            format!("Skipped {records} in .flakerad/history.jsonl, starting at line {line}.")
+        });
+        let too_new = (self.too_new > 0)
+            .then(|| format!("Skipped {} in a newer format: update flakerad.", count(self.too_new, "record")));
+        damaged.into_iter().chain(too_new).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::samples;
+
+    #[test]
+    fn later_releases_records_are_listed_unless_the_version_changed() {
+        let json = serde_json::to_string(&samples::random()).unwrap();
+        let new_value = json.replace(r#""kind":"random""#, r#""kind":"locale","extra":[1]"#);
+        let text = format!("\u{feff}{new_value}\r\n\r\n{{\"version\":2}}\r\n");
+        let records = Records::parse(&text);
+        assert_eq!(records.newest_first.iter().map(|record| record.kind).collect::<Vec<_>>(), [Some("locale")]);
+        assert_eq!(records.warnings(), ["Skipped 1 record in a newer format: update flakerad."]);
+    }
+}

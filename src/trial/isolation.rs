@@ -1,0 +1,98 @@
+//! The ways to give each plan fresh state, behind one trait.
+
+use super::protocol::Plan;
+use super::supervise::{Limits, supervise};
+use super::transcript::{Ending, Transcript};
+use super::worker::Worker;
+use crate::model::error::Result;
+use crate::runners::Isolation;
+
+/// Dropping one ends its workers.
+pub trait Isolator {
+    fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript>;
+
+    /// Whether the next plan would run in a process that has run another.
+    fn is_warm(&self) -> bool;
+}
+
+/// What one plan is carried out with.
+pub struct Terms<'a> {
+    pub start: &'a dyn Fn() -> Result<Worker>,
+    pub limits: &'a Limits,
+    pub spares: Spares,
+}
+
+/// Processes that are started ahead of their plans.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spares {
+    pub count: usize,
+    /// The target is sensitive to their load, so they wait while it runs.
+    pub must_be_quiet: bool,
+}
+
+pub fn isolator(isolation: Isolation) -> Box<dyn Isolator> {
+    match isolation {
+        Isolation::Sandbox | Isolation::Child => Box::new(Restarting(Warm(None))),
+        Isolation::SuiteProcess | Isolation::FileProcess => Box::new(Fresh(Vec::new())),
+    }
+}
+
+/// One worker serves plan after plan, for as long as it says that it can.
+struct Warm(Option<Worker>);
+
+impl Isolator for Warm {
+    fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
+        let mut worker = self.0.take().map_or_else(terms.start, Ok)?;
+        let forks_ahead = terms.spares.count > 0 && !terms.spares.must_be_quiet;
+        let transcript = supervise(&mut worker, &Plan { forks_ahead, ..plan.clone() }, terms.limits, &[])?;
+        match transcript.ending {
+            Some(Ending::Done { reusable: true }) => self.0 = Some(worker),
+            Some(Ending::Done { reusable: false }) => worker.stop(),
+            _ => {}
+        }
+        Ok(transcript)
+    }
+
+    fn is_warm(&self) -> bool {
+        self.0.is_some()
+    }
+}
+
+impl Drop for Warm {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Worker::stop);
+    }
+}
+
+/// Each plan gets a worker of its own. These are the spares, oldest first.
+struct Fresh(Vec<Worker>);
+
+impl Isolator for Fresh {
+    fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
+        while self.0.len() <= terms.spares.count {
+            self.0.push((terms.start)()?);
+        }
+        let mut worker = self.0.remove(0);
+        supervise(&mut worker, plan, terms.limits, if terms.spares.must_be_quiet { &self.0 } else { &[] })
+    }
+
+    fn is_warm(&self) -> bool {
+        false
+    }
+}
+
+/// Tries again when what the last plan left behind ended the worker before this one ran anything.
+struct Restarting<I>(I);
+
+impl<I: Isolator> Isolator for Restarting<I> {
+    fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
+        let was_warm = self.0.is_warm();
+        let transcript = self.0.execute(plan, terms)?;
+        let died_waiting = was_warm && matches!(transcript.ending, Some(Ending::Exited(_))) && !transcript.is_loaded;
+        if died_waiting { self.0.execute(plan, terms) } else { Ok(transcript) }
+    }
+
+    fn is_warm(&self) -> bool {
+        self.0.is_warm()
+    }
+}

@@ -1,0 +1,94 @@
+//! Which tests and files can run before the target.
+
+use std::collections::HashSet;
+
+use super::listing;
+use super::pool::Pool;
+use super::protocol::{Plan, Task};
+use crate::model::error::Result;
+use crate::model::options::Scope;
+use crate::model::setting::{Order, Setting};
+use crate::model::test_id::{Neighbour, TestId};
+use crate::project::{Resolved, sibling_files};
+use crate::runners::Isolation;
+
+/// A suite that usually spreads over many workers is too slow in one, run after run.
+const MOST_SHARING_FILES: usize = 30;
+
+pub struct Neighbourhood {
+    scope: Scope,
+    loads_whole_suite: bool,
+    /// The project's own runs let the target's file share a process with others.
+    pub shares_a_process: bool,
+}
+
+impl Neighbourhood {
+    pub fn of(Resolved { launch, target, notes, .. }: &mut Resolved, scope: Option<Scope>, pool: &Pool) -> Self {
+        let loads_whole_suite = launch.runner.profile().isolation == Isolation::SuiteProcess;
+        let shares_a_process = loads_whole_suite || pool.sharing_files.contains(&target.id.file);
+        let scope = scope.unwrap_or_else(|| {
+            let files = if shares_a_process && !loads_whole_suite { sibling_files(launch).len() } else { 0 };
+            if files > MOST_SHARING_FILES {
+                notes.push(format!(
+                    "The {files} test files share workers, so another file can affect this test. Only its own file \
+                     was run: --scope suite includes the rest, and is slower."
+                ));
+            }
+            if shares_a_process && files <= MOST_SHARING_FILES { Scope::Suite } else { Scope::File }
+        });
+        Self { scope, loads_whole_suite, shares_a_process }
+    }
+
+    pub fn is_whole_suite(&self, order: &Order) -> bool {
+        *order == Order::Declared && self.scope == Scope::Suite
+    }
+
+    /// The files that a run in this order loads, the target's last.
+    pub fn files_for(&self, order: &Order, Resolved { launch, target, .. }: &Resolved) -> Vec<String> {
+        let own = &target.id.file;
+        let mut files: Vec<String> = match order {
+            Order::After { tests } => tests.iter().map(|test| test.file().to_owned()).collect(),
+            _ if self.is_whole_suite(order) && !self.loads_whole_suite => {
+                sibling_files(launch).into_iter().take_while(|file| file != own).collect()
+            }
+            _ => Vec::new(),
+        };
+        let mut seen = HashSet::from([own.clone()]);
+        files.retain(|file| seen.insert(file.clone()));
+        files.push(own.clone());
+        files
+    }
+
+    /// All that could run before the target, in declared order.
+    pub fn list(
+        &self,
+        Resolved { launch, target, file_tests, .. }: &Resolved,
+        pool: &mut Pool,
+    ) -> Result<Vec<Neighbour>> {
+        let tests = match self.scope {
+            Scope::File => file_tests.clone(),
+            Scope::Suite if self.loads_whole_suite => {
+                let (files, setting) = (vec![target.id.file.clone()], Setting::in_order(Order::Declared));
+                let plan =
+                    Plan { task: Task::List, files: files.clone(), whole_suite: true, setting, ..Plan::default() };
+                pool.execute(launch, &files, plan)?.listed.unwrap_or_else(|| file_tests.clone())
+            }
+            Scope::Suite => listing::list(pool, launch, &sibling_files(launch), Task::List)?.tests,
+        };
+        let mut ids: Vec<TestId> = tests.into_iter().filter(|test| !test.skipped).map(|test| test.id).collect();
+        if launch.runner.profile().has_subtests {
+            ids = outermost(&ids, &target.id);
+        }
+        ids.retain(|id| *id != target.id);
+        let mut seen = HashSet::from([&target.id.file]);
+        let other_files = ids.iter().filter(|id| self.shares_a_process && seen.insert(&id.file));
+        let loading = other_files.map(|id| Neighbour::Loading { file: id.file.clone() });
+        Ok(loading.chain(ids.iter().cloned().map(Into::into)).collect())
+    }
+}
+
+/// A subtest runs as a part of its parent, unless that parent is there for the target.
+fn outermost(tests: &[TestId], target: &TestId) -> Vec<TestId> {
+    let free: Vec<&TestId> = tests.iter().filter(|test| !test.holds(target)).collect();
+    free.iter().filter(|test| !free.iter().any(|outer| outer.holds(test))).map(|&test| test.clone()).collect()
+}

@@ -1,0 +1,109 @@
+//! Runs the project's own test command once, and sees which tests fail.
+//! Only that command can say whether the build is green: it may build, lint or start several runners.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Instant;
+
+use super::protocol::{Event, Record, SuiteBrief};
+use super::worker::write_preload;
+use crate::junit::{Status, TestResult};
+use crate::model::error::{Context, Error, Result};
+use crate::model::options::Selection;
+use crate::model::shell;
+use crate::process::{self, Group, Host};
+use crate::project;
+use crate::runners::PROFILES;
+
+pub struct WholeRun {
+    pub command: String,
+    /// None if it had to be stopped.
+    pub status: Option<ExitStatus>,
+    pub failures: Vec<TestResult>,
+}
+
+/// The suite's output goes to stderr.
+pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<WholeRun> {
+    let words = test_command(selection)?;
+    let (name, mut command) = match &words[..] {
+        [sh, flag, line] if sh == "sh" && flag == "-c" => (line.clone(), process::shell(line)),
+        _ => {
+            let mut program = process::program(&words[0]);
+            program.args(&words[1..]);
+            (shell::command(&words), program)
+        }
+    };
+    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let records = folder.path().join("records.jsonl");
+    command
+        .current_dir(&selection.cwd)
+        .env("PATH", project::path_from(&selection.cwd, &std::env::var_os("PATH").unwrap_or_default()));
+    let status = observe(&mut command, &records, host)
+        .and_then(|()| wait(&mut command, deadline, host))
+        .context(format_args!("cannot run {name}"))?;
+    if host.cancel.is_requested() {
+        return Err(Error::Interrupted);
+    }
+    let lines = fs::read_to_string(&records).unwrap_or_default();
+    let failures = lines.lines().filter_map(|line| match serde_json::from_str::<Record>(line).ok()?.event {
+        Event::Failure { name: id, file, message, stack: details, is_outside_test: outside_test } => Some(TestResult {
+            id,
+            status: Status::Failed,
+            file,
+            message,
+            details,
+            outside_test,
+            ..TestResult::default()
+        }),
+        _ => None,
+    });
+    Ok(WholeRun { command: name, status, failures: failures.collect() })
+}
+
+fn test_command(selection: &Selection) -> Result<Vec<String>> {
+    if !selection.command.is_empty() {
+        return Ok(selection.command.clone());
+    }
+    let runner = || selection.runner.or_else(|| project::detect_runner(&selection.cwd));
+    let words: &[&str] = match (project::has_test_script(&selection.cwd), runner()) {
+        (true, _) => &["npm", "test"],
+        (_, Some(runner)) => runner.profile().command,
+        (_, None) => return Err(Error::new("found no test script or runner here. Give the suite's command after --.")),
+    };
+    Ok(words.iter().map(|&word| word.into()).collect())
+}
+
+/// Task runners strip other variables than `NODE_OPTIONS`.
+fn observe(command: &mut Command, records: &Path, host: &Host) -> io::Result<()> {
+    let (hooks, preload) = (host.scripts.join("hooks"), records.with_file_name("preload.cjs"));
+    let brief =
+        SuiteBrief { hooks: PROFILES.iter().map(|it| hooks.join(it.hook)).collect(), records: records.to_owned() };
+    write_preload(&preload, &hooks.join("suite.js"), &brief)?;
+    let inherited = std::env::var("NODE_OPTIONS").unwrap_or_default();
+    command.env("NODE_OPTIONS", format!("{inherited} --require {}", serde_json::to_string(&preload)?).trim_start());
+    // Keeps runners out of watch mode.
+    command.env("CI", std::env::var_os("CI").unwrap_or_else(|| "true".into()));
+    Ok(())
+}
+
+fn own_stderr() -> io::Result<Stdio> {
+    #[cfg(unix)]
+    let copy = std::os::fd::AsFd::as_fd(&io::stderr()).try_clone_to_owned();
+    #[cfg(windows)]
+    let copy = std::os::windows::io::AsHandle::as_handle(&io::stderr()).try_clone_to_owned();
+    copy.map(Stdio::from)
+}
+
+/// None if it had to be stopped.
+fn wait(command: &mut Command, deadline: Instant, host: &Host) -> io::Result<Option<ExitStatus>> {
+    // Node closes its standard streams on exec, so inheriting stderr would lose it.
+    let mut group = Group::spawn(command.stdout(io::stderr()).stderr(own_stderr()?))?;
+    let status = group.wait_while(|| Instant::now() < deadline && !host.cancel.is_requested())?;
+    tracing::debug!(?status, "{}", super::command::describe(command));
+    if status.is_none() {
+        group.interrupt();
+    }
+    Ok(status)
+}
