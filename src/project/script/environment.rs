@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Field, shell};
+use super::Field;
+use super::shell::assignment;
 use crate::project::package::Package;
 use crate::project::{files, path_from, settings};
 
@@ -128,9 +129,4 @@ impl Environment {
         let inherited = self.exported("PATH").unwrap_or_default();
         self.set("PATH", &path_from(&package.folder, inherited.as_ref()).to_string_lossy());
     }
-}
-
-fn assignment(word: &Field) -> Option<(&str, Field)> {
-    let (name, value) = shell::assignment(&word.text)?;
-    Some((name, Field { text: value.to_owned(), ..word.clone() }))
 }

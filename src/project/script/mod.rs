@@ -15,7 +15,6 @@ use crate::model::text::is_listed;
 pub use crate::model::shell::Field;
 use crate::runners::Program;
 pub use environment::Environment;
-use shell::Step;
 
 /// A runner, as a script starts it.
 #[derive(Clone, Debug)]
@@ -101,24 +100,26 @@ impl<'a> Reader<'a> {
         self.line(&format!("{script} {}", shell_words::join(texts(extra))), environment);
     }
 
-    fn line(&mut self, line: &str, environment: Environment) {
+    fn line(&mut self, line: &str, mut environment: Environment) {
         self.lines += 1;
-        if self.lines <= MAX_LINES {
-            self.steps(&shell::parse(line), environment);
+        if self.lines > MAX_LINES {
+            return;
         }
-    }
-
-    fn steps(&mut self, steps: &[Step], mut environment: Environment) {
-        for step in steps {
-            match step {
-                Step::Subshell(inner) => self.steps(inner, environment.clone()),
-                Step::Command(words) => {
-                    let fields = words.iter().flat_map(|word| word.expand(&|name| environment.get(name)));
-                    let fields: Vec<_> = fields.skip_while(|word| is_listed("then do else { !", &word.text)).collect();
-                    if !environment.apply_builtin(&fields) {
-                        self.command(&fields, environment.clone());
-                    }
-                }
+        let line = line.replace("\r\n", "\n").replace("\\\n", "");
+        let (mut input, mut outer) = (line.chars().peekable(), Vec::new());
+        loop {
+            let words = shell::command(&mut input, &environment);
+            let words: Vec<_> =
+                words.into_iter().skip_while(|word| is_listed("then do else { !", &word.text)).collect();
+            if !environment.apply_builtin(&words) {
+                self.command(&words, environment.clone());
+            }
+            match input.next() {
+                // A `cd` or `export` in parentheses ends with them.
+                Some('(') if outer.len() < MAX_DEPTH => outer.push(environment.clone()),
+                Some(')') => environment = outer.pop().unwrap_or(environment),
+                Some(_) => {}
+                None => return,
             }
         }
     }

@@ -38,6 +38,15 @@ fn variables_reach_the_runner() {
 }
 
 #[test]
+fn words_are_split_as_sh_splits_them() {
+    assert_commands(&[
+        (r#"jest -t "it's \"a\" \d$" -c a\ b 2>log"#, r#"node jest -t 'it'\''s "a" \d$' -c 'a b'"#),
+        (r#"F='-t a'; jest $F -c "$F" "${@}" -t "2">log"#, "node jest -t a -c '-t a' -t 2"),
+        ("jest && echo don't", "node jest"),
+    ]);
+}
+
+#[test]
 fn other_scripts_and_wrappers_are_followed() {
     let unit = "TZ=UTC node jest --silent";
     assert_commands(&[
