@@ -5,6 +5,8 @@ use std::path::Path;
 use super::package::Package;
 use super::{files, literals, regex};
 
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
 /// A tool's configuration as text: JSON, YAML, or JavaScript that writes its values out.
 pub struct Settings(String);
 
@@ -28,18 +30,13 @@ impl Settings {
         let entry = regex(&format!(
             r#"(?m)(?:^|[ \t{{,])["']?{key}["']? *:(?:((?:\s*\n *- .*)+)|\s*(\[(?:{quoted}|[^\]])*\]|{quoted}|[^\s,}}]+))"#
         ));
-        let unquote = |text: &str| text.trim().trim_matches(['"', '\'', '`']).to_owned();
-        let values = entry.captures_iter(&self.0).flat_map(|parts| match (parts.get(1), parts.get(2)) {
-            (Some(items), _) => {
-                items.as_str().lines().filter_map(|line| line.trim().strip_prefix("- ")).map(unquote).collect()
-            }
-            (_, Some(list)) if list.as_str().starts_with('[') && list.as_str().contains(['"', '\'', '`']) => {
-                literals::of(list.as_str()).into_iter().map(|literal| literal.text).collect()
-            }
-            (_, value) => {
-                let text = value.map_or("", |value| value.as_str());
-                let items = text.strip_prefix('[').map(|list| list.trim_end_matches(']').split(',').collect());
-                items.unwrap_or(vec![text]).into_iter().map(unquote).collect::<Vec<_>>()
+        let unquote = |text: &str| text.trim().trim_matches(QUOTES).to_owned();
+        let values = entry.captures_iter(&self.0).flat_map(|parts| -> Vec<_> {
+            let [value] = parts.extract().1;
+            match value.strip_prefix('[') {
+                Some(list) if list.contains(QUOTES) => literals::of(value).into_iter().map(|item| item.text).collect(),
+                Some(list) => list.trim_end_matches(']').split(',').map(unquote).collect(),
+                None => value.lines().map(|line| unquote(line.trim_start().trim_start_matches("- "))).collect(),
             }
         });
         values.filter(|value| !value.is_empty()).collect()
