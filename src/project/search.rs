@@ -32,6 +32,12 @@ pub struct Candidate {
     pub is_placed_like_a_test: bool,
 }
 
+impl Candidate {
+    fn text(&self, root: &Path) -> String {
+        files::read_searchable(&root.join(&self.file)).unwrap_or_default()
+    }
+}
+
 /// Shorter fragments turn up by chance.
 const MIN_FRAGMENT: usize = 3;
 
@@ -85,17 +91,15 @@ fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
 
 /// The test files that may have tests whose titles are not written out in them.
 pub fn generators<'a>(candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
-    let generates = |found: &&Candidate| {
-        files::read_searchable(&root.join(&found.file)).is_some_and(|text| source::may_generate_titles(&text))
-    };
+    let generates = |found: &&Candidate| source::may_generate_titles(&found.text(root));
     candidates.par_iter().filter(|found| found.is_placed_like_a_test).filter(generates).collect()
 }
 
 /// The files with a title that nearly spells the pattern or its end, nearest first.
 pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
     let wanted: Vec<_> = pattern.readings.iter().map(|reading| reading.flat.to_lowercase()).collect();
-    let closeness = |title: &Literal| {
-        let title = title.text.to_lowercase();
+    let closeness = |title: &str| {
+        let title = title.to_lowercase();
         let by_reading = wanted.iter().map(|name| {
             let start = name.rmatch_indices(' ').nth(title.matches(' ').count()).map_or(0, |(at, _)| at + 1);
             // In characters, so that a long title counts for more than a common short one.
@@ -103,16 +107,9 @@ pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [Candidate], root: &Pat
         });
         by_reading.max().unwrap_or(0)
     };
-    let score = |candidate: &Candidate| {
-        let text = files::read_searchable(&root.join(&candidate.file))?;
-        literals::of(&text)
-            .iter()
-            .filter(|literal| literal.call_line.is_some())
-            .map(closeness)
-            .max()
-            .filter(|score| *score > 0)
-    };
-    let mut scored: Vec<_> = candidates.par_iter().filter_map(|found| Some((score(found)?, found))).collect();
+    let score = |found: &Candidate| titles(&literals::of(&found.text(root))).map(closeness).max().unwrap_or(0);
+    let mut scored: Vec<_> = candidates.par_iter().map(|found| (score(found), found)).collect();
+    scored.retain(|(score, _)| *score > 0);
     scored.sort_by_key(|(score, found)| Reverse((*score, found.share)));
     scored.into_iter().map(|(_, found)| found).collect()
 }
@@ -122,14 +119,16 @@ pub fn importers<'a>(helpers: &[&str], candidates: &'a [Candidate], root: &Path)
     let module = |path: &Path| path.with_extension("");
     let helpers: Vec<_> = helpers.iter().map(|file| module(&root.join(file))).collect();
     let imports_one = |candidate: &&Candidate| {
-        let path = root.join(&candidate.file);
-        let strings = literals::of(&files::read_searchable(&path).unwrap_or_default());
-        strings.iter().filter(|string| string.text.starts_with('.')).any(|string| {
-            let named = files::normalise(&path.join("..").join(&string.text));
+        literals::of(&candidate.text(root)).iter().filter(|string| string.text.starts_with('.')).any(|string| {
+            let named = files::normalise(&root.join(&candidate.file).join("..").join(&string.text));
             [module(&named), named.join("index"), named].iter().any(|named| helpers.contains(named))
         })
     };
     if helpers.is_empty() { Vec::new() } else { candidates.par_iter().filter(imports_one).collect() }
+}
+
+fn titles(literals: &[Literal]) -> impl Iterator<Item = &str> {
+    literals.iter().filter(|literal| literal.call_line.is_some()).map(|literal| &*literal.text)
 }
 
 fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {
@@ -140,9 +139,8 @@ fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {
     let is_edge = |at: usize| at == 0 || at == name.len() || blank[at] || blank[at - 1];
 
     let mut covered = blank.clone();
-    for title in literals.iter().filter(|literal| literal.call_line.is_some()) {
-        for (at, text) in name.match_indices(&title.text).filter(|(at, text)| is_edge(*at) && is_edge(at + text.len()))
-        {
+    for title in titles(literals) {
+        for (at, text) in name.match_indices(title).filter(|(at, text)| is_edge(*at) && is_edge(at + text.len())) {
             covered[at..at + text.len()].fill(true);
         }
     }
@@ -162,11 +160,10 @@ fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {
     // A part of a name may begin in one title and end in another.
     let mut with_ends = covered.clone();
     for (space, _) in name.match_indices(' ') {
-        let titles = || literals.iter().filter(|literal| literal.call_line.is_some());
-        if titles().any(|title| title.text.ends_with(&name[..space])) {
+        if titles(literals).any(|title| title.ends_with(&name[..space])) {
             with_ends[..space].fill(true);
         }
-        if titles().any(|title| title.text.starts_with(&name[space + 1..])) {
+        if titles(literals).any(|title| title.starts_with(&name[space + 1..])) {
             with_ends[space..].fill(true);
         }
     }
