@@ -43,8 +43,8 @@ impl Declarations {
 #[test]
 fn the_library_types_are_current() {
     Declarations::default()
-        .with::<crate::model::diagnosis::Diagnosis>()
-        .with::<crate::model::progress::Progress>()
+        .with::<crate::model::Diagnosis>()
+        .with::<crate::model::Progress>()
         .with::<crate::store::config::Config>()
         .with::<crate::hunt::Analysis>()
         .with::<crate::hunt::Run>()

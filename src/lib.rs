@@ -22,4 +22,4 @@ mod trial;
 // For the fuzzer.
 pub use hunt::{Run, advise, analyse};
 pub use junit::parse_bytes;
-pub use model::signature::mask;
+pub use model::mask;

@@ -1,9 +1,7 @@
 //! Any bytes, as a report and as a failure's message. Nothing may panic, hang or exhaust memory.
 #![no_main]
 
-use flakerad::hunt::{Run, advise, analyse};
-use flakerad::junit::parse_bytes;
-use flakerad::signature::mask;
+use flakerad::{Run, advise, analyse, mask, parse_bytes};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(!mask(&String::from_utf8_lossy(&bytes[..bytes.len().min(300)])).contains('\n'));

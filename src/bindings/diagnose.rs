@@ -13,7 +13,7 @@ use super::Job;
 use super::task::Background;
 use crate::jobs::failure;
 use crate::jobs::watch::watch;
-use crate::model::error::Context;
+use crate::model::Context;
 use crate::store::config::{self, Config};
 
 type Listener = ThreadsafeFunction<String, (), String, Status, false>;

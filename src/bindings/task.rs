@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use napi::bindgen_prelude::{AsyncTask, ToNapiValue, TypeName};
 use napi::{Env, Task};
 
-use crate::model::error::{Error, Result};
+use crate::model::{Error, Result};
 
 type Work<T> = Box<dyn FnOnce() -> Result<T> + Send>;
 

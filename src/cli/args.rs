@@ -4,9 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::jobs::failure;
-use crate::model::error::{Context, Result};
-use crate::model::options::{Options, Scope};
-use crate::model::runner::Runner;
+use crate::model::{Context, Options, Result, Runner, Scope};
 use crate::store::config::Request;
 use crate::store::config::{Config, MAX_RERUNS, TestCommand};
 

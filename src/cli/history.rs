@@ -2,8 +2,7 @@
 
 use super::Exit;
 use super::args::current_folder;
-use crate::model::error::Result;
-use crate::model::text::count;
+use crate::model::{Result, count};
 use crate::project::Pattern;
 use crate::render::{github, history, stream};
 use crate::store::history::{History, Records};

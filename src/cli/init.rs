@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::Exit;
 use super::args::current_folder;
-use crate::model::error::{Context, Result};
-use crate::model::runner::Runner;
+use crate::model::{Context, Result, Runner};
 use crate::project;
 use crate::render::stream;
 use crate::store::config::FILE_NAME;

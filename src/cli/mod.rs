@@ -12,8 +12,7 @@ mod watch;
 
 use clap::{Parser, Subcommand};
 
-use crate::model::error::Result;
-use crate::model::text;
+use crate::model::{Result, printable};
 use crate::process::Host;
 use crate::render::{github, stream};
 
@@ -67,7 +66,7 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
         }
     };
     dispatch(command, host).unwrap_or_else(|error| {
-        stream::tell(&github::inert(&text::printable(&format!("{}: {error}", argv[0]))));
+        stream::tell(&github::inert(&printable(&format!("{}: {error}", argv[0]))));
         Exit::Fault
     })
 }

@@ -3,9 +3,7 @@
 use super::Exit;
 use super::args::{FormatArgs, RunArgs};
 use crate::jobs::replay::replay;
-use crate::model::error::Result;
-use crate::model::options::Scope;
-use crate::model::setting::Flags;
+use crate::model::{Flags, Result, Scope};
 use crate::process::Host;
 use crate::render::viewport::Viewport;
 use crate::render::{self, github, stream};

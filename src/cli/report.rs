@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::args::current_folder;
-use crate::model::error::{Context, Error, Result};
-use crate::model::text::{count, one_line};
+use crate::model::{Context, Error, Result, count, one_line};
 use crate::render::{html, stream};
 use crate::store::history::{History, Records};
 

@@ -3,8 +3,7 @@
 use super::Exit;
 use super::args::DiagnosisArgs;
 use crate::jobs::verify::verify;
-use crate::model::error::Result;
-use crate::model::results::Conclusion;
+use crate::model::{Conclusion, Result};
 use crate::process::Host;
 use crate::render::diagnosis::Live;
 use crate::render::viewport::Viewport;

@@ -3,8 +3,7 @@
 use super::Exit;
 use super::args::DiagnosisArgs;
 use crate::jobs::watch::watch;
-use crate::model::diagnosis::Diagnosis;
-use crate::model::error::Result;
+use crate::model::{Diagnosis, Result};
 use crate::process::Host;
 use crate::render::diagnosis::{Live, terminal};
 use crate::render::viewport::Viewport;

@@ -1,11 +1,7 @@
 //! What to say when no cause was proved.
 
-use super::evidence::Evidence;
-use super::lab::Stop;
-use super::statistics::rate_ruled_out;
-use crate::model::diagnosis::{Observed, Verdict};
-use crate::model::setting::Order;
-use crate::model::text::count;
+use super::{Evidence, Stop, statistics::rate_ruled_out};
+use crate::model::{Observed, Order, Verdict, count};
 
 /// A shorter run of alternation or of one outcome happens by chance.
 const TELLING_RUNS: usize = 12;

@@ -1,7 +1,7 @@
 //! How many runs each part of a diagnosis gets.
 
 use super::statistics::{false_cause_chance, pairs_allowed};
-use crate::model::diagnosis::Mode;
+use crate::model::Mode;
 
 /// Fewer runs a side can never reach 95%.
 const FEWEST_A_SIDE: u32 = 3;

@@ -4,13 +4,12 @@ use std::collections::VecDeque;
 
 use tracing::debug;
 
-use super::evidence::{Lesson, Seen};
-use super::input::{Blame, Experiment, Explanation, Input, Next, Pair, Proposal};
-use super::lab::{Attempt, Lab, Purpose, Stop};
 use super::minimise::minimise;
-use super::trials::{Trial, Variation};
-use crate::model::signature::Thrown;
-use crate::model::trace::CallSite;
+use super::{
+    Attempt, Blame, Experiment, Explanation, Input, Lab, Lesson, Next, Pair, Proposal, Purpose, Seen, Stop, Trial,
+    Variation,
+};
+use crate::model::{CallSite, Thrown};
 
 /// With fewer pairs than this in all, each is rehearsed.
 const PLENTY_OF_PAIRS: u32 = 5;

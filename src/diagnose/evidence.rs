@@ -2,15 +2,8 @@
 
 use fastrand::Rng;
 
-use super::Subject;
-use super::facts::Facts;
-use super::natural::{Natural, Runs, Tendency};
-use super::trials::{Outcome, Status, Trial};
-use crate::model::diagnosis::{ConditionName, Mode};
-use crate::model::setting::{Order, Pace, Setting};
-use crate::model::signature::Thrown;
-use crate::model::test_id::Neighbour;
-use crate::model::trace::Source;
+use super::{Facts, Natural, Outcome, Runs, Status, Subject, Tendency, Trial};
+use crate::model::{ConditionName, Mode, Neighbour, Order, Pace, Setting, Source, Thrown};
 use crate::runners::Idioms;
 
 /// What a run says about the failure in question.

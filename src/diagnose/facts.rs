@@ -3,11 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::trials::{Outcome, Status};
-use crate::model::diagnosis::Observed;
-use crate::model::setting::Setting;
-use crate::model::test_id::Neighbour;
-use crate::model::trace::{CallId, CallSite, ClockRead, Source, Timer, Trace};
+use super::{Outcome, Status};
+use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Setting, Source, Timer, Trace};
 
 #[derive(Debug, Default)]
 pub struct Facts {

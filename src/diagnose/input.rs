@@ -2,12 +2,8 @@
 
 use fastrand::Rng;
 
-use super::evidence::{Evidence, Seen};
-use super::trials::Trial;
-use crate::model::diagnosis::Kind;
-use crate::model::setting::Setting;
-use crate::model::test_id::Neighbour;
-use crate::model::trace::{CallSite, Source};
+use super::{Evidence, Seen, Trial};
+use crate::model::{CallSite, Kind, Neighbour, Setting, Source};
 
 pub trait Input {
     /// What to try next. The evidence holds the results of all that it proposed before, and `rng` is its own.

@@ -5,15 +5,9 @@ use std::time::Duration;
 use fastrand::Rng;
 use tracing::debug;
 
-use super::Subject;
-use super::budget::Budget;
-use super::evidence::{Entry, Evidence, Lesson, Seen};
-use super::trials::{Trial, Trials};
-use crate::model::diagnosis::ConditionName;
-use crate::model::error::Error;
-use crate::model::progress::{OnProgress, Progress};
-use crate::model::setting::Setting;
-use crate::model::shell;
+use super::evidence::Entry;
+use super::{Budget, Evidence, Lesson, Seen, Subject, Trial, Trials};
+use crate::model::{ConditionName, Error, OnProgress, Progress, Setting, shell};
 
 /// Why a diagnosis ends early.
 #[derive(Debug)]

@@ -20,14 +20,18 @@ mod trials;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::model::diagnosis::{Diagnosis, FORMAT_VERSION, Failure, Mode, Target, Witness, WitnessHalf};
-use crate::model::error::Result;
-use crate::model::progress::OnProgress;
-use crate::model::runner::Runner;
+use crate::model::{
+    Diagnosis, FORMAT_VERSION, Failure, Mode, OnProgress, Result, Runner, Target, Witness, WitnessHalf,
+};
 use abstain::abstain;
+use budget::Budget;
 use driver::{Driver, Finding};
-use input::{Explanation, Pair};
-use lab::{Lab, Stop};
+use evidence::{Evidence, Lesson, Seen, new_seed};
+use facts::Facts;
+use input::{Blame, Experiment, Explanation, Input, Next, Pair, Proposal};
+use lab::{Attempt, Lab, Purpose, Stop};
+use natural::{Natural, Runs, Tendency};
+use statistics::one_sided_chance;
 
 pub use trials::{Outcome, Status, Trial, Trials, Variation};
 
@@ -91,7 +95,7 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
         evidence: abstention.summary,
         remediation: abstention.remediation.to_owned(),
         hints: abstention.hints,
-        notes: notes,
+        notes,
         observed: lab.evidence().facts().observed(),
         suggestion: None,
         rules_out: abstention.rules_out,

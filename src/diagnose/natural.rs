@@ -1,9 +1,7 @@
 //! How the test behaves with nothing held, which decides what a provoked failure must look like to count.
 
-use super::trials::Status;
-use crate::model::diagnosis::{Failure, Tally};
-use crate::model::setting::Order;
-use crate::model::signature::{Signature, Thrown};
+use super::Status;
+use crate::model::{Failure, Order, Signature, Tally, Thrown};
 
 /// The runs of one order, in sequence. None is a pass.
 #[derive(Debug, Default)]

@@ -2,15 +2,8 @@
 
 use tracing::debug;
 
-use super::evidence::{Evidence, Lesson, Seen, new_seed};
-use super::lab::{Attempt, Lab, Purpose, Stop};
-use super::natural::Tendency;
-use super::trials::{Status, Trial};
-use crate::model::diagnosis::{Condition, ConditionName, Tally};
-use crate::model::error::Error;
-use crate::model::progress::Progress;
-use crate::model::setting::{Order, Pace, Setting};
-use crate::model::signature::Thrown;
+use super::{Attempt, Evidence, Lab, Lesson, Purpose, Seen, Status, Stop, Tendency, Trial, new_seed};
+use crate::model::{Condition, ConditionName, Error, Order, Pace, Progress, Setting, Tally, Thrown};
 
 const FEWEST_FRESH_RUNS: u32 = 3;
 const MOST_FRESH_RUNS: u32 = 10;

@@ -1,14 +1,8 @@
 //! What the screen says about where to look, and the rivals that a cause must beat.
 
-use super::driver::{Driver, Finding};
-use super::evidence::{Evidence, Lesson, Seen};
 use super::inputs::{self, Neighbours, Race, Ties};
-use super::lab::{Attempt, Lab, Purpose, Stop};
-use super::natural::Tendency;
-use super::trials::Trial;
-use crate::model::diagnosis::{ConditionName, Kind};
-use crate::model::setting::{Order, Setting};
-use crate::model::test_id::Neighbour;
+use super::{Attempt, Driver, Evidence, Finding, Lab, Lesson, Purpose, Seen, Stop, Tendency, Trial};
+use crate::model::{ConditionName, Kind, Neighbour, Order, Setting};
 use crate::runners::Isolation;
 
 const FRESH_BASELINES: u32 = 5;

@@ -4,14 +4,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::model::diagnosis::Site;
-use crate::model::error::Result;
-use crate::model::setting::Setting;
-use crate::model::signature::Thrown;
-use crate::model::test_id::Neighbour;
-use crate::model::trace::{CallSite, Trace};
+use crate::model::{CallSite, Neighbour, Result, Setting, Site, Thrown, Trace};
 
-/// A method gives [`crate::model::error::Error::Interrupted`] when the user cancels or the time runs out.
+/// A method gives [`crate::model::Error::Interrupted`] when the user cancels or the time runs out.
 pub trait Trials {
     fn run(&mut self, trial: &Trial) -> Result<Outcome>;
 

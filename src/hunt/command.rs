@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
 
-use crate::model::error::{Context, Error, Result};
+use crate::model::{Context, Error, Result};
 use crate::process::{Cancel, Group, program, shell, tail};
 
 const KEPT_BYTES: u64 = 64 << 10;

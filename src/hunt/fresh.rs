@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::junit::find_reports;
-use crate::model::error::Result;
+use crate::model::Result;
 
 /// How far a file's times can lag the clock: a scheduler's tick, or two seconds where only whole seconds are kept.
 const FINE_TICK: Duration = Duration::from_millis(20);

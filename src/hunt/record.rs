@@ -7,7 +7,7 @@ use super::advice::watch_arguments;
 use super::analysis::{FailureCount, Flake};
 use super::kind::classify;
 use crate::junit::{Status, TestResult};
-use crate::model::signature::mask;
+use crate::model::mask;
 
 #[derive(Default)]
 pub struct Record {

@@ -8,8 +8,7 @@ use super::command::{self, Finished};
 use super::fresh::Snapshot;
 use super::tally::Tally;
 use crate::junit::{self, Detail, Report};
-use crate::model::error::{Context, Error, Result};
-use crate::model::text::count;
+use crate::model::{Context, Error, Result, count};
 use crate::process::Cancel;
 use crate::runners::reports;
 

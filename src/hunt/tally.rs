@@ -6,7 +6,7 @@ use super::analysis::{Analysis, Run};
 use super::kind::CHANCE;
 use super::record::Record;
 use crate::junit::{Passes, Status, TestResult};
-use crate::model::text::count;
+use crate::model::count;
 
 const VERSION: u32 = 1;
 /// Stands for the test command when it fails and no test does.

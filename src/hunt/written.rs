@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::analysis::{Analysis, Run};
 use super::tally::Tally;
 use crate::junit::{Detail, read_files, reports_at};
-use crate::model::error::{Error, Result};
+use crate::model::{Error, Result};
 use crate::process::Cancel;
 
 /// No two runs may have the same number.

@@ -5,8 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::junit::{self, TestResult};
-use crate::model::error::{Context, Error, Result};
-use crate::model::text::one_line;
+use crate::model::{Context, Error, Result, one_line};
 use crate::project::Pattern;
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;

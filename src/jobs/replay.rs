@@ -1,12 +1,10 @@
 //! Runs one test once, under a given setting.
 
 use crate::diagnose::{Outcome, Status, Trials};
-use crate::model::diagnosis::{FORMAT_VERSION, Failure, Target};
-use crate::model::error::{Error, Result};
-use crate::model::options::Options;
-use crate::model::results::Replay;
-use crate::model::setting::{Flags, Order, Pace, Reads, Setting};
-use crate::model::test_id::{ListedTest, Neighbour};
+use crate::model::{
+    Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Pace, Reads, Replay, Result, Setting,
+    Target,
+};
 use crate::process::{self, Host};
 use crate::project;
 use crate::trial::{Expect, ProjectTrials};

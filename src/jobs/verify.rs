@@ -2,10 +2,7 @@
 
 use super::replay::replay_found;
 use super::watch::watch_found;
-use crate::model::diagnosis::{FORMAT_VERSION, Verdict};
-use crate::model::error::{Error, Result};
-use crate::model::progress::{OnProgress, Progress};
-use crate::model::results::{Conclusion, Verification};
+use crate::model::{Conclusion, Error, FORMAT_VERSION, OnProgress, Progress, Result, Verdict, Verification};
 use crate::process::Host;
 use crate::store::config::Request;
 use crate::store::history::History;

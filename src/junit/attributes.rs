@@ -2,7 +2,7 @@
 
 use super::document::Suite;
 use super::text::{find, shortened, unescape};
-use crate::model::test_id::TITLE_SEPARATOR;
+use crate::model::TITLE_SEPARATOR;
 
 /// Every case copies from its suite, so a longer value would multiply the report's size.
 const MAX_INHERITED_CHARS: usize = 1000;

@@ -8,7 +8,7 @@ use ignore::WalkBuilder;
 use rayon::prelude::*;
 
 use super::{Detail, MAX_BYTES, Passes, TestResult, Unreadable, check_size, read, text};
-use crate::model::error::{Context, Error, Result};
+use crate::model::{Context, Error, Result};
 
 /// The results in some report files.
 #[derive(Debug, Default)]

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::dialect::{Dialect, is_script};
 use super::document::{Case, Suite};
 use super::text::{has, unescape_in};
-use crate::model::test_id::TITLE_SEPARATOR;
+use crate::model::TITLE_SEPARATOR;
 
 /// What runners call a suite that the user did not name.
 const UNNAMED_SUITES: [&str; 6] = ["pytest", "rspec", "Mocha Tests", "Root Suite", "undefined", "(empty)"];

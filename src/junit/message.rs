@@ -7,7 +7,7 @@ use regex::Regex;
 use super::dialect::Dialect;
 use super::document::{Case, Child, Role};
 use super::text::{content, shortened, unescape};
-use crate::model::signature::strip_colour;
+use crate::model::strip_colour;
 
 const MAX_MESSAGE_CHARS: usize = 2000;
 /// What runners write for every failure alike.

@@ -10,7 +10,7 @@ use super::document::{Case, Role};
 use super::identity::{Identity, NODE_TEST_KEY, PLAYWRIGHT_KEY};
 use super::message::Failure;
 use super::text::milliseconds;
-use crate::model::test_id::TITLE_SEPARATOR;
+use crate::model::TITLE_SEPARATOR;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TestStatus"))]

@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::runner::Runner;
-use crate::model::setting::Setting;
-use crate::model::signature::Thrown;
-use crate::model::test_id::{Neighbour, TestId};
+use crate::model::{Neighbour, Runner, Setting, TestId, Thrown};
 
 pub const FORMAT_VERSION: u32 = 1;
 

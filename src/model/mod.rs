@@ -1,17 +1,20 @@
 //! Plain data that every floor shares, and the text helpers that go with it.
 
-pub mod diagnosis;
-pub mod error;
-pub mod options;
-pub mod progress;
-pub mod results;
-pub mod runner;
+mod diagnosis;
+mod error;
+mod options;
+mod progress;
+mod results;
+mod runner;
 #[cfg(test)]
 pub mod samples;
-pub mod secrets;
-pub mod setting;
+mod secrets;
+mod setting;
 pub mod shell;
-pub mod signature;
-pub mod test_id;
-pub mod text;
-pub mod trace;
+mod signature;
+mod test_id;
+mod text;
+mod trace;
+
+pub use self::{diagnosis::*, error::*, options::*, progress::*, results::*, runner::*, secrets::*, setting::*};
+pub use self::{shell::Field, signature::*, test_id::*, text::*, trace::*};

@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::diagnosis::Mode;
-use super::runner::Runner;
-use super::setting::{Order, Setting};
+use crate::model::{Mode, Order, Runner, Setting};
 
 /// What the user said, besides the pattern, about which test they mean and how to run it.
 #[derive(Clone, Debug)]

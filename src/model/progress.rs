@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::diagnosis::{ConditionName, Target};
+use crate::model::{ConditionName, Target};
 
 /// One step of a running diagnosis. `type` is open to new values.
 #[derive(Clone, Debug, PartialEq, Serialize)]

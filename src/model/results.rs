@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::diagnosis::{Diagnosis, Failure, Target};
-use super::setting::Setting;
+use crate::model::{Diagnosis, Failure, Setting, Target};
 
 /// What `flakerad replay --json` prints.
 #[derive(Debug, Serialize)]

@@ -1,9 +1,6 @@
 //! Made-up diagnoses, for the tests of what stores and shows them.
 
-use crate::model::diagnosis::*;
-use crate::model::runner::Runner;
-use crate::model::setting::{Order, Setting};
-use crate::model::test_id::TestId;
+use crate::model::*;
 
 fn test_id(name: &str) -> TestId {
     TestId { name: name.into(), file: "test/cart.test.js".into(), occurrence: 0 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::text::regex;
+use crate::model::regex;
 
 const MASK: &str = "[masked]";
 const SECRET_NAME: &str = "key|token|secret|passw|passphrase|pwd|credential|auth|cookie|session|signature|dsn";

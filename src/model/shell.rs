@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::text::is_hidden;
+use crate::model::is_hidden;
 
 /// A word after expansion.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::signature::Position;
-use crate::model::test_id::{Neighbour, TestId};
+use crate::model::{Neighbour, Position, TestId};
 
 /// Covers the target, its hooks and the loading of its file.
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::pattern::Pattern;
 use super::route::{self, Route};
 use super::{Lister, Listing, Selection, explain, files, source};
-use crate::model::error::{Error, Result};
-use crate::model::test_id::ListedTest;
+use crate::model::{Error, ListedTest, Result};
 
 /// Whether a file's tests may be run to see their subtests.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{files, globs};
-use crate::model::text::is_listed;
+use crate::model::is_listed;
 
 const OUTPUT_FOLDERS: &str =
     "dist* build* out* lib lib-* compiled esm cjs target .build .test* test-build test-dist tmp";

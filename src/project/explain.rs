@@ -5,11 +5,7 @@ use std::path::Path;
 use super::pattern::Pattern;
 use super::route::Route;
 use super::{Selection, compiled};
-use crate::model::error::Error;
-use crate::model::options::value_name;
-use crate::model::shell;
-use crate::model::test_id::ListedTest;
-use crate::model::text::{count, one_line, printable, shorten};
+use crate::model::{Error, ListedTest, count, one_line, printable, shell, shorten, value_name};
 use crate::runners;
 
 /// Where to turn with a test that flakerad cannot run.

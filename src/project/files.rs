@@ -7,8 +7,8 @@ use ignore::WalkBuilder;
 use regex::Regex;
 
 use super::root;
-use crate::model::text::regex;
-pub use crate::model::text::relative;
+use crate::model::regex;
+pub use crate::model::relative;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "coffee"];
 

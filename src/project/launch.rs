@@ -6,7 +6,7 @@ use super::explain::refusal;
 use super::package::Package;
 use super::script::{Field, Invocation};
 use super::{Launch, files, globs};
-use crate::model::error::{Error, Result};
+use crate::model::{Error, Result};
 
 /// The launch without its entry: see [`entry`].
 pub fn outline(invocation: &Invocation, root: &Path) -> Launch {

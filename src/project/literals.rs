@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::pattern::flatten;
 use super::regex;
-use crate::model::test_id::{ListedTest, TITLE_SEPARATOR};
+use crate::model::{ListedTest, TITLE_SEPARATOR};
 
 /// What each-tables fill in.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)%[psdifjoOc#$]|\$[\w#][\w.]*"));

@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::explain::{list, refusal};
 use super::{Selection, files};
-use crate::model::error::{Error, Result};
-use crate::model::text::one_line;
+use crate::model::{Error, Result, one_line};
 
 /// Turns a path that the user gave, from the current folder or the root, into a test's `file`.
 pub fn locate(selection: &Selection, file: &Path) -> Result<String> {

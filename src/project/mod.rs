@@ -24,11 +24,7 @@ use std::env::{join_paths, split_paths};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::model::error::Result;
-use crate::model::options::Selection;
-use crate::model::runner::Runner;
-use crate::model::test_id::ListedTest;
-use crate::model::text::regex;
+use crate::model::{ListedTest, Result, Runner, Selection, regex};
 use crate::runners::Launch;
 
 pub use files::read_text;
@@ -58,7 +54,7 @@ pub struct Listing {
     pub indexes: Vec<String>,
 }
 
-/// Loads test files to see their tests. Files are named as in [`crate::model::test_id::TestId`].
+/// Loads test files to see their tests. Files are named as in [`crate::model::TestId`].
 pub trait Lister {
     /// Runs no test. A file that the runner's configuration leaves out has no tests and no error.
     fn list(&mut self, launch: &Launch, files: &[String]) -> Result<Listing>;

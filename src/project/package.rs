@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::files;
-use crate::model::error::{Context, Result};
+use crate::model::{Context, Result};
 
 #[derive(Clone, Debug)]
 pub struct Package {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexBuilder};
 
 use super::regex;
-use crate::model::test_id::{ListedTest, TITLE_SEPARATOR};
+use crate::model::{ListedTest, TITLE_SEPARATOR};
 
 /// What runners and CI logs print around a name. Each is stripped in turn, and each result is a reading.
 static DECORATIONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {

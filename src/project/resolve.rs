@@ -8,8 +8,7 @@ use super::locate::without_position;
 use super::pattern::Pattern;
 use super::search::{self, Candidate, Evidence};
 use super::{Lister, Resolved, Selection, explain, files, literals, locate};
-use crate::model::error::{Error, Result};
-use crate::model::text::one_line;
+use crate::model::{Error, Result, one_line};
 use crate::process::Host;
 
 const MAX_PATTERN_BYTES: usize = 20_000;

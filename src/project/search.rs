@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::literals::{self, Literal};
 use super::pattern::Pattern;
 use super::{files, source};
-use crate::model::error::{Error, Result};
+use crate::model::{Error, Result};
 
 /// How a file's text accounts for the pattern, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

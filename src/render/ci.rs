@@ -2,8 +2,7 @@
 
 use super::diagnosis::words;
 use super::github::{Level, annotation, code_block, markdown};
-use crate::model::results::{Account, Diagnosed, Undiagnosed};
-use crate::model::text::{count, one_line, printable};
+use crate::model::{Account, Diagnosed, Undiagnosed, count, one_line, printable};
 
 const STILL_FAILED: &str = "It failed in this build, so it still counts as a failure.";
 

@@ -6,8 +6,7 @@ use tracing::subscriber::DefaultGuard;
 use tracing_subscriber::fmt::time::Uptime;
 
 use super::{github, stream};
-use crate::model::secrets::Secrets;
-use crate::model::text::one_line;
+use crate::model::{Secrets, one_line};
 
 /// Logs what this thread does, until the guard is dropped.
 pub fn start() -> DefaultGuard {

@@ -4,8 +4,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
 
-use crate::model::error::{Context, Result};
-use crate::model::text::{one_line, printable, shorten};
+use crate::model::{Context, Result, one_line, printable, shorten};
 
 /// The runner cuts a message here.
 const MESSAGE_LIMIT: usize = 4096;

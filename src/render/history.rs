@@ -3,9 +3,7 @@
 use jiff::tz::TimeZone;
 
 use super::diagnosis::words;
-use crate::model::error::{Context, Result};
-use crate::model::shell;
-use crate::model::text::{one_line, printable};
+use crate::model::{Context, Result, one_line, printable, shell};
 use crate::store::history::Record;
 
 /// A line for each record. `older` counts those left out.

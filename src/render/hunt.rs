@@ -5,8 +5,7 @@ use std::time::Duration;
 use super::github::{code_block, markdown};
 use super::viewport::Viewport;
 use crate::hunt::{Analysis, FailureCount, Flake, Run, hint};
-use crate::model::shell;
-use crate::model::text::{count, labelled, one_line, shorten, wrap};
+use crate::model::{count, labelled, one_line, shell, shorten, wrap};
 
 const INDENT: &str = "     ";
 const MESSAGE_CHARS: usize = 200;

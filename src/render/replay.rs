@@ -2,8 +2,7 @@
 
 use super::diagnosis::{terminal, words};
 use super::viewport::Viewport;
-use crate::model::results::{Conclusion, Replay, Verification};
-use crate::model::text::{labelled, one_line, printable};
+use crate::model::{Conclusion, Replay, Verification, labelled, one_line, printable};
 
 pub fn render(replay: &Replay, viewport: Viewport) -> String {
     let mark = match replay.failure {

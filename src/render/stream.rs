@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind, Write};
 use std::time::Duration;
 
-use crate::model::error::{Context, Result};
+use crate::model::{Context, Result};
 
 /// Prints a result and a line break to stdout. A reader that stopped early, such as `head`, is no fault.
 pub fn print(text: &str) -> Result<()> {

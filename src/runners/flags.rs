@@ -1,7 +1,6 @@
 //! Sorts a runner's arguments into options to keep, options that a trial sets itself, and file selectors.
 
-use crate::model::shell::Field;
-use crate::model::text::is_listed;
+use crate::model::{Field, is_listed};
 
 /// Names are separated by spaces, in lower case and without dashes, since runners take `--a-b` and `--aB` alike.
 pub struct Table {

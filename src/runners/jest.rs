@@ -2,10 +2,8 @@ use std::process::Command;
 
 use regex::RegexBuilder;
 
-use super::Launch;
-use super::flags::Table;
-use super::profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
-use crate::model::runner::Runner;
+use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table};
+use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
     runner: Runner::Jest,

@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::runner::Runner;
-use crate::model::shell;
-use crate::model::text::relative;
+use crate::model::{Runner, relative, shell};
 
 /// How to start the runner alone: `node <node_args> <entry> <args>` in `cwd`.
 #[derive(Clone, Debug, PartialEq)]

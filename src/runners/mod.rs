@@ -14,8 +14,9 @@ use std::fmt;
 
 use clap::ValueEnum;
 
-use crate::model::runner::Runner;
+use crate::model::Runner;
 
+use flags::Table;
 pub use launch::Launch;
 pub use profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
 

@@ -1,8 +1,7 @@
 use std::process::Command;
 
-use super::flags::Table;
-use super::profile::{Idioms, Isolation, Profile, Start};
-use crate::model::runner::Runner;
+use super::{Idioms, Isolation, Profile, Start, Table};
+use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
     runner: Runner::Node,

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::Launch;
 use super::flags::Table;
-use crate::model::runner::Runner;
+use crate::model::Runner;
 
 pub struct Profile {
     pub runner: Runner,

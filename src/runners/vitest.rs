@@ -1,9 +1,7 @@
 use std::process::Command;
 
-use super::Launch;
-use super::flags::Table;
-use super::profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
-use crate::model::runner::Runner;
+use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table};
+use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
     runner: Runner::Vitest,

@@ -5,9 +5,7 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use super::supervise::Limits;
-use crate::model::error::{Context, Error, Result};
-use crate::model::secrets::Secrets;
-use crate::model::shell;
+use crate::model::{Context, Error, Result, Secrets, shell};
 use crate::process::{Group, tail};
 
 const OUTPUT_BYTES: u64 = 3000;

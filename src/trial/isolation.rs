@@ -4,7 +4,7 @@ use super::protocol::Plan;
 use super::supervise::{Limits, supervise};
 use super::transcript::{Ending, Transcript};
 use super::worker::Worker;
-use crate::model::error::Result;
+use crate::model::Result;
 use crate::runners::Isolation;
 
 /// Dropping one ends its workers.

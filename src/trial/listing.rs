@@ -3,8 +3,7 @@
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use super::transcript::{Ending, Transcript};
-use crate::model::error::{Error, Result};
-use crate::model::setting::{Order, Setting};
+use crate::model::{Error, Order, Result, Setting};
 use crate::project::{Lister, Listing};
 use crate::runners::{Isolation, Launch};
 

@@ -19,12 +19,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::diagnose::{Outcome, Trial, Trials};
-use crate::model::diagnosis::Site;
-use crate::model::error::{Error, Result};
-use crate::model::options::Options;
-use crate::model::setting::Setting;
-use crate::model::test_id::{Neighbour, TestId};
-use crate::model::trace::{CallSite, Source};
+use crate::model::{CallSite, Error, Neighbour, Options, Result, Setting, Site, Source, TestId};
 use crate::process::{self, Group, Host};
 use crate::project::{self, Resolved};
 use listing::PoolLister;

@@ -5,10 +5,7 @@ use std::collections::HashSet;
 use super::listing;
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
-use crate::model::error::Result;
-use crate::model::options::Scope;
-use crate::model::setting::{Order, Setting};
-use crate::model::test_id::{Neighbour, TestId};
+use crate::model::{Neighbour, Order, Result, Scope, Setting, TestId};
 use crate::project::{Resolved, sibling_files};
 use crate::runners::Isolation;
 

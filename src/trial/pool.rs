@@ -10,7 +10,7 @@ use super::shortcuts::Shortcut;
 use super::supervise::Limits;
 use super::transcript::Transcript;
 use super::worker::{Supplies, Worker};
-use crate::model::error::{Context, Error, Result};
+use crate::model::{Context, Error, Result};
 use crate::process::Host;
 use crate::runners::{Isolation, Launch};
 

@@ -6,10 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shortcuts::Shortcut;
 use crate::diagnose::Variation;
-use crate::model::setting::Setting;
-use crate::model::signature::Thrown;
-use crate::model::test_id::{ListedTest, TestId};
-use crate::model::trace::Trace;
+use crate::model::{ListedTest, Setting, TestId, Thrown, Trace};
 
 /// What a worker's hook is started with.
 #[derive(Debug, Serialize)]

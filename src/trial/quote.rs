@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::diagnosis::{Site, SourceLine};
-use crate::model::trace::CallSite;
+use crate::model::{CallSite, Site, SourceLine};
 use crate::project::read_text;
 
 const CONTEXT_LINES: u32 = 2;

@@ -3,8 +3,7 @@
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::model::error::{Error, Result};
-use crate::model::options::value_name;
+use crate::model::{Error, Result, value_name};
 
 const VARIABLE: &str = "FLAKERAD_WITHOUT";
 

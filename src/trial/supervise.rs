@@ -5,9 +5,7 @@ use std::time::{Duration, Instant};
 use super::protocol::{Event, Plan, Record};
 use super::transcript::{Ending, Transcript};
 use super::worker::Worker;
-use crate::model::error::{Error, Result};
-use crate::model::setting::Pace;
-use crate::model::test_id::TestId;
+use crate::model::{Error, Pace, Result, TestId};
 use crate::process::{Cancel, POLL};
 
 /// For loading, a neighbour, or a hook outside the target.

@@ -10,9 +10,7 @@ use super::protocol::Plan;
 use super::shortcuts::Shortcut;
 use super::supervise::{HangLimit, Limits};
 use crate::diagnose::Status;
-use crate::model::error::{Error, Result};
-use crate::model::runner::Runner;
-use crate::model::test_id::TestId;
+use crate::model::{Error, Result, Runner, TestId};
 use crate::process::{Cancel, Host};
 use crate::runners::Launch;
 

@@ -7,9 +7,7 @@ use indexmap::IndexMap;
 
 use super::protocol::Event;
 use crate::diagnose::{Outcome, Status};
-use crate::model::signature::Thrown;
-use crate::model::test_id::{ListedTest, TestId};
-use crate::model::trace::Trace;
+use crate::model::{ListedTest, TestId, Thrown, Trace};
 
 #[derive(Debug, Default)]
 pub struct Transcript {

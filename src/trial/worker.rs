@@ -13,7 +13,7 @@ use tracing::debug;
 use super::command::{describe, last_output};
 use super::protocol::{Brief, Plan, Record, Task};
 use super::shortcuts::Shortcut;
-use crate::model::error::{Context, Result};
+use crate::model::{Context, Result};
 use crate::process::{Group, Host};
 use crate::runners::{Launch, Start};
 

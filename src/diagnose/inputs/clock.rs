@@ -4,9 +4,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::{calendar, zone};
-use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::input::Experiment;
-use crate::model::setting::Setting;
+use crate::diagnose::{Evidence, Experiment, Seen};
+use crate::model::Setting;
 use crate::runners::Idioms;
 
 const MOST_KNOWN_PARTNERS: usize = 3;

@@ -7,13 +7,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::calendar::{self, Edge};
 use super::{MOST_MISSES, clock, random, zone};
-use crate::diagnose::budget::Budget;
-use crate::diagnose::evidence::{Evidence, Seen, new_seed};
-use crate::diagnose::input::{Blame, Experiment, Explanation, Input, Next, Pair, Proposal};
-use crate::diagnose::natural::Tendency;
-use crate::model::diagnosis::{ConditionName, Kind};
-use crate::model::setting::{Pace, Reads, Setting};
-use crate::model::trace::{CallSite, Source};
+use crate::diagnose::{
+    Blame, Budget, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Tendency, new_seed,
+};
+use crate::model::{CallSite, ConditionName, Kind, Pace, Reads, Setting, Source};
 
 /// Most flakes that a seed or an instant decides show within this many draws. Rarer ones wait for the cheap inputs.
 const FIRST_DRAWS: u32 = 24;

@@ -4,12 +4,8 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::input::{Experiment, Explanation, Input, Pair, Proposal};
-use crate::diagnose::natural::Tendency;
-use crate::model::diagnosis::Kind;
-use crate::model::setting::{Pace, Setting};
-use crate::model::trace::CallSite;
+use crate::diagnose::{Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency};
+use crate::model::{CallSite, Kind, Pace, Setting};
 
 /// The most that a real machine is taken to do.
 const FACTOR: u32 = 4;

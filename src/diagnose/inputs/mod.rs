@@ -10,9 +10,7 @@ mod random;
 mod ties;
 mod zone;
 
-use super::budget::Budget;
-use super::evidence::Evidence;
-use super::input::Input;
+use crate::diagnose::{Budget, Evidence, Input};
 
 pub use order::Neighbours;
 pub use race::Race;

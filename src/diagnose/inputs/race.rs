@@ -3,15 +3,10 @@
 use fastrand::Rng;
 
 use super::MOST_MISSES;
-use crate::diagnose::budget::Budget;
-use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::facts::Facts;
-use crate::diagnose::input::{Blame, Experiment, Explanation, Input, Pair, Proposal};
-use crate::diagnose::natural::Tendency;
-use crate::diagnose::trials::{Trial, Variation};
-use crate::model::diagnosis::Kind;
-use crate::model::setting::{Pace, Setting};
-use crate::model::trace::{CallSite, Source};
+use crate::diagnose::{
+    Blame, Budget, Evidence, Experiment, Explanation, Facts, Input, Pair, Proposal, Seen, Tendency, Trial, Variation,
+};
+use crate::model::{CallSite, Kind, Pace, Setting, Source};
 
 // These four are judgements, not measurements. Each separates a sleep that is too short from one that is generous.
 

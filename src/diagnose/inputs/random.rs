@@ -1,9 +1,7 @@
 //! The seed.
 
-use crate::diagnose::evidence::Seen;
-use crate::diagnose::input::Experiment;
-use crate::model::setting::Setting;
-use crate::model::trace::CallSite;
+use crate::diagnose::{Experiment, Seen};
+use crate::model::{CallSite, Setting};
 use crate::runners::Idioms;
 
 /// `failing` and `passing` differ in their seed alone.

@@ -2,13 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::input::{Blame, Experiment, Explanation, Input, Pair, Proposal};
-use crate::diagnose::natural::Tendency;
-use crate::diagnose::trials::Trial;
-use crate::model::diagnosis::Kind;
-use crate::model::setting::{Reads, Setting};
-use crate::model::trace::{CallId, CallSite, ClockRead};
+use crate::diagnose::{Blame, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency, Trial};
+use crate::model::{CallId, CallSite, ClockRead, Kind, Reads, Setting};
 
 /// A test that is seen to flake may tie in runs quicker than any that were measured.
 const NEAR_TIE_MS: f64 = 5.0;

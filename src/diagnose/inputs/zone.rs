@@ -4,12 +4,8 @@ use fastrand::Rng;
 use jiff::tz::TimeZone;
 
 use super::calendar;
-use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::input::{Experiment, Explanation, Input, Pair, Proposal};
-use crate::diagnose::natural::Tendency;
-use crate::model::diagnosis::Kind;
-use crate::model::setting::Setting;
-use crate::model::trace::{CallSite, Source};
+use crate::diagnose::{Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency};
+use crate::model::{CallSite, Kind, Setting, Source};
 
 /// Each with an hour of UTC at which its date differs from UTC's. Between them: both sides of UTC, a half-hour offset,
 /// and daylight saving in either half of the year.

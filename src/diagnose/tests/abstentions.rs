@@ -3,10 +3,7 @@ use std::time::Duration;
 
 use super::model::{Model, Run, SEEDS, START, fails_at, fails_if};
 use crate::diagnose::Status;
-use crate::model::diagnosis::{Diagnosis, Kind, Mode, Verdict};
-use crate::model::setting::Reads;
-use crate::model::signature::Thrown;
-use crate::model::trace::{Source, Timer};
+use crate::model::{Diagnosis, Kind, Mode, Reads, Source, Thrown, Timer, Verdict};
 
 #[track_caller]
 fn assert_verdict(model: impl Fn(u64) -> Model, verdict: Verdict) -> Vec<Diagnosis> {

@@ -2,10 +2,7 @@ use jiff::tz::TimeZone;
 
 use super::model::{Model, Run, SEEDS, fails_at, fails_if, fraction};
 use crate::diagnose::Status;
-use crate::model::diagnosis::{Diagnosis, Kind};
-use crate::model::setting::{Order, Pace, Reads};
-use crate::model::test_id::TestId;
-use crate::model::trace::{Source, Trace};
+use crate::model::{Diagnosis, Kind, Order, Pace, Reads, Source, TestId, Trace};
 
 /// Under every seed the model gets this cause, blamed on exactly these culprits and sites.
 #[track_caller]
@@ -136,7 +133,7 @@ fn a_polluter_is_not_hidden_by_a_latent_race_on_the_same_line() {
 fn a_timeout_counts_on_a_slower_machine() {
     let times_out = |run: &Run| match run.trial.setting.pace {
         Some(Pace::Slowdown { .. }) => {
-            Status::Failed(crate::model::signature::Thrown::new("Error", "Timeout of 2000ms exceeded".into()))
+            Status::Failed(crate::model::Thrown::new("Error", "Timeout of 2000ms exceeded".into()))
         }
         _ => Status::Passed,
     };

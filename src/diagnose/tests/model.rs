@@ -7,13 +7,10 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::diagnose::{Outcome, Status, Subject, Trial, Trials, Variation, diagnose};
-use crate::model::diagnosis::{Diagnosis, Mode, Site, Target};
-use crate::model::error::{Error, Result};
-use crate::model::runner::Runner;
-use crate::model::setting::{Order, Pace, Setting};
-use crate::model::signature::{Position, Thrown};
-use crate::model::test_id::{Neighbour, TestId};
-use crate::model::trace::{CallSite, ClockRead, Source, Timer, Trace};
+use crate::model::{
+    CallSite, ClockRead, Diagnosis, Error, Mode, Neighbour, Order, Pace, Position, Result, Runner, Setting, Site,
+    Source, Target, TestId, Thrown, Timer, Trace,
+};
 
 pub const SEEDS: std::ops::Range<u64> = 0..25;
 pub const START: Timestamp = Timestamp::constant(1_781_000_000, 0);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::model::{Model, Run, fails_if};
 use crate::diagnose::budget::Budget;
-use crate::model::diagnosis::Mode;
+use crate::model::Mode;
 
 const DIAGNOSES: u64 = 2000;
 

@@ -6,8 +6,7 @@ use std::time::Instant;
 
 use crate::jobs::failure;
 use crate::junit::{self, TestResult};
-use crate::model::error::Result;
-use crate::model::options::Selection;
+use crate::model::{Result, Selection};
 use crate::process::Host;
 use crate::project;
 use crate::trial::suite::{self, WholeRun};
@@ -90,7 +89,7 @@ fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::options::Options;
+    use crate::model::Options;
 
     #[test]
     fn a_report_from_another_machine_names_this_checkouts_files() {

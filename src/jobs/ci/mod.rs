@@ -6,9 +6,7 @@ use std::time::Duration;
 
 pub use cases::{Case, failures_in, failures_of_suite};
 
-use crate::model::diagnosis::{Diagnosis, FORMAT_VERSION};
-use crate::model::error::{Error, Result};
-use crate::model::results::{Account, Diagnosed, Undiagnosed};
+use crate::model::{Account, Diagnosed, Diagnosis, Error, FORMAT_VERSION, Result, Undiagnosed};
 
 /// Sharing a budget more thinly than this would leave every test inconclusive.
 const SMALLEST_SHARE: Duration = Duration::from_secs(120);

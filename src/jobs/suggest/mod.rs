@@ -5,8 +5,7 @@ mod transport;
 
 use serde_json::Value;
 
-use crate::model::diagnosis::{Diagnosis, SuggestedCause, Suggestion};
-use crate::model::secrets::Secrets;
+use crate::model::{Diagnosis, Secrets, SuggestedCause, Suggestion};
 use crate::process::Host;
 use crate::store::config::Model;
 

@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::diagnosis::{Diagnosis, Observed, SuggestedCause};
-use crate::model::secrets::Secrets;
-use crate::model::text::{printable, shorten};
+use crate::model::{Diagnosis, Observed, Secrets, SuggestedCause, printable, shorten};
 
 const MOST_FAILURES: usize = 3;
 const MOST_FACTS: usize = 10;

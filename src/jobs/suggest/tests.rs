@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::*;
-use crate::model::diagnosis::{Failure, Observed};
-use crate::model::samples;
+use crate::model::{Failure, Observed, samples};
 
 fn ask(diagnosis: &Diagnosis, url: String, timeout: Duration) -> Result<SuggestedCause, String> {
     let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("npm");

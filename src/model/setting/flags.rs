@@ -1,8 +1,7 @@
 //! A setting, to and from the flags of `flakerad replay`. Stored commands hold these flags, so none may change.
 
 use super::{Order, Pace, Reads, Setting};
-use crate::model::test_id::TestId;
-use crate::model::trace::CallId;
+use crate::model::{CallId, TestId};
 
 const LONGEST_DELAY_MS: i64 = 60_000;
 

@@ -4,8 +4,7 @@ mod flags;
 
 use serde::{Deserialize, Serialize};
 
-use super::test_id::Neighbour;
-use super::trace::CallId;
+use crate::model::{CallId, Neighbour};
 
 pub use flags::Flags;
 
@@ -89,7 +88,7 @@ pub enum Order {
     /// Its usual neighbours, in declared order.
     Declared,
     After {
-        #[cfg_attr(test, ts(as = "Vec<super::test_id::TestId>"))]
+        #[cfg_attr(test, ts(as = "Vec<super::TestId>"))]
         tests: Vec<Neighbour>,
     },
 }

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::error::Result;
-use crate::model::text::one_line;
+use crate::model::{Result, one_line};
 use crate::project::explain::refusal;
 use crate::project::package::Package;
 use crate::project::script::{Environment, Findings, Invocation, Reader};

@@ -8,8 +8,7 @@ use super::explain::refusal;
 use super::package::Package;
 use super::script::{Environment, Findings, Invocation, Reader};
 use super::{Launch, Runner, Selection, compiled, files, launch, source, suite};
-use crate::model::error::{Error, Result};
-use crate::model::text::{is_listed, one_line};
+use crate::model::{Error, Result, is_listed, one_line};
 use crate::runners::{PROFILES, flags};
 
 pub use fallback::detect_runner;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Environment, Field, Reader, leading_options};
-use crate::model::text::is_listed;
+use crate::model::is_listed;
 use crate::project::files;
 use crate::project::package::Package;
 

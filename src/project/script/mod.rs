@@ -10,9 +10,9 @@ use std::path::PathBuf;
 
 use super::package::Package;
 use super::{Runner, files};
-use crate::model::text::is_listed;
+use crate::model::is_listed;
 
-pub use crate::model::shell::Field;
+pub use crate::model::Field;
 use crate::runners::Program;
 pub use environment::Environment;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Environment, Field, Invocation, Reader, program_name};
-use crate::model::text::is_listed;
+use crate::model::is_listed;
 use crate::project::{Runner, files, source};
 use crate::runners::{BUILT_IN, PROFILES, Program, flags, unsupported};
 

@@ -1,7 +1,7 @@
 //! Programs that run the rest of their arguments as a command.
 
 use super::{Environment, Field, Reader, leading_options, texts};
-use crate::model::text::is_listed;
+use crate::model::is_listed;
 use crate::project::settings;
 
 /// Each with its options that take a value.

@@ -13,8 +13,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::error::Error;
-use crate::model::test_id::{TITLE_SEPARATOR, TestId};
+use crate::model::{Error, TITLE_SEPARATOR, TestId};
 use crate::process::{Cancel, Host};
 
 struct Project {

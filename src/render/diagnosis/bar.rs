@@ -3,7 +3,7 @@
 use console::Style;
 
 use super::words::percent;
-use crate::model::diagnosis::ConditionName;
+use crate::model::ConditionName;
 
 const CELLS: u32 = 8;
 

@@ -8,8 +8,7 @@ use console::{Style, Term, truncate_str};
 
 use super::bar::Bar;
 use super::words;
-use crate::model::progress::Progress;
-use crate::model::text::{count, one_line, printable};
+use crate::model::{Progress, count, one_line, printable};
 use crate::render::{github, stream};
 
 /// The bars are cleared when this is dropped.
@@ -115,8 +114,7 @@ impl State {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::diagnosis::ConditionName;
-    use crate::model::samples;
+    use crate::model::{ConditionName, samples};
 
     #[test]
     fn plain_lines_mark_milestones_not_runs() {

@@ -4,8 +4,7 @@ use console::measure_text_width;
 
 use super::bar::Bar;
 use super::words::{self, Fact};
-use crate::model::diagnosis::{Diagnosis, Site, Verdict};
-use crate::model::text::{labelled, one_line, printable, wrap};
+use crate::model::{Diagnosis, Site, Verdict, labelled, one_line, printable, wrap};
 use crate::render::viewport::Viewport;
 
 const LABEL_COLUMNS: usize = 13;
@@ -78,9 +77,7 @@ fn code_frame(site: &Site, viewport: Viewport) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::diagnosis::{SuggestedCause, Suggestion};
-    use crate::model::samples;
-    use crate::model::text::is_hidden;
+    use crate::model::{SuggestedCause, Suggestion, is_hidden, samples};
 
     const PLAIN: Viewport = Viewport { columns: 80, colour: false };
 

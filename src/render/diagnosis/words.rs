@@ -1,11 +1,9 @@
 //! A diagnosis in words, the same in a terminal, a job summary and a page.
 
-use crate::model::diagnosis::{
-    Diagnosis, Failure, Kind, Mode, Site, SuggestedCause, Suggestion, Tally, Target, Verdict,
+use crate::model::{
+    Diagnosis, Failure, Kind, Mode, Neighbour, Site, SuggestedCause, Suggestion, Tally, Target, TestId, Verdict, count,
+    one_line, printable, shell, shorten,
 };
-use crate::model::shell;
-use crate::model::test_id::{Neighbour, TestId};
-use crate::model::text::{count, one_line, printable, shorten};
 
 const FAILURE_LINES: usize = 6;
 const LINE_CHARACTERS: usize = 160;

@@ -2,8 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::model::diagnosis::{Diagnosis, Site, Tally, WitnessHalf};
-use crate::model::text::printable;
+use crate::model::{Diagnosis, Site, Tally, WitnessHalf, printable};
 use crate::render::diagnosis::words;
 
 pub fn render(diagnosis: &Diagnosis) -> Markup {

@@ -5,8 +5,7 @@ mod evidence;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::diagnosis::words;
-use crate::model::diagnosis::{Diagnosis, Verdict};
-use crate::model::text::{count, one_line, printable};
+use crate::model::{Diagnosis, Verdict, count, one_line, printable};
 use crate::store::history::Record;
 
 /// Keeps the page small enough to attach.

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
 use super::Config;
-use crate::model::error::{Context, Error, Result};
+use crate::model::{Context, Error, Result};
 use crate::project;
 
 pub const FILE_NAME: &str = ".flakeradrc.json";

@@ -11,9 +11,7 @@ use serde::{Deserialize, Deserializer};
 use file::Found;
 pub use file::{FILE_NAME, parse};
 
-use crate::model::error::Result;
-use crate::model::options::{Options, Scope};
-use crate::model::runner::Runner;
+use crate::model::{Options, Result, Runner, Scope};
 
 pub const MAX_RERUNS: u32 = 1000;
 

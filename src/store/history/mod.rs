@@ -8,9 +8,7 @@ use std::path::{Path, PathBuf};
 
 pub use records::{Record, Records};
 
-use crate::model::diagnosis::Diagnosis;
-use crate::model::error::{Context, Result};
-use crate::model::test_id::TestId;
+use crate::model::{Context, Diagnosis, Result, TestId};
 use crate::project;
 
 pub struct History {

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use serde::Deserialize;
 
-use crate::model::diagnosis::{Diagnosis, FORMAT_VERSION, Tally, Target};
-use crate::model::text::count;
+use crate::model::{Diagnosis, FORMAT_VERSION, Tally, Target, count};
 
 /// The outline of a diagnosis. Enums stay text, so that a later release's values are listed too.
 #[derive(Debug, Deserialize)]

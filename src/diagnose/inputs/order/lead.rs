@@ -4,13 +4,8 @@ use fastrand::Rng;
 use jiff::SignedDuration;
 
 use super::{after, effect};
-use crate::diagnose::budget::Budget;
-use crate::diagnose::evidence::{Evidence, Seen, new_seed};
-use crate::diagnose::input::Experiment;
-use crate::diagnose::statistics::one_sided_chance;
-use crate::model::setting::{Order, Pace, Setting};
-use crate::model::test_id::Neighbour;
-use crate::model::trace::Source;
+use crate::diagnose::{Budget, Evidence, Experiment, Seen, new_seed, one_sided_chance};
+use crate::model::{Neighbour, Order, Pace, Setting, Source};
 
 /// Looked at after every run, so it is well below the usual 0.05.
 const GATE_CHANCE: f64 = 0.002;

@@ -6,15 +6,8 @@ use std::collections::{HashSet, VecDeque};
 
 use fastrand::Rng;
 
-use crate::diagnose::budget::Budget;
-use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::input::{Blame, Experiment, Explanation, Input, Pair, Proposal};
-use crate::diagnose::natural::Tendency;
-use crate::diagnose::trials::Trial;
-use crate::model::diagnosis::Kind;
-use crate::model::setting::{Order, Setting};
-use crate::model::test_id::Neighbour;
-use crate::model::trace::{CallSite, Source};
+use crate::diagnose::{Blame, Budget, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency, Trial};
+use crate::model::{CallSite, Kind, Neighbour, Order, Setting, Source};
 use lead::Lead;
 
 const SHUFFLES: usize = 10;
