@@ -1,6 +1,6 @@
 //! Notices tracked files that change while the tests run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -26,10 +26,8 @@ impl Worktree {
     /// A note for the user, if there is anything to say.
     pub fn changes(&self) -> Option<String> {
         let after = modified(&self.root);
-        let mut changed: Vec<_> = self.before.keys().chain(after.keys()).map(String::as_str).collect();
-        changed.retain(|&file| self.before.get(file) != after.get(file));
-        changed.sort_unstable();
-        changed.dedup();
+        let files: BTreeSet<_> = self.before.keys().chain(after.keys()).map(String::as_str).collect();
+        let mut changed: Vec<_> = files.into_iter().filter(|&file| self.before.get(file) != after.get(file)).collect();
         let more = if changed.len() > MOST_NAMED { ", …" } else { "" };
         changed.truncate(MOST_NAMED);
         (!changed.is_empty())

@@ -1,9 +1,8 @@
 //! What a case is called, and what matches it across runs. Every runner splits a name in its own way.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::regex;
 
 use super::dialect::{Dialect, is_script};
 use super::document::{Case, Suite};
@@ -139,7 +138,5 @@ pub fn portable(file: &str) -> Cow<'_, str> {
 
 /// RSpec and pytest can name a test after an object, address and all.
 fn without_addresses(name: &str) -> Cow<'_, str> {
-    static ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(?::| at )0x[0-9a-f]{8,}").expect("a valid pattern"));
-    if has(name, b'<') { ADDRESS.replace_all(name, "") } else { Cow::Borrowed(name) }
+    if has(name, b'<') { regex!("(?::| at )0x[0-9a-f]{8,}").replace_all(name, "") } else { Cow::Borrowed(name) }
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::dialect::Dialect;
 use super::document::{Case, Child, Role};
 use super::text::{content, shortened, unescape};
-use crate::model::strip_colour;
+use crate::model::{regex, strip_colour};
 
 const MAX_MESSAGE_CHARS: usize = 2000;
 /// What runners write for every failure alike.
@@ -42,7 +42,7 @@ static STACK_LINE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x)^[\x20\t]* (?:
           at\x20.*(?:\)|:[0-9]+|\)\x20\{)$ | ❯\x20 | [^\x20]+:[0-9]+(?::in\x20.*)?$ | goroutine\x20[0-9]+\x20\[
         | stack\x20backtrace: | note:\x20run\x20with | >?\x20*[0-9]+\x20\| | Error\x20Context: | Retry\x20\#[0-9] )";
-    Regex::new(pattern).expect("a valid pattern")
+    regex(pattern)
 });
 
 #[derive(Default)]
@@ -148,7 +148,7 @@ fn before_stack(details: &str, dialect: Dialect) -> String {
 fn site(details: &str) -> Option<String> {
     static PLACE: LazyLock<Regex> = LazyLock::new(|| {
         let extensions = "[cm]?[jt]sx?|vue|svelte|py|rb|go|rs|php|java|kt|scala|groovy|exs?|swift|c|cc|cpp";
-        Regex::new(&format!(r"\.(?:{extensions}):[0-9]{{1,7}}")).expect("a valid pattern")
+        regex(&format!(r"\.(?:{extensions}):[0-9]{{1,7}}"))
     });
     details.lines().filter(|line| !line.contains(" › ")).find_map(|line| {
         let place = PLACE.find(line).filter(|_| !FOREIGN_FRAMES.iter().any(|part| line.contains(part)))?;

@@ -1,6 +1,5 @@
 //! Makes users' text safe to show, and fits it into sentences and columns.
 
-use std::fmt::Write;
 use std::path::Path;
 
 /// Characters that move the cursor, start an escape sequence or reorder the text around them.
@@ -18,11 +17,7 @@ pub fn printable(text: &str) -> String {
 pub fn one_line(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in console::strip_ansi_codes(text).chars() {
-        if is_hidden(c) {
-            let _ = write!(shown, "{}", c.escape_default());
-        } else {
-            shown.push(c);
-        }
+        if is_hidden(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }

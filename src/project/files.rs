@@ -1,13 +1,11 @@
 //! The project's files: naming, reading and walking them.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
 
 use ignore::WalkBuilder;
-use regex::Regex;
+use regex::regex;
 
 use super::root;
-use crate::model::regex;
 pub use crate::model::relative;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "coffee"];
@@ -20,9 +18,6 @@ const MAX_SEARCHED_BYTES: u64 = 8 << 20;
 
 /// A walk ends after this many scripts.
 pub const MAX_SCRIPTS: usize = 200_000;
-
-static TEST_NAME: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?i-u)(?:^|[/._-])(?:tests?|specs?)\.\w+$|(?:^|/)test[-_][\w.-]*$"));
 
 pub fn read_text(path: &Path) -> Option<String> {
     std::fs::read(path).ok().map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned())
@@ -57,7 +52,7 @@ pub fn is_script(path: &Path) -> bool {
 }
 
 pub fn is_named_like_a_test(file: &str) -> bool {
-    TEST_NAME.is_match(file)
+    regex!(r"(?i-u)(?:^|[/._-])(?:tests?|specs?)\.\w+$|(?:^|/)test[-_][\w.-]*$").is_match(file)
 }
 
 pub fn is_in_a_test_folder(file: &str) -> bool {

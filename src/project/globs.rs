@@ -1,22 +1,20 @@
 //! Globs, as shells and runners write them.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 use ignore::WalkBuilder;
-use regex::Regex;
+use regex::regex;
 
 use super::files::{normalise, paths_in, relative};
-use super::regex;
 
 fn has_wildcard(text: &str) -> bool {
     text.contains(['*', '?', '[', '{', '('])
 }
 
 fn matcher(glob: &str) -> Option<GlobMatcher> {
-    static ALTERNATIVES: LazyLock<Regex> = LazyLock::new(|| regex(r"([@+?*])\(([^()]*)\)"));
-    let braced = ALTERNATIVES.replace_all(glob, |parts: &regex::Captures| {
+    let alternatives = regex!(r"([@+?*])\(([^()]*)\)");
+    let braced = alternatives.replace_all(glob, |parts: &regex::Captures| {
         format!("{{{}{}}}", parts[2].replace('|', ","), if "?*".contains(&parts[1]) { "," } else { "" })
     });
     let built = GlobBuilder::new(&braced).literal_separator(true).empty_alternates(true).build();

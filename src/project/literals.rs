@@ -1,15 +1,9 @@
 //! The strings in a test file, which is where titles are written.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 
 use super::pattern::flatten;
-use super::regex;
 use crate::model::{ListedTest, TITLE_SEPARATOR};
-
-/// What each-tables fill in.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)%[psdifjoOc#$]|\$[\w#][\w.]*"));
 
 /// Stands for `${…}` in a literal's text.
 const HOLE: char = '\0';
@@ -29,7 +23,9 @@ impl Literal {
         if !self.text.contains([HOLE, '%', '$']) {
             return vec![&self.text];
         }
-        PLACEHOLDER.split(&self.text).flat_map(|part| part.split(HOLE)).map(str::trim).collect()
+        // What each-tables fill in.
+        let placeholder = regex!(r"(?-u)%[psdifjoOc#$]|\$[\w#][\w.]*");
+        placeholder.split(&self.text).flat_map(|part| part.split(HOLE)).map(str::trim).collect()
     }
 
     /// Whether filling it in can give `title`.

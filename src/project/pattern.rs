@@ -8,7 +8,7 @@ use super::regex;
 use crate::model::{ListedTest, TITLE_SEPARATOR};
 
 /// What runners and CI logs print around a name. Each is stripped in turn, and each result is a reading.
-static DECORATIONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+static DECORATIONS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
     [
         r"(?m)^[0-9]{4}-[0-9][0-9]-[0-9][0-9]T[0-9:.]+Z ",
         r"(?m)^(?:##\[error\]|[@a-zA-Z0-9./_-]+[: ]test[a-z0-9:_-]*: )",
@@ -22,7 +22,6 @@ static DECORATIONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r#"^"(?:before|after) (?:each|all)" hook.*? for "|"$"#,
     ]
     .map(regex)
-    .into()
 });
 
 /// Vitest's project tag, then a path, then the name.

@@ -18,11 +18,6 @@ static IMPORT: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:from\s*|=\s*(?:require|await import)\()['\x22]([a-z0-9@:/._-]+)['\x22]"
     ))
 });
-static PLAIN_TITLE: LazyLock<Regex> = LazyLock::new(|| regex(r#"^(?:'[^'\\]*'|"[^"\\]*"|`[^`\\$]*`)\s*[,)]"#));
-static SUBTEST: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"(?-u:\b)(?:(?:t[a-z0-9]?|ctx|context)\.test\(|[a-z]\.test\(\s*['"`].*,)"#));
-static ASSIGNED_VARIABLE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"(?m)^process\.env\.([A-Za-z0-9_]+) *= *['"]([^'"\\\n]*)['"];?\s*$"#));
 
 /// The runner that a file imports, or the name of an unsupported one.
 pub fn framework(text: &str) -> Option<Result<Runner, &'static str>> {
@@ -48,15 +43,17 @@ pub fn declares_tests(text: &str) -> bool {
 
 /// Whether the file may have tests whose titles are not written out in it.
 pub fn may_generate_titles(text: &str) -> bool {
+    let plain_title = regex::regex!(r#"^(?:'[^'\\]*'|"[^"\\]*"|`[^`\\$]*`)\s*[,)]"#);
     let is_computed = |call: regex::Captures| {
-        call[1].contains(".each") || call[1].contains(".for") || !PLAIN_TITLE.is_match(&text[call.get_match().end()..])
+        call[1].contains(".each") || call[1].contains(".for") || !plain_title.is_match(&text[call.get_match().end()..])
     };
     !declares_tests(text) || has_subtests(text) || DECLARATION.captures_iter(text).any(is_computed)
 }
 
 /// The variables that a script sets to fixed text at its top level.
 pub fn assigned_variables(text: &str) -> impl Iterator<Item = [&str; 2]> {
-    ASSIGNED_VARIABLE.captures_iter(text).map(|parts| parts.extract().1)
+    let assignment = regex::regex!(r#"(?m)^process\.env\.([A-Za-z0-9_]+) *= *['"]([^'"\\\n]*)['"];?\s*$"#);
+    assignment.captures_iter(text).map(|parts| parts.extract().1)
 }
 
 pub fn is_test_file(file: &str, text: &str) -> bool {
@@ -64,5 +61,5 @@ pub fn is_test_file(file: &str, text: &str) -> bool {
 }
 
 pub fn has_subtests(text: &str) -> bool {
-    SUBTEST.is_match(text)
+    regex::regex!(r#"(?-u:\b)(?:(?:t[a-z0-9]?|ctx|context)\.test\(|[a-z]\.test\(\s*['"`].*,)"#).is_match(text)
 }

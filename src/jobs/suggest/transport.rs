@@ -1,6 +1,6 @@
 //! Posts to the model through Node's `fetch`, so the addon needs no TLS stack and never holds the key.
 
-use std::io::{self, Read, Seek};
+use std::io::{self, Seek};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -39,15 +39,11 @@ fn exchange(model: &Model, body: &Value, host: &Host) -> io::Result<Reply> {
     let (started, timeout) = (Instant::now(), model.timeout_ms.unwrap_or(DEFAULT_TIMEOUT));
     if child.wait_while(|| !host.cancel.is_requested() && started.elapsed() <= timeout)?.is_none() {
         let late = format!("no answer came in {} ms", timeout.as_millis());
-        return Ok(Reply::Failure(if host.cancel.is_requested() {
-            "the request was interrupted".into()
-        } else {
-            late
-        }));
+        let reason = if host.cancel.is_requested() { "the request was interrupted".into() } else { late };
+        return Ok(Reply::Failure(reason));
     }
-    let mut printed = String::new();
     output.rewind()?;
-    output.read_to_string(&mut printed)?;
+    let printed = io::read_to_string(output)?;
     // A preload in the user's NODE_OPTIONS may have printed first.
     Ok(serde_json::from_str(printed.lines().last().unwrap_or_default())?)
 }

@@ -1,12 +1,9 @@
 //! What a failing test threw, and how it compares with another run's or with the text of a log.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 
 use super::{mask, strip_colour};
-use crate::model::regex;
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -33,11 +30,6 @@ pub struct Signature {
     message: Option<String>,
 }
 
-static TIMEOUT: LazyLock<Regex> = LazyLock::new(|| regex("(?i)timed? ?out"));
-static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+(\.\d+)?"));
-/// A frame as Node (`at …`) or Vitest (`❯ …`) prints it.
-static FRAME: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:\bat|❯) (.*?([^\s/\\(]+\.[cm]?[jt]sx?)):(\d+):\d+"));
-
 impl Thrown {
     /// For a failure that threw nothing, such as a crash.
     pub fn new(name: &str, message: String) -> Self {
@@ -45,7 +37,8 @@ impl Thrown {
     }
 
     pub fn is_timeout(&self) -> bool {
-        TIMEOUT.is_match(&self.name) || (!self.is_assertion() && TIMEOUT.is_match(first_line(&self.message)))
+        let timeout = regex!("(?i)timed? ?out");
+        timeout.is_match(&self.name) || (!self.is_assertion() && timeout.is_match(first_line(&self.message)))
     }
 
     fn is_assertion(&self) -> bool {
@@ -62,7 +55,9 @@ impl Thrown {
     pub fn is_described_by(&self, text: &str) -> bool {
         let text = strip_colour(text);
         let is_foreign = |path: &str| path.contains("node_modules") || path.contains("node:");
-        let frame = FRAME.captures_iter(&text).find(|frame| !is_foreign(&frame[1]));
+        // As Node (`at …`) or Vitest (`❯ …`) prints it.
+        let any_frame = regex!(r"(?:\bat|❯) (.*?([^\s/\\(]+\.[cm]?[jt]sx?)):(\d+):\d+");
+        let frame = any_frame.captures_iter(&text).find(|frame| !is_foreign(&frame[1]));
         match (frame, &self.position) {
             (Some(frame), Some(Position { file, line })) => {
                 let is_same_place = file.rsplit('/').next() == Some(&frame[2]) && frame[3] == line.to_string();
@@ -85,7 +80,7 @@ impl Thrown {
 
     fn comparable(&self, text: &str) -> String {
         let masked = mask(text).split_whitespace().collect::<Vec<_>>().join(" ");
-        if self.is_assertion() { NUMBER.replace_all(&masked, "<n>").into_owned() } else { masked }
+        if self.is_assertion() { regex!(r"\d+(\.\d+)?").replace_all(&masked, "<n>").into_owned() } else { masked }
     }
 }
 

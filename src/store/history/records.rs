@@ -1,7 +1,6 @@
 //! Reads the history's lines, keeping only what a listing needs.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Deserialize;
 
@@ -74,16 +73,11 @@ impl<'a> Records<'a> {
 
     /// Each test's records, newest first, and the tests in the order of their latest.
     pub fn by_test(&self) -> Vec<Vec<&Record<'a>>> {
-        let mut places = HashMap::new();
-        let mut tests: Vec<Vec<_>> = Vec::new();
+        let mut tests: IndexMap<_, Vec<_>> = IndexMap::new();
         for record in &self.newest_first {
-            let place = *places.entry(&record.test.id).or_insert_with(|| {
-                tests.push(Vec::new());
-                tests.len() - 1
-            });
-            tests[place].push(record);
+            tests.entry(&record.test.id).or_default().push(record);
         }
-        tests
+        tests.into_values().collect()
     }
 
     /// What was left out, and why.
