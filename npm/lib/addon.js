@@ -52,4 +52,18 @@ function createJob() {
   return new addon.Job(process.execPath, path.dirname(__dirname));
 }
 
-module.exports = { addon, createJob };
+/**
+ * Calls the addon, and throws a TypeError if it refuses an argument.
+ * @template T
+ * @param {() => T} native
+ */
+function call(native, prefix = '') {
+  try {
+    return native();
+  } catch (error) {
+    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
+    throw code === 'InvalidArg' ? new TypeError(prefix + message) : error;
+  }
+}
+
+module.exports = { addon, call, createJob };

@@ -2,7 +2,7 @@
 'use strict';
 const fs = require('node:fs');
 const { setImmediate } = require('node:timers/promises');
-const { createJob } = require('./addon.js');
+const { call, createJob } = require('./addon.js');
 
 /** @typedef {import('../../index.js').Diagnosis} Diagnosis */
 
@@ -36,7 +36,7 @@ async function diagnose(pattern, options = {}) {
   }
 
   const subject = { cwd: fs.realpathSync(cwd), file, occurrence, failure };
-  const running = start(() => job.diagnose(pattern, toJson(subject), toJson(config), relay));
+  const running = call(() => job.diagnose(pattern, toJson(subject), toJson(config), relay), 'options: ');
   signal?.addEventListener('abort', cancel);
   // Node waits for native work before it exits.
   process.on('exit', cancel);
@@ -71,16 +71,6 @@ function toJson(options) {
     expect(!isLost, `options: "${key}" cannot be ${typeof value === 'number' ? value : `a ${typeof value}`}`);
     return value;
   });
-}
-
-/** @param {() => Promise<string>} call */
-function start(call) {
-  try {
-    return call();
-  } catch (error) {
-    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-    throw code === 'InvalidArg' ? new TypeError(`options: ${message}`) : error;
-  }
 }
 
 /**

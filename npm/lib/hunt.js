@@ -1,7 +1,7 @@
 // parseRun, analyse and advise. The addon checks what is inside their arguments.
 'use strict';
 const { isUint8Array } = require('node:util').types;
-const { addon } = require('./addon.js');
+const { addon, call } = require('./addon.js');
 
 /** An escaped backslash, or half of a surrogate pair, which JSON can hold and Rust's strings cannot. */
 const LONE_SURROGATE = /(\\\\)|\\ud[89a-f][0-9a-f]{2}/g;
@@ -11,7 +11,7 @@ function parseRun(reports) {
   if (!Array.isArray(reports)) throw new TypeError("reports must be an array, with each report's contents");
   const index = reports.findIndex((report) => typeof report !== 'string' && !isUint8Array(report));
   if (index !== -1) throw new TypeError(`reports[${index}] must be a string or a Uint8Array`);
-  return JSON.parse(call(addon.parseRun, reports));
+  return JSON.parse(call(() => addon.parseRun(reports)));
 }
 
 /** @type {typeof import('../../index.js').analyse} */
@@ -26,12 +26,12 @@ function analyse(runs) {
     numbers.add(run.run);
     return text;
   });
-  return JSON.parse(call(addon.analyse, texts));
+  return JSON.parse(call(() => addon.analyse(texts)));
 }
 
 /** @type {typeof import('../../index.js').advise} */
 function advise(flake) {
-  return call(addon.advise, toJson(flake, 'flake', "one of an analysis's flakes"));
+  return call(() => addon.advise(toJson(flake, 'flake', "one of an analysis's flakes")));
 }
 
 /**
@@ -47,19 +47,6 @@ function toJson(value, name, expected) {
     return JSON.stringify(value).replace(LONE_SURROGATE, (_, backslash) => backslash ?? '\ufffd');
   } catch (cause) {
     throw new TypeError(`${name} must be plain data: ${/** @type {Error} */ (cause).message}`, { cause });
-  }
-}
-
-/**
- * @param {(argument: unknown) => string} native
- * @param {unknown} argument
- */
-function call(native, argument) {
-  try {
-    return native(argument);
-  } catch (error) {
-    const { code, message } = /** @type {NodeJS.ErrnoException} */ (error);
-    throw code === 'InvalidArg' ? new TypeError(message) : error;
   }
 }
 

@@ -38,15 +38,15 @@ impl Job {
         config: String,
         listener: Listener,
     ) -> napi::Result<AsyncTask<Background<String>>> {
-        let Particulars { cwd, file, occurrence, failure } = options(&particulars)?;
-        let config: Config = options(&config)?;
+        let Particulars { cwd, file, occurrence, failure } = parse(&particulars)?;
+        let config: Config = parse(&config)?;
         let host = self.host.clone();
         Ok(Background::start(move || {
-            let mut request = config.request(cwd.clone(), file.clone())?;
-            request.options.selection.occurrence = occurrence;
-            request.options.failure =
+            let mut options = config.options(cwd.clone(), file.clone())?;
+            options.selection.occurrence = occurrence;
+            options.failure =
                 failure.map(|given| failure::text(&given, &cwd, &pattern, file.as_deref())).transpose()?;
-            let diagnosis = watch(&pattern, &request, &host, &|progress| {
+            let diagnosis = watch(&pattern, &options, &host, &|progress| {
                 if let Ok(json) = serde_json::to_string(&progress) {
                     listener.call(json, ThreadsafeFunctionCallMode::NonBlocking);
                 }
@@ -56,6 +56,6 @@ impl Job {
     }
 }
 
-fn options<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
+fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
     config::parse(json).map_err(|fault| napi::Error::new(Status::InvalidArg, fault.cause))
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use crate::jobs::failure;
 use crate::model::{Context, Options, Result, Runner, Scope};
-use crate::store::config::Request;
+use crate::render::viewport::Viewport;
+use crate::render::{github, stream};
 use crate::store::config::{Config, MAX_RERUNS, TestCommand};
 
 /// Which test is meant, and how it is run.
@@ -44,11 +45,7 @@ impl RunArgs {
     }
 
     /// The flags over the configuration file.
-    pub fn options(&self) -> Result<Options> {
-        Ok(self.request(Config::default())?.options)
-    }
-
-    fn request(&self, other_flags: Config) -> Result<Request> {
+    pub fn options(&self, other_flags: Config) -> Result<Options> {
         let flags = Config {
             runner: self.runner,
             command: (!self.command.is_empty()).then(|| TestCommand::Words(self.command.clone())),
@@ -57,9 +54,9 @@ impl RunArgs {
             allow_side_effects: self.allow_side_effects.then_some(true),
             ..other_flags
         };
-        let mut request = flags.request(current_folder()?, self.file.clone())?;
-        request.options.selection.occurrence = self.occurrence;
-        Ok(request)
+        let mut options = flags.options(current_folder()?, self.file.clone())?;
+        options.selection.occurrence = self.occurrence;
+        Ok(options)
     }
 }
 
@@ -96,19 +93,18 @@ pub struct DiagnosisArgs {
 
 impl DiagnosisArgs {
     /// The flags over the configuration file, for the test that `pattern` names.
-    pub fn request_for(&self, pattern: &str) -> Result<Request> {
-        let mut request = self.request()?;
+    pub fn options_for(&self, pattern: &str) -> Result<Options> {
+        let mut options = self.options()?;
         if let Some(given) = &self.failure {
-            request.options.failure =
-                Some(failure::text(given, &current_folder()?, pattern, self.run.file.as_deref())?);
+            options.failure = Some(failure::text(given, &current_folder()?, pattern, self.run.file.as_deref())?);
         }
-        Ok(request)
+        Ok(options)
     }
 
     /// Without `--failure`, which is about one test.
-    pub fn request(&self) -> Result<Request> {
+    pub fn options(&self) -> Result<Options> {
         let switch = |on: bool, off: bool| (on || off).then_some(on);
-        self.run.request(Config {
+        self.run.options(Config {
             reruns: self.reruns,
             fast: switch(self.fast, self.no_fast),
             safe_mode: switch(self.safe_mode, self.no_safe_mode),
@@ -138,6 +134,14 @@ pub struct FormatArgs {
 impl FormatArgs {
     pub fn is_json(&self) -> bool {
         self.json || self.format == Format::Json
+    }
+
+    /// Prints a result as JSON, or as `pretty` words it.
+    pub fn print<T: serde::Serialize>(&self, result: &T, pretty: impl Fn(&T, Viewport) -> String) -> Result<()> {
+        if self.is_json() {
+            return stream::print_json(result);
+        }
+        stream::print(&github::inert(&pretty(result, Viewport::stdout())))
     }
 }
 

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::Exit;
-use super::args::{DiagnosisArgs, duration};
-use super::watch::{print_verdict, watch_live};
+use super::args::{DiagnosisArgs, FormatArgs, duration};
+use super::watch::watch_live;
 use crate::jobs::ci::{self, Case, Diagnoser};
 use crate::junit;
-use crate::model::{Account, Diagnosis, Error, Result, printable};
+use crate::model::{Account, Diagnosis, Error, Options, Result, printable};
 use crate::process::Host;
 use crate::render::{self, github, stream};
-use crate::store::config::Request;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -29,41 +28,35 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
     budget: Duration,
     #[command(flatten)]
-    options: DiagnosisArgs,
+    flags: DiagnosisArgs,
 }
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
-    let _log = args.options.run.start_log();
-    let is_json = args.options.output.is_json();
-    let mut build = Build { request: args.options.request()?, deadline: Instant::now() + args.budget, is_json, host };
+    let _log = args.flags.run.start_log();
+    let output = &args.flags.output;
+    let mut build = Build { options: args.flags.options()?, deadline: Instant::now() + args.budget, output, host };
     let account = ci::run(&cases(args, &build)?, &mut build);
-    if is_json {
-        stream::print_json(&account)
-    } else {
-        stream::print(&github::inert(&render::ci::terminal(&account)))
-    }?;
+    output.print(&account, |account, _| render::ci::terminal(account))?;
     if github::is_active() {
         for annotation in render::ci::annotations(&account) {
             // The runner reads both streams.
-            if is_json { stream::tell(&annotation) } else { stream::print(&annotation)? }
+            if output.is_json() { stream::tell(&annotation) } else { stream::print(&annotation)? }
         }
     }
-    if let Err(unwritten) = github::append_summary(&render::ci::summary(&account)) {
-        stream::tell(&format!("Warning: {unwritten}"));
-    }
+    github::append_summary(&render::ci::summary(&account));
     Ok(exit(&account, args.strict))
 }
 
 fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
-    let selection = &build.request.options.selection;
+    let selection = &build.options.selection;
     if !args.patterns.is_empty() {
         let case = |pattern: &String| {
-            let failure = args.options.request_for(pattern)?.options.failure;
+            let failure = args.flags.options_for(pattern)?.failure;
             Ok(Case { has_failed: failure.is_some(), failure, ..Case::named(pattern) })
         };
         return args.patterns.iter().map(case).collect();
     }
-    if args.options.failure.is_some() || selection.file.is_some() || selection.occurrence.is_some() {
+    if args.flags.failure.is_some() || selection.file.is_some() || selection.occurrence.is_some() {
         return Err(Error::new(
             "--file, --occurrence and --failure are about a named test. Name one, or leave them out.",
         ));
@@ -94,9 +87,9 @@ fn exit(account: &Account, strict: bool) -> Exit {
 }
 
 struct Build<'a> {
-    request: Request,
+    options: Options,
     deadline: Instant,
-    is_json: bool,
+    output: &'a FormatArgs,
     host: &'a Host,
 }
 
@@ -109,16 +102,15 @@ impl Diagnoser for Build<'_> {
         if self.host.cancel.is_requested() {
             return Err(Error::Interrupted);
         }
-        let mut request = self.request.clone();
-        let options = &mut request.options;
+        let mut options = self.options.clone();
         if let Some(file) = &case.file {
             options.selection.file = Some(crate::project::root(&options.selection.cwd).join(file));
         }
         options.failure.clone_from(&case.failure);
         options.max_time = options.max_time.min(share);
-        let diagnosis = watch_live(&case.name, &request, self.host)?;
-        if !self.is_json {
-            print_verdict(&diagnosis)?;
+        let diagnosis = watch_live(&case.name, &options, self.host)?;
+        if !self.output.is_json() {
+            self.output.print(&diagnosis, render::diagnosis::terminal::render)?;
             stream::print("")?;
         }
         Ok(diagnosis)

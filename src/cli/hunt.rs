@@ -11,9 +11,7 @@ use super::args::FormatArgs;
 use crate::hunt::{Analysis, Hunt, Milestone, Stopped, analyse_paths};
 use crate::model::{Error, Result, printable};
 use crate::process::Host;
-use crate::render::stream::{print, print_json, tell};
-use crate::render::viewport::Viewport;
-use crate::render::{github, hunt as render};
+use crate::render::{github, hunt as render, stream};
 
 const EXAMPLES: &str = "Examples:
   flakehunter --runs 10 --reports test-results -- npm test
@@ -84,7 +82,7 @@ pub fn run(args: Args, host: &Host) -> Result<Exit> {
 fn run_with_progress(hunt: &Hunt, host: &Host) -> std::result::Result<Analysis, Stopped> {
     let style = ProgressStyle::with_template("{spinner} {msg} {elapsed}").expect("a valid template");
     let spinner = ProgressBar::new_spinner().with_style(style);
-    let say = |text: &str| spinner.suspend(|| tell(&github::inert(&printable(text))));
+    let say = |text: &str| spinner.suspend(|| stream::tell(&github::inert(&printable(text))));
     let ended = hunt.run(&host.cancel, &|step| match step {
         Milestone::Started(number) => {
             spinner.set_message(format!("run {number}/{}", hunt.runs));
@@ -100,15 +98,9 @@ fn run_with_progress(hunt: &Hunt, host: &Host) -> std::result::Result<Analysis, 
 
 impl Gate {
     fn report(&self, analysis: &Analysis) -> Result<Exit> {
-        if self.output.is_json() {
-            print_json(analysis)?;
-        } else {
-            print(&github::inert(&render::terminal(analysis, Viewport::stdout())))?;
-        }
-        if github::is_active()
-            && let Err(unwritten) = github::append_summary(&render::summary(analysis))
-        {
-            tell(&format!("Warning: {unwritten}"));
+        self.output.print(analysis, render::terminal)?;
+        if github::is_active() {
+            github::append_summary(&render::summary(analysis));
         }
         let is_found = analysis.flakes.iter().any(|flake| flake.reaches(self.fail_at))
             || (self.fail_on_broken && !analysis.broken.is_empty());

@@ -1,6 +1,6 @@
 //! Arguments and exit codes, a file per command.
 
-pub mod args;
+mod args;
 mod ci;
 mod history;
 mod hunt;
@@ -40,7 +40,7 @@ enum Command {
     /// Run one test once, with inputs held
     Replay(replay::Args),
     /// Check that a flaky test is fixed
-    Verify(verify::Args),
+    Verify(watch::Args),
     /// Diagnose a build's failures, with annotations on GitHub Actions
     Ci(ci::Args),
     /// List or export past diagnoses

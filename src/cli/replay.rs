@@ -5,8 +5,8 @@ use super::args::{FormatArgs, RunArgs};
 use crate::jobs::replay::replay;
 use crate::model::{Flags, Result, Scope};
 use crate::process::Host;
-use crate::render::viewport::Viewport;
-use crate::render::{self, github, stream};
+use crate::render;
+use crate::store::config::Config;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -27,13 +27,8 @@ pub struct Args {
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let _log = args.run.start_log();
-    let mut options = args.run.options()?;
-    options.scope = args.scope.or(options.scope);
+    let options = args.run.options(Config { scope: args.scope, ..Config::default() })?;
     let replay = replay(&args.test, &args.held, &options, host)?;
-    if args.output.is_json() {
-        stream::print_json(&replay)?;
-    } else {
-        stream::print(&github::inert(&render::replay::render(&replay, Viewport::stdout())))?;
-    }
+    args.output.print(&replay, render::replay::render)?;
     Ok(if replay.failure.is_some() { Exit::Found } else { Exit::Success })
 }

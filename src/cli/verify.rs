@@ -1,34 +1,20 @@
 //! `flakerad verify`: checks that a flaky test is fixed.
 
 use super::Exit;
-use super::args::DiagnosisArgs;
+use super::watch::Args;
 use crate::jobs::verify::verify;
 use crate::model::{Conclusion, Result};
 use crate::process::Host;
+use crate::render;
 use crate::render::diagnosis::Live;
-use crate::render::viewport::Viewport;
-use crate::render::{self, github, stream};
-
-#[derive(Debug, clap::Args)]
-#[group(skip)]
-pub struct Args {
-    /// The test's full name, a part of it, or a /regex/
-    pattern: String,
-    #[command(flatten)]
-    options: DiagnosisArgs,
-}
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
-    let _log = args.options.run.start_log();
-    let request = args.options.request_for(&args.pattern)?;
+    let _log = args.flags.run.start_log();
+    let options = args.flags.options_for(&args.pattern)?;
     let live = Live::start();
-    let verification = verify(&args.pattern, &request, host, &|progress| live.show(progress))?;
+    let verification = verify(&args.pattern, &options, host, &|progress| live.show(progress))?;
     drop(live);
-    if args.options.output.is_json() {
-        stream::print_json(&verification)?;
-    } else {
-        stream::print(&github::inert(&render::replay::verification(&verification, Viewport::stdout())))?;
-    }
+    args.flags.output.print(&verification, render::replay::verification)?;
     Ok(match verification.conclusion {
         Conclusion::Passes => Exit::Success,
         Conclusion::StillFails => Exit::Found,

@@ -2,16 +2,15 @@
 
 use super::replay::replay_found;
 use super::watch::watch_found;
-use crate::model::{Conclusion, Error, FORMAT_VERSION, OnProgress, Progress, Result, Verdict, Verification};
+use crate::model::{Conclusion, Error, FORMAT_VERSION, OnProgress, Options, Progress, Result, Verdict, Verification};
 use crate::process::Host;
-use crate::store::config::Request;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
 /// A passing replay proves little: a change that only shifts the random draws passes the old seed by luck.
-pub fn verify(pattern: &str, request: &Request, host: &Host, on_progress: OnProgress) -> Result<Verification> {
-    let mut trials = ProjectTrials::open(pattern, &request.options, host, Expect::Many)?;
-    let earlier = History::of(&request.options.selection.cwd).latest_witnessed(&trials.resolved.target.id)?;
+pub fn verify(pattern: &str, options: &Options, host: &Host, on_progress: OnProgress) -> Result<Verification> {
+    let mut trials = ProjectTrials::open(pattern, options, host, Expect::Many)?;
+    let earlier = History::of(&options.selection.cwd).latest_witnessed(&trials.resolved.target.id)?;
     let replay = match earlier
         .and_then(|earlier| earlier.witness)
         .map(|witness| replay_found(&mut trials, witness.failing.setting))
@@ -30,7 +29,7 @@ pub fn verify(pattern: &str, request: &Request, host: &Host, on_progress: OnProg
             diagnosis: None,
         });
     }
-    let diagnosis = watch_found(trials, request, host, on_progress)?;
+    let diagnosis = watch_found(trials, options, host, on_progress)?;
     let conclusion = match diagnosis.verdict {
         Verdict::NotReproduced => Conclusion::Passes,
         Verdict::Inconclusive if diagnosis.failures.is_empty() => Conclusion::Unfinished,

@@ -6,25 +6,24 @@ use jiff::{Timestamp, Unit};
 use super::suggest::suggest;
 use super::worktree::Worktree;
 use crate::diagnose::{Subject, diagnose};
-use crate::model::{Diagnosis, OnProgress, Progress, Result, Target, Verdict};
+use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Target, Verdict};
 use crate::process::{self, Host};
 use crate::project::Resolved;
-use crate::store::config::Request;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
 /// Diagnoses the one test that `pattern` names.
-pub fn watch(pattern: &str, request: &Request, host: &Host, on_progress: OnProgress) -> Result<Diagnosis> {
-    watch_found(ProjectTrials::open(pattern, &request.options, host, Expect::Many)?, request, host, on_progress)
+pub fn watch(pattern: &str, options: &Options, host: &Host, on_progress: OnProgress) -> Result<Diagnosis> {
+    watch_found(ProjectTrials::open(pattern, options, host, Expect::Many)?, options, host, on_progress)
 }
 
 pub(super) fn watch_found(
     mut trials: ProjectTrials,
-    request: &Request,
+    options: &Options,
     host: &Host,
     on_progress: OnProgress,
 ) -> Result<Diagnosis> {
-    let (options, started, started_at) = (&request.options, trials.opened, Timestamp::now());
+    let (started, started_at) = (trials.opened, Timestamp::now());
     let worktree = Worktree::snapshot(&options.selection.cwd);
     let Resolved { launch, target, notes, .. } = trials.resolved.clone();
     let subject = Subject {
@@ -49,7 +48,7 @@ pub(super) fn watch_found(
     diagnosis.notes.splice(0..0, notes);
     diagnosis.notes.extend(worktree.changes());
     diagnosis.duration_ms = u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX);
-    if let Some(model) = request.model.as_ref().filter(|_| diagnosis.verdict == Verdict::EnvironmentDependent) {
+    if let Some(model) = options.model.as_ref().filter(|_| diagnosis.verdict == Verdict::EnvironmentDependent) {
         on_progress(Progress::Search { activity: format!("asking {}", model.name), total_runs: diagnosis.total_runs });
         diagnosis.suggestion = Some(suggest(&diagnosis, model, host));
     }

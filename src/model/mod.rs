@@ -1,5 +1,6 @@
 //! Plain data that every floor shares, and the text helpers that go with it.
 
+pub mod checked;
 mod diagnosis;
 mod error;
 mod options;

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Mode, Order, Runner, Setting};
+use crate::model::{Mode, Order, Runner, Setting, checked};
 
 /// What the user said, besides the pattern, about which test they mean and how to run it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub cwd: PathBuf,
     /// From `cwd` or from the repository's root.
@@ -28,6 +28,22 @@ pub enum Scope {
     Suite,
 }
 
+/// The language model that is asked about an `environment-dependent` test.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Model"))]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with a url and a name")]
+pub struct LanguageModel {
+    /// The base of an OpenAI-compatible API, such as `http://127.0.0.1:8080/v1`.
+    #[serde(deserialize_with = "checked::endpoint")]
+    pub url: String,
+    pub name: String,
+    /// How long to wait for its answer.
+    #[serde(default, deserialize_with = "checked::milliseconds")]
+    #[cfg_attr(test, ts(as = "Option<u32>", optional))]
+    pub timeout_ms: Option<Duration>,
+}
+
+/// The choices for one job.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub selection: Selection,
@@ -43,24 +59,10 @@ pub struct Options {
     pub failure: Option<String>,
     pub before_each_run: Option<String>,
     pub allow_side_effects: bool,
+    pub model: Option<LanguageModel>,
 }
 
 impl Options {
-    pub fn new(cwd: PathBuf) -> Self {
-        Self {
-            selection: Selection { cwd, file: None, occurrence: None, runner: None, command: Vec::new() },
-            reruns: None,
-            fast: false,
-            safe_mode: false,
-            max_time: Duration::from_secs(600),
-            timeout: None,
-            scope: None,
-            failure: None,
-            before_each_run: None,
-            allow_side_effects: false,
-        }
-    }
-
     /// What a replay of `setting` needs besides the setting, so that it works with no configuration file.
     pub fn replay_flags(&self, setting: &Setting, reaches_outside: bool) -> Vec<String> {
         let mut words = Vec::new();

@@ -4,7 +4,8 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::path::Path;
 
-use crate::model::{Context, Result, one_line, printable, shorten};
+use super::stream;
+use crate::model::{one_line, printable, shorten};
 
 /// The runner cuts a message here.
 const MESSAGE_LIMIT: usize = 4096;
@@ -85,11 +86,10 @@ pub fn code_block(language: &str, text: &str) -> String {
 }
 
 /// Appends as many whole Markdown sections as fit to the job summary. Does nothing where there is no summary.
-pub fn append_summary(sections: &[String]) -> Result<()> {
-    match std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-        Some(path) => append_within(Path::new(&path), sections, SUMMARY_LIMIT)
-            .context(format!("cannot write the job summary to {}", path.display())),
-        None => Ok(()),
+pub fn append_summary(sections: &[String]) {
+    let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return };
+    if let Err(cause) = append_within(Path::new(&path), sections, SUMMARY_LIMIT) {
+        stream::tell(&format!("Warning: cannot write the job summary to {}: {cause}", path.display()));
     }
 }
 

@@ -89,7 +89,6 @@ fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Options;
 
     #[test]
     fn a_report_from_another_machine_names_this_checkouts_files() {
@@ -103,7 +102,8 @@ mod tests {
             <testcase name="retried" file="/gone/b.test.js"><flakyFailure message="once"/></testcase>
             <testcase name="test_total" file="cart.py"><failure/></testcase>
             </testsuite>"#;
-        let cases = failures_in(&junit::parse(report).unwrap(), &Options::new(root.path().into()).selection);
+        let cases =
+            failures_in(&junit::parse(report).unwrap(), &Selection { cwd: root.path().into(), ..Selection::default() });
         let outline: Vec<_> = cases
             .iter()
             .map(|it| (&*it.name, it.file.as_deref(), it.failure.as_deref(), it.obstacle.is_some()))

@@ -11,7 +11,7 @@ use crate::model::{Failure, Observed, samples};
 fn ask(diagnosis: &Diagnosis, url: String, timeout: Duration) -> Result<SuggestedCause, String> {
     let scripts = Path::new(env!("CARGO_MANIFEST_DIR")).join("npm");
     let host = Host { node: "node".into(), scripts, cancel: Default::default() };
-    let suggestion = suggest(diagnosis, &Model { url, name: "small".into(), timeout_ms: Some(timeout) }, &host);
+    let suggestion = suggest(diagnosis, &LanguageModel { url, name: "small".into(), timeout_ms: Some(timeout) }, &host);
     suggestion.cause.ok_or_else(|| suggestion.reason.unwrap())
 }
 

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::model::LanguageModel;
 use crate::process::{self, Group, Host};
-use crate::store::config::Model;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -21,7 +21,7 @@ enum Reply {
 }
 
 /// The body of a successful response, or why there is none.
-pub fn post(model: &Model, body: &Value, host: &Host) -> Result<String, String> {
+pub fn post(model: &LanguageModel, body: &Value, host: &Host) -> Result<String, String> {
     match exchange(model, body, host) {
         Ok(Reply::Body(body)) => Ok(body),
         Ok(Reply::Failure(reason)) => Err(reason),
@@ -29,7 +29,7 @@ pub fn post(model: &Model, body: &Value, host: &Host) -> Result<String, String> 
     }
 }
 
-fn exchange(model: &Model, body: &Value, host: &Host) -> io::Result<Reply> {
+fn exchange(model: &LanguageModel, body: &Value, host: &Host) -> io::Result<Reply> {
     let request = tempfile::NamedTempFile::new()?;
     serde_json::to_writer(&request, &json!({ "url": model.url, "body": body }))?;
     let mut output = tempfile::tempfile()?;

@@ -13,13 +13,8 @@ use crate::project;
 pub const FILE_NAME: &str = ".flakeradrc.json";
 const MAX_BYTES: u64 = 1 << 20;
 
-pub struct Found {
-    pub folder: PathBuf,
-    pub config: Config,
-}
-
-/// The nearest file, from `cwd` up to the repository's root.
-pub fn find(cwd: &Path) -> Result<Option<Found>> {
+/// The folder and content of the nearest file, from `cwd` up to the repository's root.
+pub fn find(cwd: &Path) -> Result<Option<(PathBuf, Config)>> {
     let root = project::root(cwd);
     for folder in cwd.ancestors().take_while(|folder| folder.starts_with(root)) {
         let path = folder.join(FILE_NAME);
@@ -36,7 +31,7 @@ pub fn find(cwd: &Path) -> Result<Option<Found>> {
             return Err(Error::new(format!("{name} is not in UTF-8. Save it as UTF-8.")));
         }
         let config = parse(&text).map_err(|fault| Error::new(format!("{name}:{}: {}", fault.place, fault.cause)))?;
-        return Ok(Some(Found { folder: folder.to_owned(), config }));
+        return Ok(Some((folder.to_owned(), config)));
     }
     Ok(None)
 }

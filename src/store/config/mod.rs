@@ -5,15 +5,14 @@ mod file;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
-use file::Found;
 pub use file::{FILE_NAME, parse};
 
-use crate::model::{Options, Result, Runner, Scope};
+use crate::model::{LanguageModel, Options, Result, Runner, Scope, Selection, checked};
 
 pub const MAX_RERUNS: u32 = 1000;
+const DEFAULT_MAX_TIME: Duration = Duration::from_secs(600);
 
 /// The keys of `.flakeradrc.json`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -27,15 +26,15 @@ pub struct Config {
     /// Stands in for the package's test script.
     pub command: Option<TestCommand>,
     /// Runs per condition, and per half of the confirmation.
-    #[serde(deserialize_with = "whole_number::<_, MAX_RERUNS>")]
+    #[serde(deserialize_with = "checked::whole_number::<_, MAX_RERUNS>")]
     #[cfg_attr(test, ts(as = "Option<u32>"))]
     pub reruns: Option<u32>,
     /// How long the test may run before it counts as hung.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "checked::milliseconds")]
     #[cfg_attr(test, ts(as = "Option<u32>"))]
     pub timeout_ms: Option<Duration>,
     /// How long a diagnosis may take.
-    #[serde(deserialize_with = "milliseconds")]
+    #[serde(deserialize_with = "checked::milliseconds")]
     #[cfg_attr(test, ts(as = "Option<u32>"))]
     pub max_time_ms: Option<Duration>,
     /// Fewer runs, at reduced confidence.
@@ -47,7 +46,7 @@ pub struct Config {
     pub before_each_run: Option<String>,
     /// Rerun a test even though it reaches beyond this machine.
     pub allow_side_effects: Option<bool>,
-    pub model: Option<Model>,
+    pub model: Option<LanguageModel>,
 }
 
 /// A shell line, or a program and its arguments.
@@ -59,38 +58,16 @@ pub enum TestCommand {
     Words(Vec<String>),
 }
 
-/// The language model that is asked about an `environment-dependent` test.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object with a url and a name")]
-pub struct Model {
-    /// The base of an OpenAI-compatible API, such as `http://127.0.0.1:8080/v1`.
-    #[serde(deserialize_with = "endpoint")]
-    pub url: String,
-    pub name: String,
-    /// How long to wait for its answer.
-    #[serde(default, deserialize_with = "milliseconds")]
-    #[cfg_attr(test, ts(as = "Option<u32>", optional))]
-    pub timeout_ms: Option<Duration>,
-}
-
-/// The choices for one job.
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub options: Options,
-    pub model: Option<Model>,
-}
-
 impl Config {
     /// These choices, completed from the configuration file that applies in `cwd`. `test_file` is from `cwd`.
-    pub fn request(self, cwd: PathBuf, test_file: Option<PathBuf>) -> Result<Request> {
-        let Some(Found { folder, config }) = file::find(&cwd)? else { return Ok(self.into_request(cwd, test_file)) };
+    pub fn options(self, cwd: PathBuf, test_file: Option<PathBuf>) -> Result<Options> {
+        let Some((folder, config)) = file::find(&cwd)? else { return Ok(self.into_options(cwd, test_file)) };
         if self.command.is_some() || config.command.is_none() || folder == cwd {
-            return Ok(self.over(config).into_request(cwd, test_file));
+            return Ok(self.over(config).into_options(cwd, test_file));
         }
         // The file's command was written to run in the file's folder.
         let test_file = test_file.map(|file| if cwd.join(&file).exists() { cwd.join(file) } else { file });
-        Ok(self.over(config).into_request(folder, test_file))
+        Ok(self.over(config).into_options(folder, test_file))
     }
 
     fn over(self, file: Self) -> Self {
@@ -112,51 +89,25 @@ impl Config {
         }
     }
 
-    fn into_request(self, cwd: PathBuf, test_file: Option<PathBuf>) -> Request {
-        let mut options = Options::new(cwd);
-        options.selection.file = test_file;
-        options.selection.runner = self.runner;
-        options.selection.command = match self.command {
+    fn into_options(self, cwd: PathBuf, file: Option<PathBuf>) -> Options {
+        let command = match self.command {
             Some(TestCommand::Line(line)) if !line.trim().is_empty() => vec!["sh".into(), "-c".into(), line],
             Some(TestCommand::Words(words)) => words,
             _ => Vec::new(),
         };
-        options.reruns = self.reruns;
-        options.timeout = self.timeout_ms;
-        options.max_time = self.max_time_ms.unwrap_or(options.max_time);
-        options.fast = self.fast.unwrap_or_default();
-        options.safe_mode = self.safe_mode.unwrap_or_default();
-        options.scope = self.scope;
-        options.before_each_run = self.before_each_run;
-        options.allow_side_effects = self.allow_side_effects.unwrap_or_default();
-        Request { options, model: self.model }
-    }
-}
-
-type Parsed<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
-
-fn whole_number<'de, D: Deserializer<'de>, const MAX: u32>(source: D) -> Parsed<'de, Option<u32>, D> {
-    let value = serde_json::Value::deserialize(source)?;
-    match value.as_f64() {
-        _ if value.is_null() => Ok(None),
-        Some(number) if number.fract() == 0.0 && (1.0..=f64::from(MAX)).contains(&number) => Ok(Some(number as u32)),
-        _ => Err(D::Error::custom(format!("expected a whole number from 1 to {MAX}, not {value}"))),
-    }
-}
-
-fn milliseconds<'de, D: Deserializer<'de>>(source: D) -> Parsed<'de, Option<Duration>, D> {
-    Ok(whole_number::<D, { u32::MAX }>(source)?.map(|ms| Duration::from_millis(ms.into())))
-}
-
-/// The address is never echoed: it may hold a password.
-fn endpoint<'de, D: Deserializer<'de>>(source: D) -> Parsed<'de, String, D> {
-    let url = String::deserialize(source)?;
-    match url.strip_prefix("http://").or(url.strip_prefix("https://")).and_then(|rest| rest.split('/').next()) {
-        None | Some("") => Err(D::Error::custom("expected an address that starts with http:// or https://")),
-        Some(host) if host.contains('@') => {
-            Err(D::Error::custom("expected an address with no password: put the key in FLAKERAD_API_KEY"))
+        Options {
+            selection: Selection { cwd, file, occurrence: None, runner: self.runner, command },
+            reruns: self.reruns,
+            fast: self.fast.unwrap_or_default(),
+            safe_mode: self.safe_mode.unwrap_or_default(),
+            max_time: self.max_time_ms.unwrap_or(DEFAULT_MAX_TIME),
+            timeout: self.timeout_ms,
+            scope: self.scope,
+            failure: None,
+            before_each_run: self.before_each_run,
+            allow_side_effects: self.allow_side_effects.unwrap_or_default(),
+            model: self.model,
         }
-        Some(_) => Ok(url),
     }
 }
 
@@ -174,7 +125,7 @@ mod tests {
     }
 
     fn options(flags: Config, cwd: PathBuf) -> Options {
-        flags.request(cwd, None).unwrap().options
+        flags.options(cwd, None).unwrap()
     }
 
     #[test]
@@ -198,7 +149,7 @@ mod tests {
         let root = repository(r#"{ "command": "jest -c unit.js" }"#);
         let app = root.path().join("app");
         std::fs::write(app.join("a.test.js"), "").unwrap();
-        let selection = Config::default().request(app.clone(), Some("a.test.js".into())).unwrap().options.selection;
+        let selection = Config::default().options(app.clone(), Some("a.test.js".into())).unwrap().selection;
         assert_eq!((selection.cwd, selection.file), (root.path().into(), Some(app.join("a.test.js"))));
         assert_eq!(selection.command, ["sh", "-c", "jest -c unit.js"]);
     }
