@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::analysis::{Analysis, Run};
+use super::analysis::{Analysis, Flake, Run};
 use super::kind::CHANCE;
 use super::record::Record;
 use crate::junit::{Passes, Status, TestResult};
@@ -74,10 +74,8 @@ impl Tally {
         failing.sort_unstable_by_key(|(key, _)| *key);
 
         let mut all: Vec<_> = failing.iter().flat_map(|(_, record)| record.flakes(&order)).collect();
-        for mut flake in self.command.iter().flat_map(|record| record.flakes(&order)) {
-            flake.outside_test = true;
-            all.push(flake);
-        }
+        let of_command = self.command.iter().flat_map(|record| record.flakes(&order));
+        all.extend(of_command.map(|flake| Flake { outside_test: true, ..flake }));
         all.sort_by(|a, b| b.rate.total_cmp(&a.rate).then(b.failed.cmp(&a.failed)).then_with(|| a.id.cmp(&b.id)));
         let (broken, flakes) = all.into_iter().partition(|flake| flake.is_broken());
 

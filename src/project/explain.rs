@@ -92,8 +92,8 @@ pub fn no_match(pattern: &Pattern, tests: &[ListedTest], selection: &Selection, 
     } else {
         message += " Give its name as the runner prints it, a part of that, or a /regex/.";
     }
-    if let Some(error) = &pattern.regex_error {
-        message += &format!("\nThe pattern was taken as plain text, because of this {}", printable(error));
+    if let Some(Err(error)) = &pattern.regex {
+        message += &format!("\nThe pattern was taken as plain text, because of this {}", printable(&error.to_string()));
     }
     if unloaded > 0 {
         let files = count(unloaded, "file");

@@ -66,20 +66,15 @@ pub(super) struct Rank {
 pub struct Pattern {
     pub(super) text: String,
     pub(super) readings: Vec<Reading>,
-    pub(super) regex: Option<Regex>,
-    /// Why text between slashes could only be taken literally.
-    pub(super) regex_error: Option<String>,
+    /// For text between slashes. After an error, it can only be taken literally.
+    pub(super) regex: Option<Result<Regex, regex::Error>>,
 }
 
 impl Pattern {
     pub fn new(given: &str) -> Self {
         let plain = console::strip_ansi_codes(given);
         let mut text = plain.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}').to_owned();
-        let (regex, regex_error) = match parse_regex(&text) {
-            Some(Ok(regex)) => (Some(regex), None),
-            Some(Err(error)) => (None, Some(error.to_string())),
-            None => (None, None),
-        };
+        let regex = parse_regex(&text);
         let mut readings = Vec::new();
         add_readings(&mut readings, &text);
         for decoration in DECORATIONS.iter() {
@@ -88,7 +83,7 @@ impl Pattern {
         }
         // TAP escapes these.
         add_readings(&mut readings, &text.replace("\\#", "#").replace("\\\\", "\\"));
-        Self { text: given.to_owned(), readings, regex, regex_error }
+        Self { text: given.to_owned(), readings, regex }
     }
 
     /// Whether the pattern matches a test at all.
@@ -113,7 +108,7 @@ impl Pattern {
         readings()
             .find_map(|(index, reading)| Some(Rank { reading: index, extent: reading.extent(name, &flat)? }))
             .or_else(|| {
-                let regex = self.regex.as_ref()?;
+                let Some(Ok(regex)) = &self.regex else { return None };
                 let forms = [name, &flat, &name.replace(TITLE_SEPARATOR, " > ")];
                 forms.iter().any(|form| regex.is_match(form)).then(|| last_resort(Extent::Regex))
             })

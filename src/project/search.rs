@@ -70,7 +70,7 @@ fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
         let (evidence, share) = account_for(&reading.flat, &literals);
         (if reading.path.is_some() { evidence.min(Evidence::Strings) } else { evidence }, share)
     });
-    let by_regex = pattern.regex.iter().map(|regex| {
+    let by_regex = pattern.regex.iter().flatten().map(|regex| {
         if literals.iter().any(|literal| regex.is_match(&literal.text)) {
             return (Evidence::Strings, 100);
         }

@@ -24,8 +24,8 @@ fn read_answer(body: &str) -> Result<SuggestedCause, String> {
     let object: Value = object.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     let word = letters(object["cause"].as_str().unwrap_or(content));
-    match question::CHOICES.iter().find(|choice| letters(choice.word) == word) {
-        Some(choice) => choice.cause.ok_or_else(|| "it could not tell".into()),
+    match question::CHOICES.iter().find(|(choice, ..)| letters(choice) == word) {
+        Some((_, cause, _)) => cause.ok_or_else(|| "it could not tell".into()),
         None => Err("its answer was not one of the choices".into()),
     }
 }

@@ -71,15 +71,17 @@ pub fn mask(message: &str) -> String {
 /// Removes colour codes, in every form that reporters leave them.
 pub fn strip_colour(text: &str) -> Cow<'_, str> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| ascii(COLOUR));
-    // Without its ESC, a code looks like the start of `[5ms]` or `[10m]`. Real ones come with a reset.
-    let has_reset = || ["[0m", "[22m", "[27m", "[39m", "[49m"].iter().any(|reset| text.contains(reset));
     if !text.contains('[') {
         return Cow::Borrowed(text);
     }
-    let bare_codes_count = has_reset();
-    PATTERN.replace_all(text, |code: &Captures| {
-        if bare_codes_count || !code[0].starts_with('[') { String::new() } else { code[0].to_owned() }
-    })
+    // Without its ESC, a code looks like the start of `[5ms]` or `[10m]`. Real ones come with a reset.
+    let has_reset = ["[0m", "[22m", "[27m", "[39m", "[49m"].iter().any(|reset| text.contains(reset));
+    PATTERN.replace_all(
+        text,
+        |code: &Captures| {
+            if has_reset || !code[0].starts_with('[') { String::new() } else { code[0].to_owned() }
+        },
+    )
 }
 
 /// Keeps the name of a file inside a temporary folder: the folder is the random part.

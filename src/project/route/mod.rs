@@ -2,6 +2,7 @@
 
 mod fallback;
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::explain::refusal;
@@ -26,18 +27,12 @@ pub struct Route {
     pub notes: Vec<String>,
 }
 
-/// How a command comes to run a file, best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    Selected,
-    LeftOut,
-}
-
+#[derive(Clone)]
 struct Choice {
     invocation: Invocation,
     launch: Launch,
     path: PathBuf,
-    fit: Fit,
+    is_selected: bool,
     /// It comes from `test` or from the user, rather than from another script.
     is_main: bool,
 }
@@ -64,25 +59,25 @@ pub fn routes(file: &str, selection: &Selection) -> Result<Vec<Route>> {
         .flat_map(|(found, is_main)| choose(found, is_main, &path, &root, wanted))
         .collect();
     let home = owners.first().map_or(&*root, |owner| &owner.folder);
-    choices.retain(|choice| choice.fit == Fit::Selected || choice.launch.cwd == home || !selection.command.is_empty());
-    choices.sort_by_key(|choice| (choice.fit, std::cmp::Reverse(choice.launch.cwd.iter().count()), !choice.is_main));
+    choices.retain(|choice| choice.is_selected || choice.launch.cwd == home || !selection.command.is_empty());
+    choices.sort_by_key(|choice| (!choice.is_selected, Reverse(choice.launch.cwd.iter().count()), !choice.is_main));
 
     let mut notes = Vec::new();
-    let has_main = choices.iter().any(|choice| choice.is_main || choice.fit == Fit::Selected);
+    let has_main = choices.iter().any(|choice| choice.is_main || choice.is_selected);
     if let (Some(framework), None, false) = (main.unsupported.first(), wanted, has_main) {
         return Err(unsupported(file, framework));
     }
     if choices.is_empty() {
         let (invocation, note) = fallback::invocation(&path, &owners, &main, wanted, selection)?;
         choices = choose(&invocation, true, &path, &root, Some(invocation.runner));
-        choices.sort_by_key(|choice| choice.fit);
+        choices.sort_by_key(|choice| !choice.is_selected);
         notes.push(note);
     } else if let Some(at) = main.hidden_runner() {
         let command = &main.opaque[at].command;
         notes.push(format!("flakerad cannot see how `{command}` starts the tests, so it follows another script."));
     }
-    let best_fit = choices[0].fit;
-    choices.retain(|choice| choice.fit == best_fit);
+    let any_selected = choices[0].is_selected;
+    choices.retain(|choice| choice.is_selected == any_selected);
     choices.dedup_by(|a, b| a.path == b.path && a.launch.display() == b.launch.display());
     let is_variant = |choice: &&Choice| {
         choice.is_main && choice.launch.cwd == choices[0].launch.cwd && choice.launch.env != choices[0].launch.env
@@ -130,25 +125,23 @@ fn choose(invocation: &Invocation, is_main: bool, path: &Path, root: &Path, want
         launch.node_args.iter().any(|option| is_listed("-r --require* --import* --loader* --experimental-*", option));
     let moves_root =
         flags::values(&launch.args, "-c --config --rootDir --root -r --dir").any(|to| to.starts_with(".."));
-    let fit = |path: &Path| {
+    let selects = |path: &Path| {
         let needs_build = is_built && !has_loader && compiled::needs_compiling(path);
         // With no globals and no compiler, it can only run a file that imports it and that Node can load.
         let by_default = || launch.runner.profile().npm.is_some() || wanted == Some(launch.runner) && !needs_build;
-        let is_selected = suite::selects(&launch, path)
-            .unwrap_or_else(|| (moves_root || path.starts_with(&launch.cwd)) && by_default());
-        if is_selected { Fit::Selected } else { Fit::LeftOut }
+        suite::selects(&launch, path).unwrap_or_else(|| (moves_root || path.starts_with(&launch.cwd)) && by_default())
     };
-    let own = fit(path);
-    let may_be_compiled = is_built || own == Fit::LeftOut && compiled::needs_compiling(path);
+    let is_selected = selects(path);
+    let may_be_compiled = is_built || !is_selected && compiled::needs_compiling(path);
     let outputs = if may_be_compiled { compiled::outputs(path, &launch.cwd) } else { Vec::new() };
-    let output = outputs.into_iter().find(|output| fit(output) == Fit::Selected);
-    let ways = [(path.to_owned(), own)].into_iter().chain(output.map(|output| (output, Fit::Selected)));
-    ways.map(|(path, fit)| Choice { invocation: invocation.clone(), launch: launch.clone(), path, fit, is_main })
-        .collect()
+    let output = outputs.into_iter().find(|output| selects(output));
+    let own = Choice { invocation: invocation.clone(), launch, path: path.to_owned(), is_selected, is_main };
+    let compiled = output.map(|path| Choice { path, is_selected: true, ..own.clone() });
+    [own].into_iter().chain(compiled).collect()
 }
 
 fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<Route> {
-    let Choice { invocation, mut launch, path, fit, .. } = choice;
+    let Choice { invocation, mut launch, path, is_selected, .. } = choice;
     launch.entry = launch::entry(&invocation)?;
     let Invocation { environment, steps, .. } = invocation;
     let file = files::relative(&path, &launch.root);
@@ -165,7 +158,7 @@ fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<R
         notes.push(format!("The test script computes {name} with a command. If the tests need it, set it yourself."));
     }
     let notes = notes.iter().map(|note| one_line(note)).collect();
-    Ok(Route { launch, file, is_selected: fit == Fit::Selected, steps, notes })
+    Ok(Route { launch, file, is_selected, steps, notes })
 }
 
 fn unsupported(file: &str, framework: &str) -> Error {
