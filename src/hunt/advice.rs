@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::analysis::{Flake, FlakeKind};
-use super::tally::COMMAND_ID;
+use super::ledger::COMMAND_ID;
 use crate::junit::{portable, says_nothing};
 use crate::model::shell;
 

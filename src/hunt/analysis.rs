@@ -4,7 +4,7 @@ use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 
-use crate::junit::{Status, TestResult};
+use crate::junit::{TestResult, TestStatus};
 
 /// One run of a whole suite.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -119,6 +119,6 @@ impl Run {
     }
 
     pub fn failures(&self) -> usize {
-        self.results.iter().filter(|result| result.status == Status::Failed).count()
+        self.results.iter().filter(|result| result.status == TestStatus::Failed).count()
     }
 }

@@ -11,14 +11,14 @@ use crate::process::{Cancel, Group, program, shell, tail};
 const KEPT_BYTES: u64 = 64 << 10;
 const SHOWN_LINES: usize = 20;
 
-pub struct Finished {
+pub struct Exited {
     /// As a shell gives it: 128 and the signal's number, for a death by signal.
     pub exit_code: i64,
     /// The end of both streams.
     pub output: String,
 }
 
-impl Finished {
+impl Exited {
     /// Indented, to set them off from our own words.
     pub fn last_lines(&self) -> String {
         let lines: Vec<&str> = self.output.lines().filter(|line| !line.trim().is_empty()).collect();
@@ -34,7 +34,7 @@ pub fn run(
     words: &[String],
     variables: impl Iterator<Item = (&'static str, OsString)>,
     cancel: &Cancel,
-) -> Result<Finished> {
+) -> Result<Exited> {
     // A pipe would stay open for as long as any server that the suite started.
     let log = tempfile::tempfile().context("cannot make a temporary file")?;
     let stream = || log.try_clone().context("cannot share a temporary file");
@@ -45,7 +45,7 @@ pub fn run(
         return Err(Error::Interrupted);
     };
     drop(group);
-    Ok(Finished { exit_code: exit_code(status), output: tail(&log, KEPT_BYTES) })
+    Ok(Exited { exit_code: exit_code(status), output: tail(&log, KEPT_BYTES) })
 }
 
 /// One word with spaces in it is a line for the shell, unless it is a program's path.

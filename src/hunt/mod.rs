@@ -5,9 +5,9 @@ mod analysis;
 mod command;
 mod fresh;
 mod kind;
+mod ledger;
 mod record;
 mod rerun;
-mod tally;
 #[cfg(test)]
 pub mod tests;
 mod written;

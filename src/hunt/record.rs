@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, HashMap};
 use super::advice::watch_arguments;
 use super::analysis::{FailureCount, Flake};
 use super::kind::classify;
-use crate::junit::{Status, TestResult};
+use crate::junit::{TestResult, TestStatus};
 use crate::model::mask;
 
 #[derive(Default)]
-pub struct Record {
+pub struct TrackRecord {
     /// `ran[n]` holds the runs in which more than `n` tests of this name passed or failed.
     ran: Vec<Places>,
     /// The run being added, and how many tests of this name it has had so far.
@@ -30,7 +30,7 @@ struct Failing {
     /// A masked message and a site, to an index in `ways`.
     signatures: HashMap<(String, Option<String>), usize>,
     ways: Vec<Way>,
-    failures: Vec<Failure>,
+    failures: Vec<FailedRun>,
 }
 
 /// One way to fail, as its earliest run worded it.
@@ -39,7 +39,7 @@ struct Way {
     example: FailureCount,
 }
 
-struct Failure {
+struct FailedRun {
     run: u64,
     way: usize,
     passed_on_retry: bool,
@@ -61,12 +61,12 @@ impl Places {
     }
 }
 
-impl Record {
+impl TrackRecord {
     pub fn add(&mut self, place: usize, run: u64, result: &TestResult) {
         // A parent that its subtest failed might have passed or failed by itself.
-        if result.status == Status::Skipped || result.failed_by_subtest {
+        if result.status == TestStatus::Skipped || result.failed_by_subtest {
             self.list(place);
-        } else if result.status == Status::Failed || result.passed_on_retry {
+        } else if result.status == TestStatus::Failed || result.passed_on_retry {
             self.count(place);
             self.failing.get_or_insert_default().add(run, result);
         } else {
@@ -117,7 +117,7 @@ impl Record {
         // Rounded to a microsecond, so that the order of the additions does not show.
         let mean_pass_ms =
             (self.timed_passes > 0).then(|| (self.pass_ms / f64::from(self.timed_passes) * 1e3).round() / 1e3);
-        let flake = |(failures, ran): (Vec<&Failure>, &Places)| {
+        let flake = |(failures, ran): (Vec<&FailedRun>, &Places)| {
             // A hook or a file is listed only when it fails.
             let counts = |place: usize| failing.sample.1.outside_test || ran.contains(place);
             let runs: Vec<u64> = order.iter().filter(|(_, place)| counts(*place)).map(|(run, _)| *run).collect();
@@ -144,20 +144,20 @@ impl Failing {
             Some(way) => way.example.count += 1,
             None => self.ways.push(Way { first_run: run, example: example(1) }),
         }
-        let passed_on_retry = result.status == Status::Passed;
-        self.failures.push(Failure { run, way: index, passed_on_retry, duration_ms: result.duration_ms });
+        let passed_on_retry = result.status == TestStatus::Passed;
+        self.failures.push(FailedRun { run, way: index, passed_on_retry, duration_ms: result.duration_ms });
     }
 
     /// Tests of one name can change places between runs, so position does not tell them apart. Instead, the first
     /// gets each run's most familiar failure, the second the next, and so on. That never makes a flake out of one test
     /// that always passes and one that always fails.
-    fn by_twin(&self) -> Vec<Vec<&Failure>> {
-        let mut failures: Vec<&Failure> = self.failures.iter().collect();
+    fn by_twin(&self) -> Vec<Vec<&FailedRun>> {
+        let mut failures: Vec<&FailedRun> = self.failures.iter().collect();
         failures.sort_by_key(|failure| {
             let way = &self.ways[failure.way];
             (failure.run, failure.passed_on_retry, Reverse(way.example.count), way.first_run, &way.example.message)
         });
-        let mut twins: Vec<Vec<&Failure>> = Vec::new();
+        let mut twins: Vec<Vec<&FailedRun>> = Vec::new();
         for of_run in failures.chunk_by(|a, b| a.run == b.run) {
             twins.resize_with(twins.len().max(of_run.len()), Vec::new);
             twins.iter_mut().zip(of_run).for_each(|(twin, failure)| twin.push(failure));
@@ -166,7 +166,7 @@ impl Failing {
     }
 
     /// `failures` are in order, one to a run, and `runs` are those in which it ran.
-    fn flake(&self, failures: &[&Failure], runs: &[u64]) -> Flake {
+    fn flake(&self, failures: &[&FailedRun], runs: &[u64]) -> Flake {
         let TestResult { id, file, outside_test, .. } = self.sample.1.clone();
         let mut ways: BTreeMap<usize, (usize, u64)> = BTreeMap::new();
         for failure in failures {

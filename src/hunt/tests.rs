@@ -4,14 +4,14 @@ use proptest::prelude::*;
 
 use super::analysis::FlakeKind;
 use super::*;
-use crate::junit::{self, Status, TestResult};
+use crate::junit::{self, TestResult, TestStatus};
 
 /// `.` passes, `s` is skipped, `r` passes on retry, `?` fails with no message, and a digit fails in that way.
 fn result(id: &str, letter: char) -> TestResult {
     let status = match letter {
-        '.' | 'r' => Status::Passed,
-        's' => Status::Skipped,
-        _ => Status::Failed,
+        '.' | 'r' => TestStatus::Passed,
+        's' => TestStatus::Skipped,
+        _ => TestStatus::Failed,
     };
     let message = letter.is_ascii_digit().then(|| format!("got {letter}"));
     TestResult { id: id.into(), status, message, passed_on_retry: letter == 'r', ..TestResult::default() }
@@ -98,7 +98,7 @@ fn a_hook_counts_against_every_run() {
 
 #[test]
 fn a_parent_does_not_repeat_its_subtests_flake() {
-    let analysis = changed("?.?", |_, result| result.failed_by_subtest = result.status == Status::Failed);
+    let analysis = changed("?.?", |_, result| result.failed_by_subtest = result.status == TestStatus::Failed);
     assert!(analysis.flakes.is_empty() && analysis.broken.is_empty());
 }
 
@@ -109,8 +109,8 @@ fn an_exit_code_counts_only_where_no_test_explains_it() {
         analyse(&runs.map(|(run, code)| Run { exit_code: Some(code), ..run }).collect::<Vec<_>>())
     };
     assert_eq!(counts(&exiting([1, 0, 0, 0]).flakes), [("a", 1, 4)]);
-    assert_eq!(counts(&exiting([1, 0, 2, 0]).flakes), [(tally::COMMAND_ID, 1, 3), ("a", 1, 4)]);
-    assert_eq!(counts(&exiting([1, 1, 1, 1]).broken), [(tally::COMMAND_ID, 3, 3)]);
+    assert_eq!(counts(&exiting([1, 0, 2, 0]).flakes), [(ledger::COMMAND_ID, 1, 3), ("a", 1, 4)]);
+    assert_eq!(counts(&exiting([1, 1, 1, 1]).broken), [(ledger::COMMAND_ID, 3, 3)]);
 }
 
 #[test]

@@ -6,41 +6,41 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::analysis::{Analysis, Run};
-use super::tally::Tally;
+use super::ledger::Ledger;
 use crate::junit::{Detail, read_files, reports_at};
 use crate::model::{Error, Result};
 use crate::process::Cancel;
 
 /// No two runs may have the same number.
 pub fn analyse(runs: &[Run]) -> Analysis {
-    let mut tally = Tally::default();
-    runs.iter().for_each(|run| tally.add(run));
-    tally.finish()
+    let mut ledger = Ledger::default();
+    runs.iter().for_each(|run| ledger.add(run));
+    ledger.finish()
 }
 
 /// Each path is one run's report, or its folder of reports. Only as many runs as there are cores are in memory.
 pub fn analyse_paths(paths: &[PathBuf], cancel: &Cancel) -> Result<Analysis> {
-    let tally = Mutex::new(Tally::default());
+    let ledger = Mutex::new(Ledger::default());
     let add = |index: usize, path: &Path| {
         if cancel.is_requested() {
             return Err(Error::Interrupted);
         }
         let report = read_files(&reports_at(path)?, Detail::Failures)?;
         let run = Run { run: index as u64 + 1, results: report.results, exit_code: None };
-        let mut tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
-        tally.add_with_passes(&run, &report.passes);
-        report.warnings.into_iter().for_each(|warning| tally.warn(run.run, warning));
+        let mut ledger = ledger.lock().unwrap_or_else(PoisonError::into_inner);
+        ledger.add_with_passes(&run, &report.passes);
+        report.warnings.into_iter().for_each(|warning| ledger.warn(run.run, warning));
         Ok(())
     };
     let first_fault = in_run_order(paths).par_iter().enumerate().find_map_first(|(index, path)| add(index, path).err());
     first_fault.map_or(Ok(()), Err)?;
-    let tally = tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    if tally.is_empty() {
+    let ledger = ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
+    if ledger.is_empty() {
         return Err(Error::new(
             "these reports list no tests. Look for a load or compile error in the runner's output.",
         ));
     }
-    Ok(tally.finish())
+    Ok(ledger.finish())
 }
 
 /// As given, except that a shell expands `run-*` to `run-1 run-10 run-2`, which would hide a streak.

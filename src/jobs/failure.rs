@@ -41,7 +41,7 @@ pub fn of_result(result: &TestResult) -> Option<String> {
 }
 
 pub fn has_failed(result: &TestResult) -> bool {
-    result.status == junit::Status::Failed || result.passed_on_retry
+    result.status == junit::TestStatus::Failed || result.passed_on_retry
 }
 
 fn read_log(path: &Path) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Which runner wrote a suite.
 
-use super::document::{Case, Document, Suite};
+use super::document::{Document, Suite, TestCase};
 
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
@@ -18,7 +18,7 @@ pub enum Dialect {
 }
 
 impl Dialect {
-    pub fn of(document: &Document, suite: &Suite, first: &Case) -> Self {
+    pub fn of(document: &Document, suite: &Suite, first: &TestCase) -> Self {
         let named_after_class = suite.name == first.classname;
         let is_go_test = || ["Test", "Example", "Fuzz"].iter().any(|prefix| first.name.starts_with(prefix));
         let last_part = first.classname.rsplit(['.', '/']).next().unwrap_or_default();

@@ -4,7 +4,7 @@
 pub struct Document<'a> {
     /// The first one holds the cases that are in no `<testsuite>`.
     pub suites: Vec<Suite>,
-    pub cases: Vec<Case<'a>>,
+    pub cases: Vec<TestCase<'a>>,
     pub root_has_id: bool,
     pub by_testng: bool,
     pub by_go: bool,
@@ -20,7 +20,7 @@ pub struct Suite {
 }
 
 #[derive(Default)]
-pub struct Case<'a> {
+pub struct TestCase<'a> {
     pub suite: usize,
     pub name: &'a str,
     pub classname: &'a str,
@@ -62,7 +62,7 @@ impl Role {
     }
 }
 
-impl<'a> Case<'a> {
+impl<'a> TestCase<'a> {
     pub fn children(&self, role: Role) -> impl Iterator<Item = &Child<'a>> {
         self.children.iter().filter(move |child| child.role == role)
     }

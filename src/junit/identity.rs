@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use regex::regex;
 
 use super::dialect::{Dialect, is_script};
-use super::document::{Case, Suite};
+use super::document::{Suite, TestCase};
 use super::text::{has, unescape_in};
 use crate::model::TITLE_SEPARATOR;
 
@@ -33,7 +33,7 @@ pub struct Identity<'a> {
 }
 
 impl<'a> Identity<'a> {
-    pub fn new(case: &Case<'a>, suite: &'a Suite, dialect: Dialect, buffers: &'a mut [String; 3]) -> Self {
+    pub fn new(case: &TestCase<'a>, suite: &'a Suite, dialect: Dialect, buffers: &'a mut [String; 3]) -> Self {
         let [name, classname, file] = buffers;
         let (name, classname) = (unescape_in(case.name, name).trim(), unescape_in(case.classname, classname).trim());
         let file = match dialect {
@@ -94,7 +94,7 @@ impl<'a> Identity<'a> {
     }
 
     /// Whether it stands for a hook or a file, so that a run in which nothing goes wrong does not list it.
-    pub fn is_stand_in(&self, case: &Case) -> bool {
+    pub fn is_stand_in(&self, case: &TestCase) -> bool {
         let Self { dialect, name, classname, file, .. } = *self;
         case.is_suite_error
             || (!file.is_empty() && name == file)

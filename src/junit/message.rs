@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::dialect::Dialect;
-use super::document::{Case, Child, Role};
+use super::document::{Child, Role, TestCase};
 use super::text::{content, shortened, unescape};
 use crate::model::{regex, strip_colour};
 
@@ -46,15 +46,15 @@ static STACK_LINE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct Failure {
+pub struct FailureText {
     pub message: Option<String>,
     pub details: Option<String>,
     pub site: Option<String>,
 }
 
-impl Failure {
+impl FailureText {
     /// From the first of the case's children in that role that says something, or else from the case's output.
-    pub fn of(case: &Case, role: Role, dialect: Dialect) -> Self {
+    pub fn of(case: &TestCase, role: Role, dialect: Dialect) -> Self {
         let mut placeholder = Self::default();
         for child in case.children(role) {
             let failure = Self::of_child(child, dialect);

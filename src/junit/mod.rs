@@ -19,7 +19,7 @@ pub use files::{Report, find_reports, read_files, read_path, reports_at};
 pub use identity::portable;
 pub use message::says_nothing;
 pub use passes::Passes;
-pub use result::{Status, TestResult};
+pub use result::{TestResult, TestStatus};
 
 use dialect::Dialect;
 use document::Document;

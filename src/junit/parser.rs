@@ -5,7 +5,7 @@ use quick_xml::errors::Error as XmlError;
 use quick_xml::events::Event;
 
 use super::attributes::Values;
-use super::document::{Case, Child, Document, Role, Suite};
+use super::document::{Child, Document, Role, Suite, TestCase};
 use super::text::{CDATA_END, CDATA_START, find, shortened};
 use super::{MAX_CASES, MAX_DEPTH, Unreadable};
 
@@ -128,7 +128,8 @@ impl<'a> Parser<'a> {
             "testcase" => {
                 let Values { name, classname, file, time, status, .. } = values;
                 element.case = Some(self.document.cases.len());
-                let case = Case { suite: element.suite, name, classname, file, time, status, ..Case::default() };
+                let case =
+                    TestCase { suite: element.suite, name, classname, file, time, status, ..TestCase::default() };
                 self.document.cases.push(case);
             }
             _ => {
@@ -145,11 +146,11 @@ impl<'a> Parser<'a> {
         match case {
             Some(case) => self.document.cases[case].children.push(child),
             None if child.role == Role::Failure => {
-                self.document.cases.push(Case {
+                self.document.cases.push(TestCase {
                     suite,
                     children: vec![child],
                     is_suite_error: true,
-                    ..Case::default()
+                    ..TestCase::default()
                 });
             }
             None => {}

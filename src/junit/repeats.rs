@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use super::dialect::Dialect;
-use super::document::Case;
-use super::result::{Status, TestResult, simply_passed};
+use super::document::TestCase;
+use super::result::{TestResult, TestStatus, simply_passed};
 
 /// Whether a passing case can change what another case of the suite means, or be changed by it.
-pub fn needs_passes(cases: &[Case], dialect: Dialect) -> bool {
+pub fn needs_passes(cases: &[TestCase], dialect: Dialect) -> bool {
     dialect.lists_attempts() || (dialect == Dialect::Vitest && !ends_with_a_pass(cases))
 }
 
-fn ends_with_a_pass(cases: &[Case]) -> bool {
+fn ends_with_a_pass(cases: &[TestCase]) -> bool {
     cases.last().is_some_and(simply_passed)
 }
 
-pub fn relate(results: &mut Vec<TestResult>, cases: &[Case], dialect: Dialect) {
+pub fn relate(results: &mut Vec<TestResult>, cases: &[TestCase], dialect: Dialect) {
     match dialect {
         Dialect::Vitest if !ends_with_a_pass(cases) => mark_failed_describes(results),
         Dialect::Go => mark_failed_parents(results),
@@ -29,15 +29,15 @@ pub fn relate(results: &mut Vec<TestResult>, cases: &[Case], dialect: Dialect) {
 /// Vitest lists a `describe` whose hook threw after the file's tests.
 fn mark_failed_describes(results: &mut [TestResult]) {
     let describes = ancestors(results.iter(), " > ");
-    for result in results.iter_mut().rev().take_while(|result| result.status == Status::Failed) {
+    for result in results.iter_mut().rev().take_while(|result| result.status == TestStatus::Failed) {
         result.outside_test |= describes.contains(&*result.match_key());
     }
 }
 
 /// A failing Go subtest fails its parents too.
 fn mark_failed_parents(results: &mut [TestResult]) {
-    let parents = ancestors(results.iter().filter(|result| result.status == Status::Failed), "/");
-    for result in results.iter_mut().filter(|result| result.status == Status::Failed) {
+    let parents = ancestors(results.iter().filter(|result| result.status == TestStatus::Failed), "/");
+    for result in results.iter_mut().filter(|result| result.status == TestStatus::Failed) {
         result.failed_by_subtest =
             parents.contains(&*result.match_key()) && result.message.as_deref().is_none_or(super::says_nothing);
     }
@@ -67,26 +67,26 @@ fn is_another_attempt(earlier: &TestResult, next: &TestResult, dialect: Dialect)
     match dialect {
         Dialect::Go | Dialect::Pytest => true,
         // Gradle calls the rows of every parameterised method in a class `[1] …`, `[2] …`.
-        Dialect::Jvm => earlier.status == Status::Failed && !next.titles().any(|title| title.starts_with('[')),
+        Dialect::Jvm => earlier.status == TestStatus::Failed && !next.titles().any(|title| title.starts_with('[')),
         // TestNG reports a retried attempt as skipped.
-        Dialect::TestNg => earlier.status == Status::Skipped,
+        Dialect::TestNg => earlier.status == TestStatus::Skipped,
         _ => earlier.outside_test && next.outside_test,
     }
 }
 
 fn merge(earlier: &mut TestResult, next: TestResult, dialect: Dialect) {
     match (earlier.status, next.status) {
-        (_, Status::Skipped) | (Status::Failed, Status::Failed) => {}
+        (_, TestStatus::Skipped) | (TestStatus::Failed, TestStatus::Failed) => {}
         // Go's cases are sorted by status, and `-count` repeats passes too.
-        (Status::Passed, Status::Passed) if dialect == Dialect::Go => {}
-        (Status::Passed, Status::Failed) if dialect == Dialect::Go => {
-            *earlier = TestResult { status: Status::Passed, passed_on_retry: true, ..next };
+        (TestStatus::Passed, TestStatus::Passed) if dialect == Dialect::Go => {}
+        (TestStatus::Passed, TestStatus::Failed) if dialect == Dialect::Go => {
+            *earlier = TestResult { status: TestStatus::Passed, passed_on_retry: true, ..next };
         }
         // pytest-rerunfailures writes a failed attempt as an empty case, which looks like a pass.
-        (_, Status::Failed) => *earlier = next,
-        (Status::Skipped, Status::Passed) if dialect != Dialect::TestNg => *earlier = next,
-        (_, Status::Passed) => {
-            (earlier.status, earlier.passed_on_retry, earlier.outside_test) = (Status::Passed, true, false);
+        (_, TestStatus::Failed) => *earlier = next,
+        (TestStatus::Skipped, TestStatus::Passed) if dialect != Dialect::TestNg => *earlier = next,
+        (_, TestStatus::Passed) => {
+            (earlier.status, earlier.passed_on_retry, earlier.outside_test) = (TestStatus::Passed, true, false);
             earlier.duration_ms = next.duration_ms;
         }
     }

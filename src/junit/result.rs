@@ -6,16 +6,16 @@ use std::ops::Not;
 use serde::{Deserialize, Serialize};
 
 use super::dialect::{Dialect, is_script};
-use super::document::{Case, Role};
+use super::document::{Role, TestCase};
 use super::identity::{Identity, NODE_TEST_KEY, PLAYWRIGHT_KEY};
-use super::message::Failure;
+use super::message::FailureText;
 use super::text::milliseconds;
 use crate::model::TITLE_SEPARATOR;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TestStatus"))]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum TestStatus {
     #[default]
     Passed,
     Failed,
@@ -29,7 +29,7 @@ pub enum Status {
 pub struct TestResult {
     /// For display, such as `checkout › charges the card`.
     pub id: String,
-    pub status: Status,
+    pub status: TestStatus,
     /// Matches the test across runs; `file` and `id` do when it is absent. Opaque, and may change between releases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
@@ -84,15 +84,15 @@ impl TestResult {
             || (!key.starts_with(PLAYWRIGHT_KEY) && self.file.as_deref().or_else(site_file).is_some_and(is_script))
     }
 
-    pub(super) fn of(case: &Case, identity: &Identity, dialect: Dialect) -> Self {
+    pub(super) fn of(case: &TestCase, identity: &Identity, dialect: Dialect) -> Self {
         let mut key = String::new();
         identity.write_key(&mut key);
         let status = status(case);
-        let passed_on_retry = status == Status::Passed && !simply_passed(case);
+        let passed_on_retry = status == TestStatus::Passed && !simply_passed(case);
         let failure = match status {
-            Status::Failed => Failure::of(case, Role::Failure, dialect),
-            _ if passed_on_retry => Failure::of(case, Role::Attempt, dialect),
-            _ => Failure::default(),
+            TestStatus::Failed => FailureText::of(case, Role::Failure, dialect),
+            _ if passed_on_retry => FailureText::of(case, Role::Attempt, dialect),
+            _ => FailureText::default(),
         };
         Self {
             id: identity.id(),
@@ -104,27 +104,27 @@ impl TestResult {
             site: failure.site,
             duration_ms: milliseconds(case.time),
             passed_on_retry,
-            outside_test: status == Status::Failed && identity.is_stand_in(case),
+            outside_test: status == TestStatus::Failed && identity.is_stand_in(case),
             failed_by_subtest: false,
         }
     }
 }
 
-pub(super) fn simply_passed(case: &Case) -> bool {
-    status(case) == Status::Passed && case.children(Role::Attempt).next().is_none()
+pub(super) fn simply_passed(case: &TestCase) -> bool {
+    status(case) == TestStatus::Passed && case.children(Role::Attempt).next().is_none()
 }
 
-fn status(case: &Case) -> Status {
+fn status(case: &TestCase) -> TestStatus {
     let has = |role| case.children(role).next().is_some();
     let says = |words: &[&str]| words.iter().any(|word| case.status.eq_ignore_ascii_case(word));
     // node:test runs a todo, and does not hold its failure against the suite.
     if case.children(Role::Skipped).any(|skipped| skipped.kind == "todo") {
-        Status::Skipped
+        TestStatus::Skipped
     } else if has(Role::Failure) || says(&["fail", "failed", "failure", "error"]) {
-        Status::Failed
+        TestStatus::Failed
     } else if has(Role::Skipped) || says(&["skipped", "disabled", "notrun", "ignored", "pending"]) {
-        Status::Skipped
+        TestStatus::Skipped
     } else {
-        Status::Passed
+        TestStatus::Passed
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::catalogue::{Catalogue, Certainty};
 use super::locate::without_position;
 use super::pattern::Pattern;
-use super::search::{self, Candidate, Evidence};
+use super::search::{self, Clue, RankedFile};
 use super::{Lister, Resolved, Selection, explain, files, literals, locate};
 use crate::model::{Error, Result, one_line};
 use crate::process::Host;
@@ -63,7 +63,7 @@ pub fn resolve_within(
         let mut search =
             Search { catalogue: &mut catalogue, candidates: &candidates, pattern: &pattern, host, deadline };
         unloaded = search.run(&root, &cwd)?;
-        let rivals = candidates.iter().filter(|found| found.evidence == Evidence::Titles && is_test(found));
+        let rivals = candidates.iter().filter(|found| found.clue == Clue::Titles && is_test(found));
         notes.extend(
             rivals
                 .filter(|found| catalogue.problems.contains_key(&found.file))
@@ -75,13 +75,13 @@ pub fn resolve_within(
     Ok(resolved)
 }
 
-fn is_test(candidate: &Candidate) -> bool {
+fn is_test(candidate: &RankedFile) -> bool {
     files::is_named_like_a_test(&candidate.file)
 }
 
 struct Search<'a, 'b> {
     catalogue: &'a mut Catalogue<'b>,
-    candidates: &'a [Candidate],
+    candidates: &'a [RankedFile],
     pattern: &'a Pattern,
     host: &'a Host,
     deadline: Instant,
@@ -90,19 +90,19 @@ struct Search<'a, 'b> {
 impl<'a> Search<'a, '_> {
     /// Loads files until the pattern matches. Returns how many files that might match were left unloaded.
     fn run(&mut self, root: &Path, cwd: &Path) -> Result<usize> {
-        for evidence in [Evidence::Titles, Evidence::Strings] {
-            let stage: Vec<_> = self.candidates.iter().filter(|found| found.evidence == evidence).collect();
+        for clue in [Clue::Titles, Clue::Strings] {
+            let stage: Vec<_> = self.candidates.iter().filter(|found| found.clue == clue).collect();
             // Someone in a package's folder means that package's test.
             let (near, far): (Vec<_>, Vec<_>) = stage.iter().partition(|found| root.join(&found.file).starts_with(cwd));
             for group in [near, far] {
                 let unloaded = self.load_likely(&group, root)?;
-                let is_enough = evidence == Evidence::Strings && !self.catalogue.matches().is_empty();
+                let is_enough = clue == Clue::Strings && !self.catalogue.matches().is_empty();
                 if is_enough || self.catalogue.has_whole_match() {
                     return Ok(unloaded);
                 }
             }
             // Any other match would be the wrong test.
-            self.fail_for(stage.into_iter().filter(|found| evidence == Evidence::Titles && is_test(found)))?;
+            self.fail_for(stage.into_iter().filter(|found| clue == Clue::Titles && is_test(found)))?;
         }
 
         self.run_on_guesses(root)
@@ -111,7 +111,7 @@ impl<'a> Search<'a, '_> {
     /// Looks for a name that no file spells out: it is generated, or misspelt.
     fn run_on_guesses(&mut self, root: &Path) -> Result<usize> {
         let all = self.candidates;
-        let mostly = all.iter().filter(|found| found.evidence == Evidence::Fragments && found.share >= MOST_SHARE);
+        let mostly = all.iter().filter(|found| found.clue == Clue::Fragments && found.share >= MOST_SHARE);
         let mut best: Vec<_> = mostly.collect();
         best.truncate(best.iter().take_while(|found| found.share == best[0].share).count());
         if best.len() <= FEW {
@@ -121,7 +121,7 @@ impl<'a> Search<'a, '_> {
             search::generators(all, root).into_iter().partition(|found| found.share >= TELLING_SHARE);
         self.guess(&likely)?;
         if self.catalogue.matches().is_empty() {
-            let spelt_out = |found: &&Candidate| found.evidence <= Evidence::Strings && found.share == 100;
+            let spelt_out = |found: &&RankedFile| found.clue <= Clue::Strings && found.share == 100;
             self.fail_for(all.iter().filter(spelt_out))?;
             let mut near = search::lookalikes(self.pattern, all, root);
             near.retain(|found| found.is_placed_like_a_test);
@@ -142,7 +142,7 @@ impl<'a> Search<'a, '_> {
     }
 
     /// Loads files until the pattern is seen to be ambiguous, and returns how many were left.
-    fn load_likely(&mut self, files: &[&Candidate], root: &Path) -> Result<usize> {
+    fn load_likely(&mut self, files: &[&RankedFile], root: &Path) -> Result<usize> {
         for (index, batch) in files.chunks(BATCH).enumerate() {
             let matches = self.catalogue.matches().len();
             if index > 0 && matches > 1 {
@@ -160,7 +160,7 @@ impl<'a> Search<'a, '_> {
     }
 
     /// Loads files, a few at first, until one has a match or patience runs out.
-    fn guess(&mut self, mut files: &[&Candidate]) -> Result<()> {
+    fn guess(&mut self, mut files: &[&RankedFile]) -> Result<()> {
         let mut size = FEW;
         while !files.is_empty() && self.catalogue.matches().is_empty() && Instant::now() < self.deadline {
             // Files with the same claim go together, or the first of two namesakes would pass for the only one.
@@ -174,20 +174,20 @@ impl<'a> Search<'a, '_> {
         Ok(())
     }
 
-    fn load(&mut self, files: &[&Candidate], certainty: Certainty) -> Result<()> {
+    fn load(&mut self, files: &[&RankedFile], certainty: Certainty) -> Result<()> {
         if self.host.cancel.is_requested() {
             return Err(Error::Interrupted);
         }
         // Loading a file runs it, and a string alone does not make a program a test.
-        let is_safe = |found: &&&Candidate| found.is_placed_like_a_test || found.evidence == Evidence::Titles;
+        let is_safe = |found: &&&RankedFile| found.is_placed_like_a_test || found.clue == Clue::Titles;
         let (safe, doubtful): (Vec<_>, Vec<_>) = files.iter().partition(is_safe);
-        let names = |files: Vec<&&Candidate>| files.into_iter().map(|found| found.file.clone()).collect::<Vec<_>>();
+        let names = |files: Vec<&&RankedFile>| files.into_iter().map(|found| found.file.clone()).collect::<Vec<_>>();
         self.catalogue.load(&names(safe), certainty)?;
         self.catalogue.load(&names(doubtful), Certainty::Guess)
     }
 
     /// Fails with the first problem that one of the files had.
-    fn fail_for(&self, mut files: impl Iterator<Item = &'a Candidate>) -> Result<()> {
+    fn fail_for(&self, mut files: impl Iterator<Item = &'a RankedFile>) -> Result<()> {
         files
             .find_map(|found| self.catalogue.problems.get(&found.file))
             .map_or(Ok(()), |problem| Err(Error::new(problem)))

@@ -12,7 +12,7 @@ use crate::model::{Error, Result};
 
 /// How a file's text accounts for the pattern, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
+pub enum Clue {
     /// Whole titles spell it out.
     Titles,
     /// Strings spell it out, some of them only in part.
@@ -23,16 +23,16 @@ pub enum Evidence {
 }
 
 #[derive(Debug)]
-pub struct Candidate {
+pub struct RankedFile {
     pub file: String,
-    pub evidence: Evidence,
+    pub clue: Clue,
     /// The share of the pattern that its strings account for, in percent.
     pub share: usize,
     /// Its name or folder says that it is a test file, so that loading it on a guess is safe.
     pub is_placed_like_a_test: bool,
 }
 
-impl Candidate {
+impl RankedFile {
     fn text(&self, root: &Path) -> String {
         files::read_searchable(&root.join(&self.file)).unwrap_or_default()
     }
@@ -42,7 +42,7 @@ impl Candidate {
 const MIN_FRAGMENT: usize = 3;
 
 /// The test files under `root` and `cwd`, likeliest first.
-pub fn candidates(pattern: &Pattern, root: &Path, cwd: &Path) -> Result<Vec<Candidate>> {
+pub fn candidates(pattern: &Pattern, root: &Path, cwd: &Path) -> Result<Vec<RankedFile>> {
     let mut scripts = files::scripts_under(root);
     if scripts.len() == files::MAX_SCRIPTS {
         let (root, limit) = (root.display(), files::MAX_SCRIPTS);
@@ -60,43 +60,43 @@ pub fn candidates(pattern: &Pattern, root: &Path, cwd: &Path) -> Result<Vec<Cand
             source::is_test_file(&file, &text).then(|| assess(pattern, file, &text))
         })
         .collect();
-    found.sort_by_key(|candidate| (candidate.evidence, Reverse(candidate.share)));
+    found.sort_by_key(|candidate| (candidate.clue, Reverse(candidate.share)));
     Ok(found)
 }
 
-fn assess(pattern: &Pattern, file: String, text: &str) -> Candidate {
+fn assess(pattern: &Pattern, file: String, text: &str) -> RankedFile {
     let literals = literals::of(text);
     let by_reading = pattern.readings.iter().filter(|reading| reading.allows(&file)).map(|reading| {
-        let (evidence, share) = account_for(&reading.flat, &literals);
-        (if reading.path.is_some() { evidence.min(Evidence::Strings) } else { evidence }, share)
+        let (clue, share) = account_for(&reading.flat, &literals);
+        (if reading.path.is_some() { clue.min(Clue::Strings) } else { clue }, share)
     });
     let by_regex = pattern.regex.iter().flatten().map(|regex| {
         if literals.iter().any(|literal| regex.is_match(&literal.text)) {
-            return (Evidence::Strings, 100);
+            return (Clue::Strings, 100);
         }
         let words: Vec<_> =
             regex.as_str().split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 1).collect();
         let present = words.iter().filter(|word| literals.iter().any(|literal| literal.text.contains(**word))).count();
         match 100 * present / words.len().max(1) {
-            0 => (Evidence::None, 0),
-            100 => (Evidence::Strings, 100),
-            share => (Evidence::Fragments, share),
+            0 => (Clue::None, 0),
+            100 => (Clue::Strings, 100),
+            share => (Clue::Fragments, share),
         }
     });
-    let best = by_reading.chain(by_regex).min_by_key(|(evidence, share)| (*evidence, Reverse(*share)));
-    let (evidence, share) = best.unwrap_or((Evidence::None, 0));
+    let best = by_reading.chain(by_regex).min_by_key(|(clue, share)| (*clue, Reverse(*share)));
+    let (clue, share) = best.unwrap_or((Clue::None, 0));
     let is_placed_like_a_test = files::is_named_like_a_test(&file) || files::is_in_a_test_folder(&file);
-    Candidate { file, evidence, share, is_placed_like_a_test }
+    RankedFile { file, clue, share, is_placed_like_a_test }
 }
 
 /// The test files that may have tests whose titles are not written out in them.
-pub fn generators<'a>(candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
-    let generates = |found: &&Candidate| source::may_generate_titles(&found.text(root));
+pub fn generators<'a>(candidates: &'a [RankedFile], root: &Path) -> Vec<&'a RankedFile> {
+    let generates = |found: &&RankedFile| source::may_generate_titles(&found.text(root));
     candidates.par_iter().filter(|found| found.is_placed_like_a_test).filter(generates).collect()
 }
 
 /// The files with a title that nearly spells the pattern or its end, nearest first.
-pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
+pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [RankedFile], root: &Path) -> Vec<&'a RankedFile> {
     let wanted: Vec<_> = pattern.readings.iter().map(|reading| reading.flat.to_lowercase()).collect();
     let closeness = |title: &str| {
         let title = title.to_lowercase();
@@ -107,7 +107,7 @@ pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [Candidate], root: &Pat
         });
         by_reading.max().unwrap_or(0)
     };
-    let score = |found: &Candidate| titles(&literals::of(&found.text(root))).map(closeness).max().unwrap_or(0);
+    let score = |found: &RankedFile| titles(&literals::of(&found.text(root))).map(closeness).max().unwrap_or(0);
     let mut scored: Vec<_> = candidates.par_iter().map(|found| (score(found), found)).collect();
     scored.retain(|(score, _)| *score > 0);
     scored.sort_by_key(|(score, found)| Reverse((*score, found.share)));
@@ -115,10 +115,10 @@ pub fn lookalikes<'a>(pattern: &Pattern, candidates: &'a [Candidate], root: &Pat
 }
 
 /// The files that import one of `helpers`, which may declare tests for them.
-pub fn importers<'a>(helpers: &[&str], candidates: &'a [Candidate], root: &Path) -> Vec<&'a Candidate> {
+pub fn importers<'a>(helpers: &[&str], candidates: &'a [RankedFile], root: &Path) -> Vec<&'a RankedFile> {
     let module = |path: &Path| path.with_extension("");
     let helpers: Vec<_> = helpers.iter().map(|file| module(&root.join(file))).collect();
-    let imports_one = |candidate: &&Candidate| {
+    let imports_one = |candidate: &&RankedFile| {
         literals::of(&candidate.text(root)).iter().filter(|string| string.text.starts_with('.')).any(|string| {
             let named = files::normalise(&root.join(&candidate.file).join("..").join(&string.text));
             [module(&named), named.join("index"), named].iter().any(|named| helpers.contains(named))
@@ -131,7 +131,7 @@ fn titles(literals: &[Literal]) -> impl Iterator<Item = &str> {
     literals.iter().filter(|literal| literal.call_line.is_some()).map(|literal| &*literal.text)
 }
 
-fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {
+fn account_for(name: &str, literals: &[Literal]) -> (Clue, usize) {
     let blank: Vec<_> = name.bytes().map(|byte| byte == b' ').collect();
     let words = blank.iter().filter(|is_blank| !**is_blank).count();
     let share =
@@ -145,13 +145,13 @@ fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {
         }
     }
     if share(&covered) == 100 {
-        return (Evidence::Titles, 100);
+        return (Clue::Titles, 100);
     }
 
     let lower = name.to_lowercase();
     for literal in literals {
         if literal.text.len() >= name.len() && literal.text.to_lowercase().contains(&lower) {
-            return (Evidence::Strings, 100);
+            return (Clue::Strings, 100);
         }
         for fragment in literal.fragments().into_iter().filter(|fragment| fragment.len() >= MIN_FRAGMENT) {
             name.match_indices(fragment).for_each(|(at, text)| covered[at..at + text.len()].fill(true));
@@ -168,8 +168,8 @@ fn account_for(name: &str, literals: &[Literal]) -> (Evidence, usize) {
         }
     }
     match (share(&with_ends), share(&covered)) {
-        (100, _) => (Evidence::Strings, 100),
-        (_, 0) => (Evidence::None, 0),
-        (_, share) => (Evidence::Fragments, share),
+        (100, _) => (Clue::Strings, 100),
+        (_, 0) => (Clue::None, 0),
+        (_, share) => (Clue::Fragments, share),
     }
 }

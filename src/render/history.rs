@@ -4,10 +4,10 @@ use jiff::tz::TimeZone;
 
 use super::diagnosis::words;
 use crate::model::{Context, Result, one_line, printable, shell};
-use crate::store::history::Record;
+use crate::store::history::HistoryRecord;
 
 /// A line for each record. `older` counts those left out.
-pub fn table(records: &[Record], older: usize, zone: &TimeZone) -> String {
+pub fn table(records: &[HistoryRecord], older: usize, zone: &TimeZone) -> String {
     let heading = ["WHEN", "VERDICT", "CONFIDENCE", "TEST"].map(String::from);
     let rows = records.iter().map(|record| {
         [
@@ -26,7 +26,7 @@ pub fn table(records: &[Record], older: usize, zone: &TimeZone) -> String {
 }
 
 /// An array of the records as they were written, a line each.
-pub fn json(records: &[Record]) -> String {
+pub fn json(records: &[HistoryRecord]) -> String {
     let mut array = String::from("[");
     for (index, record) in records.iter().enumerate() {
         array.extend([if index == 0 { "\n" } else { ",\n" }, record.json]);
@@ -34,7 +34,7 @@ pub fn json(records: &[Record]) -> String {
     array + if records.is_empty() { "]" } else { "\n]" }
 }
 
-type Column = (&'static str, fn(&Record) -> String);
+type Column = (&'static str, fn(&HistoryRecord) -> String);
 
 const COLUMNS: [Column; 17] = [
     ("version", |record| record.version.to_string()),
@@ -56,7 +56,7 @@ const COLUMNS: [Column; 17] = [
     ("replay", |record| optional(record.replay.as_ref().map(shell::flakerad))),
 ];
 
-pub fn csv(records: &[Record]) -> Result<String> {
+pub fn csv(records: &[HistoryRecord]) -> Result<String> {
     const ATTEMPT: &str = "cannot write CSV";
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(COLUMNS.map(|(name, _)| name)).context(ATTEMPT)?;

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::protocol::{Event, Record, SuiteBrief};
 use super::worker::write_preload;
-use crate::junit::{Status, TestResult};
+use crate::junit::{TestResult, TestStatus};
 use crate::model::{Context, Error, Result, Selection, shell};
 use crate::process::{self, Group, Host};
 use crate::project;
@@ -48,7 +48,7 @@ pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<Whol
     let failures = lines.lines().filter_map(|line| match serde_json::from_str::<Record>(line).ok()?.event {
         Event::Failure { name: id, file, message, stack: details, is_outside_test: outside_test } => Some(TestResult {
             id,
-            status: Status::Failed,
+            status: TestStatus::Failed,
             file,
             message,
             details,

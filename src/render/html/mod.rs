@@ -6,14 +6,14 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::diagnosis::words;
 use crate::model::{Diagnosis, Verdict, count, one_line, printable};
-use crate::store::history::Record;
+use crate::store::history::HistoryRecord;
 
 /// Keeps the page small enough to attach.
 const MOST_TESTS: usize = 1000;
 const MOST_EARLIER: usize = 20;
 
 /// `tests` holds each test's records, newest first.
-pub fn page(tests: &[Vec<&Record>]) -> String {
+pub fn page(tests: &[Vec<&HistoryRecord>]) -> String {
     let shown: Vec<_> = tests.iter().take(MOST_TESTS).map(|records| (records, records[0].diagnosis())).collect();
     let explained = tests.iter().filter(|records| records[0].kind.is_some()).count();
     let page = html! {
@@ -55,7 +55,7 @@ pub fn page(tests: &[Vec<&Record>]) -> String {
 }
 
 /// `latest` is None when a later release wrote values that this one does not know.
-fn test(records: &[&Record], latest: Option<&Diagnosis>) -> Markup {
+fn test(records: &[&HistoryRecord], latest: Option<&Diagnosis>) -> Markup {
     let (record, earlier) = (records[0], &records[1..]);
     html! {
         (badge(record, latest))
@@ -85,7 +85,7 @@ fn test(records: &[&Record], latest: Option<&Diagnosis>) -> Markup {
     }
 }
 
-fn badge(record: &Record, diagnosis: Option<&Diagnosis>) -> Markup {
+fn badge(record: &HistoryRecord, diagnosis: Option<&Diagnosis>) -> Markup {
     let tone = match diagnosis {
         Some(it) if it.verdict == Verdict::NotReproduced => "pass",
         Some(it) if it.failed_by_itself() => "fail",
@@ -94,6 +94,6 @@ fn badge(record: &Record, diagnosis: Option<&Diagnosis>) -> Markup {
     html! { span class={ "badge " (tone) } { (diagnosis.map_or_else(|| one_line(record.verdict), words::verdict)) } }
 }
 
-fn when(record: &Record) -> Markup {
+fn when(record: &HistoryRecord) -> Markup {
     html! { time datetime=(format!("{:.0}", record.started_at)) { (record.started_at.strftime("%Y-%m-%d %H:%M UTC")) } }
 }

@@ -6,7 +6,7 @@ use std::fs::{self, OpenOptions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-pub use records::{Record, Records};
+pub use records::{HistoryRecord, Records};
 
 use crate::model::{Context, Diagnosis, Result, TestId};
 use crate::project;
@@ -61,7 +61,7 @@ impl History {
         let text = self.read()?;
         let records = Records::parse(&text).newest_first;
         let of_test = records.iter().filter(|record| record.test.id == *test);
-        Ok(of_test.filter_map(Record::diagnosis).find(|diagnosis| diagnosis.witness.is_some()))
+        Ok(of_test.filter_map(HistoryRecord::diagnosis).find(|diagnosis| diagnosis.witness.is_some()))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::model::{Diagnosis, FORMAT_VERSION, Tally, Target, count};
 /// The outline of a diagnosis. Enums stay text, so that a later release's values are listed too.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Record<'a> {
+pub struct HistoryRecord<'a> {
     /// The whole record, as it was written.
     #[serde(skip)]
     pub json: &'a str,
@@ -29,7 +29,7 @@ pub struct Record<'a> {
     pub duration_ms: u32,
 }
 
-impl Record<'_> {
+impl HistoryRecord<'_> {
     /// None if it holds a value that this release does not know.
     pub fn diagnosis(&self) -> Option<Diagnosis> {
         serde_json::from_str(self.json).ok()
@@ -38,7 +38,7 @@ impl Record<'_> {
 
 #[derive(Debug, Default)]
 pub struct Records<'a> {
-    pub newest_first: Vec<Record<'a>>,
+    pub newest_first: Vec<HistoryRecord<'a>>,
     /// Counted from 1.
     pub damaged_lines: Vec<usize>,
     /// How many records have a later format version.
@@ -53,13 +53,13 @@ struct Versioned {
 impl<'a> Records<'a> {
     pub fn parse(text: &'a str) -> Self {
         let lines: Vec<&str> = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).collect();
-        let parsed: Vec<Option<Record>> = lines.par_iter().map(|line| serde_json::from_str(line).ok()).collect();
+        let parsed: Vec<Option<HistoryRecord>> = lines.par_iter().map(|line| serde_json::from_str(line).ok()).collect();
         let mut records = Self::default();
         for (index, (json, record)) in lines.into_iter().zip(parsed).enumerate() {
             let is_too_new = || serde_json::from_str(json).is_ok_and(|it: Versioned| it.version > FORMAT_VERSION);
             match record {
                 Some(record) if record.version <= FORMAT_VERSION => {
-                    records.newest_first.push(Record { json, ..record })
+                    records.newest_first.push(HistoryRecord { json, ..record })
                 }
                 _ if json.is_empty() => {}
                 _ if is_too_new() => records.too_new += 1,
@@ -72,7 +72,7 @@ impl<'a> Records<'a> {
     }
 
     /// Each test's records, newest first, and the tests in the order of their latest.
-    pub fn by_test(&self) -> Vec<Vec<&Record<'a>>> {
+    pub fn by_test(&self) -> Vec<Vec<&HistoryRecord<'a>>> {
         let mut tests: IndexMap<_, Vec<_>> = IndexMap::new();
         for record in &self.newest_first {
             tests.entry(&record.test.id).or_default().push(record);

@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 
 use super::analysis::{Analysis, Flake, Run};
 use super::kind::CHANCE;
-use super::record::Record;
-use crate::junit::{Passes, Status, TestResult};
+use super::record::TrackRecord;
+use crate::junit::{Passes, TestResult, TestStatus};
 use crate::model::count;
 
 const VERSION: u32 = 1;
@@ -13,16 +13,16 @@ const VERSION: u32 = 1;
 pub const COMMAND_ID: &str = "(the test command itself)";
 
 #[derive(Default)]
-pub struct Tally {
+pub struct Ledger {
     /// Each run's number, in the order added. A record names a run by its place here.
     numbers: Vec<u64>,
-    tests: IndexMap<String, Record>,
+    tests: IndexMap<String, TrackRecord>,
     next: usize,
-    command: Option<Record>,
+    command: Option<TrackRecord>,
     warnings: Vec<(u64, String)>,
 }
 
-impl Tally {
+impl Ledger {
     pub fn add(&mut self, run: &Run) {
         self.add_with_passes(run, &Passes::default());
     }
@@ -46,12 +46,13 @@ impl Tally {
     }
 
     /// Runs mostly list their tests in one order, so trying the record after the last one saves most of the hashing.
-    fn record(&mut self, key: &str) -> &mut Record {
+    fn record(&mut self, key: &str) -> &mut TrackRecord {
         let index = match self.tests.get_index(self.next) {
             Some((guess, _)) if guess == key => self.next,
-            _ => {
-                self.tests.get_index_of(key).unwrap_or_else(|| self.tests.insert_full(key.into(), Record::default()).0)
-            }
+            _ => self
+                .tests
+                .get_index_of(key)
+                .unwrap_or_else(|| self.tests.insert_full(key.into(), TrackRecord::default()).0),
         };
         self.next = index + 1;
         &mut self.tests[index]
@@ -82,7 +83,7 @@ impl Tally {
         self.warnings.sort_by_key(|(run, _)| *run);
         let mut warnings: Vec<String> = self.warnings.into_iter().map(|(_, warning)| warning).collect();
         warnings.extend(failing.iter().filter_map(|(_, record)| twins_warning(record)));
-        let missing: usize = self.tests.values().filter(|record| record.listed() < runs).map(Record::tests).sum();
+        let missing: usize = self.tests.values().filter(|record| record.listed() < runs).map(TrackRecord::tests).sum();
         if missing > 0 {
             warnings.push(format!(
                 "Some runs did not list {}. A test's rate counts only the runs in which it ran.",
@@ -92,7 +93,7 @@ impl Tally {
         Analysis {
             version: VERSION,
             runs,
-            tests: self.tests.values().map(Record::tests).sum(),
+            tests: self.tests.values().map(TrackRecord::tests).sum(),
             flakes,
             broken,
             missable_rate: 1.0 - CHANCE.powf(1.0 / runs as f64),
@@ -107,13 +108,13 @@ fn command_result(run: &Run) -> Option<TestResult> {
     let code = run.exit_code.filter(|_| run.failures() == 0)?;
     Some(TestResult {
         id: COMMAND_ID.to_owned(),
-        status: if code == 0 { Status::Passed } else { Status::Failed },
+        status: if code == 0 { TestStatus::Passed } else { TestStatus::Failed },
         message: Some(format!("exited with error code {code}, though no test failed")),
         ..TestResult::default()
     })
 }
 
-fn twins_warning(record: &Record) -> Option<String> {
+fn twins_warning(record: &TrackRecord) -> Option<String> {
     let (tests, id) = (record.tests(), record.failing_id()?);
     (tests > 1).then(|| {
         format!("{tests} tests are called \"{id}\", so a failure may be put down to the wrong one. Rename them.")
