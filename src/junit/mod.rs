@@ -26,11 +26,11 @@ use document::Document;
 use identity::Identity;
 
 /// The largest report that is read.
-pub const MAX_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 /// The most test cases and suites in one report.
-pub const MAX_CASES: usize = 2_000_000;
+const MAX_CASES: usize = 2_000_000;
 /// The deepest nesting of elements that is read.
-pub const MAX_DEPTH: usize = 200;
+const MAX_DEPTH: usize = 200;
 
 /// Which tests need a whole [`TestResult`]. The rest may go to [`Report::passes`].
 #[derive(Clone, Copy, PartialEq, Eq)]

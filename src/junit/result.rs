@@ -63,7 +63,7 @@ pub struct TestResult {
 
 impl TestResult {
     /// Its titles, outermost first. Jest, Mocha and RSpec join titles with spaces, so one of these may hold several.
-    pub fn titles(&self) -> impl Iterator<Item = &str> {
+    pub(super) fn titles(&self) -> impl Iterator<Item = &str> {
         self.id.split(TITLE_SEPARATOR)
     }
 

@@ -9,7 +9,7 @@ use crate::model::{Error, ListedTest, count, one_line, printable, shell, shorten
 use crate::runners;
 
 /// Where to turn with a test that flakerad cannot run.
-pub fn other_runners() -> String {
+fn other_runners() -> String {
     format!(
         "flakerad diagnoses {}. For other runners and languages, flakehunter reruns any suite that writes JUnit XML: \
          npx flakehunter --help",

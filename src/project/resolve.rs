@@ -27,7 +27,7 @@ pub fn resolve(text: &str, selection: &Selection, host: &Host, lister: &mut dyn 
     resolve_within(PATIENCE, text, selection, host, lister)
 }
 
-pub fn resolve_within(
+pub(super) fn resolve_within(
     patience: Duration,
     text: &str,
     selection: &Selection,

@@ -3,6 +3,6 @@
 mod bar;
 mod live;
 pub mod terminal;
-pub mod words;
+pub(super) mod words;
 
 pub use live::Live;

@@ -30,7 +30,7 @@ pub fn verdict(diagnosis: &Diagnosis) -> String {
 }
 
 /// What the verdict means, in a sentence.
-pub fn cause(diagnosis: &Diagnosis) -> &'static str {
+fn cause(diagnosis: &Diagnosis) -> &'static str {
     match (diagnosis.kind, diagnosis.verdict) {
         (Some(Kind::Random), _) => "Its outcome depends on a random value.",
         (Some(Kind::Clock), _) => "Its outcome depends on what the clock reads.",
@@ -169,7 +169,7 @@ pub fn duration(milliseconds: u32) -> String {
 }
 
 /// Only none is 0, and only all is 100. `whole` is not 0.
-pub fn percent(part: u32, whole: u32) -> u32 {
+pub(super) fn percent(part: u32, whole: u32) -> u32 {
     let rounded = (f64::from(part) * 100.0 / f64::from(whole)).round() as u32;
     rounded.clamp(u32::from(part > 0), 100 - u32::from(part < whole))
 }

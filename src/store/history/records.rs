@@ -40,9 +40,9 @@ impl HistoryRecord<'_> {
 pub struct Records<'a> {
     pub newest_first: Vec<HistoryRecord<'a>>,
     /// Counted from 1.
-    pub damaged_lines: Vec<usize>,
+    pub(super) damaged_lines: Vec<usize>,
     /// How many records have a later format version.
-    pub too_new: usize,
+    too_new: usize,
 }
 
 #[derive(Deserialize)]
