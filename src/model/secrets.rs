@@ -44,13 +44,16 @@ impl Secrets {
 
     /// Knows the values of the variables that are named like secrets.
     pub fn of(variables: impl IntoIterator<Item = (String, String)>) -> Self {
-        let secret_name = regex(&format!("(?i){SECRET_NAME}|(?:^|_)pass$"));
-        let is_secret = |name: &str| secret_name.is_match(name) && !matches!(name, "PWD" | "OLDPWD");
         let secrets = variables.into_iter().filter(|(name, _)| is_secret(name));
         let mut values: Vec<_> = secrets.map(|(_, value)| value.trim().to_owned()).collect();
         values.retain(|value| value.len() >= SHORTEST_VALUE);
         values.sort_by_key(|value| Reverse(value.len()));
         Self { values }
+    }
+
+    /// As `NAME=value`. A short value is masked too, if its name gives it away.
+    pub fn variable(&self, name: &str, value: &str) -> String {
+        format!("{name}={}", if is_secret(name) { MASK.to_owned() } else { self.mask(value) })
     }
 
     pub fn mask(&self, text: &str) -> String {
@@ -63,6 +66,11 @@ impl Secrets {
         };
         LONG_WORD.replace_all(&text, mask_if_random).into_owned()
     }
+}
+
+fn is_secret(name: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(&format!("(?i){SECRET_NAME}|(?:^|_)pass$")));
+    NAME.is_match(name) && !matches!(name, "PWD" | "OLDPWD")
 }
 
 #[cfg(test)]

@@ -14,7 +14,10 @@ pub fn start() -> DefaultGuard {
     let guard = tracing::subscriber::set_default(log.with_timer(Uptime::default()).with_writer(|| Line).finish());
     let secrets = Secrets::of_environment();
     for (name, value) in std::env::vars_os() {
-        tracing::debug!("every process inherits {}", secrets.mask(&format!("{}={}", name.display(), value.display())));
+        tracing::debug!(
+            "every process inherits {}",
+            secrets.variable(&name.to_string_lossy(), &value.to_string_lossy())
+        );
     }
     guard
 }

@@ -37,7 +37,7 @@ pub fn describe(command: &Command) -> String {
     let folder =
         command.get_current_dir().map(|folder| format!("cd {} &&", shell::command([folder.to_string_lossy()])));
     let variables = command.get_envs().map(|(name, value)| {
-        secrets.mask(&format!("{}={}", name.display(), shell::command(value.map(|value| value.to_string_lossy()))))
+        secrets.variable(&name.to_string_lossy(), &shell::command(value.map(|value| value.to_string_lossy())))
     });
     let words = std::iter::once(command.get_program()).chain(command.get_args()).map(|word| word.to_string_lossy());
     Vec::from_iter(folder.into_iter().chain(variables).chain([shell::command(words)])).join(" ")
