@@ -3,24 +3,27 @@ const { test } = require('node:test');
 const { createProject, flakerad } = require('./support.js');
 
 const PROJECT = {
-  'package.json': { scripts: { test: 'MODE=unit DB_PASSWORD=hunter2 mocha' } },
+  'package.json': { scripts: { test: 'MODE=unit DB_PASS=hunter2 mocha' } },
   'test/cart.js': `let items = 0;
     it('adds', () => { items++; });
     it('is empty', () => { if (items > 0) throw new Error('full\\x1b[2J\\n::error::no'); });`,
 };
 
 test('--debug explains each trial, and shows no secret and no control character', async (t) => {
-  const env = { SHOP_REGION: 'north', SHOP_TOKEN: 'a-private-value' };
-  const args = ['watch', 'is empty', '--fast', '--json', '--debug'];
+  const env = { LANG: 'C', SHOP_KNOCK: 'a-private-value' };
+  const args = ['watch', 'is empty', '--fast', '--json', '--debug', '--before-each-run', 'echo db://me:hunter2@here'];
   const { stdout, stderr } = await flakerad(args, { cwd: createProject(t, PROJECT), env });
   const { kind, totalRuns } = JSON.parse(stdout);
   assert.equal(kind, 'polluter');
   // The replay command is the one run that is no trial.
   for (let n = 1; n < totalRuns; n++) {
     const lines = stderr.split('\n').filter((line) => line.includes(`trial{n=${n}}`));
-    assert.match(lines.join('\n'), /purpose=.*flags=[^]*cd .* MODE=unit .*npm_lifecycle_event=test .*mocha[^]*status=.*counts_as=.*trial_took=/);
+    assert.match(
+      lines.join('\n'),
+      /purpose=.*flags=[^]*cd .* MODE=unit .*npm_lifecycle_event=test .*mocha[^]*status=.*counts_as=.*trial_took=/,
+    );
   }
-  assert.match(stderr, /inherits SHOP_REGION=north/);
+  assert.match(stderr, /inherits LANG=C$/m);
   assert.match(stderr, /no races: it sets no timer|no ties: no two clock reads/);
   assert.match(stderr, /purpose=Confirm flags="--after adds"[^]*is_confirmed=true/);
   assert.doesNotMatch(stderr, /hunter2|a-private-value|^::error/m);

@@ -53,7 +53,7 @@ describe('history', () => {
 describe('report', () => {
   test('writes each test once, with its evidence and its earlier diagnoses', async (t) => {
     const later = { startedAt: '2026-05-01T00:00:00Z', evidence: 'The latest evidence.' };
-    const unknownKind = record('from a later release', { kind: 'locale' });
+    const unknownKind = record('from a later release', { kind: 'of-a-later-release' });
     const cwd = createProject(t, withHistory([record('<b>bold</b>'), record('<b>bold</b>', later), unknownKind]));
     const { status, stdout } = await flakerad(['report', '--out', 'site/index.html'], { cwd });
     assert.deepEqual([status, stdout], [0, 'Wrote site/index.html (2 tests).\n']);

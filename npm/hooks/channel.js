@@ -63,12 +63,12 @@ function lineOf(event) {
 }
 
 /**
- * Half of a surrogate pair is not valid JSON to Rust.
+ * Half of a surrogate pair is not valid JSON to Rust. A suite's own command may start an older Node.
  * @param {string} _key
  * @param {unknown} value
  */
 function wellFormed(_key, value) {
-  return typeof value === 'string' ? value.toWellFormed() : value;
+  return typeof value === 'string' ? (value.toWellFormed?.() ?? value) : value;
 }
 
 module.exports = { Channel, lineOf };

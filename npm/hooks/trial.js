@@ -27,8 +27,11 @@ const { onUnhandledError } = require('./unhandled.js');
  * @typedef {(realm: typeof globalThis, plan: Plan, tools: Tools) => Control | undefined} Install
  */
 
-/** @type {{ install: Install }[]} */
-const CONTROLS = [
+/**
+ * Not at the top, since every process of a suite that `ci` runs loads the hooks, and needs no control.
+ * @returns {{ install: Install }[]}
+ */
+const loadControls = () => [
   require('./controls/zone.js'),
   require('./controls/random.js'),
   require('./controls/time.js'),
@@ -66,7 +69,7 @@ class Trial {
   /** @param {typeof globalThis} realm the global object that the tests will see */
   install(realm) {
     const tools = { channel: this.#channel, calls: this.#calls, patches: this.#patches };
-    this.#controls = CONTROLS.flatMap(({ install }) => install(realm, this.plan, tools) ?? []);
+    this.#controls = loadControls().flatMap(({ install }) => install(realm, this.plan, tools) ?? []);
     syncBuiltinESMExports();
     this.#channel.emit({ type: 'loaded' });
   }
@@ -175,4 +178,4 @@ class Trial {
   }
 }
 
-module.exports = { Trial };
+module.exports = { Trial, loadControls };

@@ -27,9 +27,7 @@ pub struct Natural {
 
 impl Runs {
     pub fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
-        self.0.iter().for_each(|run| tally.add(run.is_some()));
-        tally
+        self.0.iter().map(Option::is_some).collect()
     }
 
     fn failures(&self) -> impl Iterator<Item = &(Signature, Thrown)> {

@@ -75,9 +75,7 @@ fn run_one(lab: &mut Lab, name: ConditionName, seed: u32) -> Attempt<Option<Stri
 }
 
 fn tally(evidence: &Evidence, name: ConditionName) -> Tally {
-    let mut tally = Tally::default();
-    evidence.screened(name).for_each(|entry| tally.add(entry.outcome.status != Status::Passed));
-    tally
+    evidence.screened(name).map(|entry| entry.outcome.status != Status::Passed).collect()
 }
 
 fn announce(lab: &Lab, names: &[ConditionName]) {

@@ -1,4 +1,4 @@
-//! A file for each job that a command or the library can ask for. Only these wire the floors below together.
+//! A file for each job that a command or the library can ask for. These wire the floors below together.
 
 pub mod ci;
 pub mod failure;

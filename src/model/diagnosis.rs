@@ -174,15 +174,16 @@ pub struct Tally {
     pub failed_runs: Vec<u32>,
 }
 
-impl Tally {
-    pub fn add(&mut self, failed: bool) {
-        self.runs += 1;
-        if failed {
-            self.failed += 1;
-            self.failed_runs.push(self.runs);
-        }
+/// True for each run that failed.
+impl FromIterator<bool> for Tally {
+    fn from_iter<I: IntoIterator<Item = bool>>(runs: I) -> Self {
+        let runs = Vec::from_iter(runs);
+        let failed_runs: Vec<u32> = (1..).zip(&runs).filter(|(_, failed)| **failed).map(|(run, _)| run).collect();
+        Self { runs: runs.len() as u32, failed: failed_runs.len() as u32, failed_runs }
     }
+}
 
+impl Tally {
     pub fn passed(&self) -> u32 {
         self.runs - self.failed
     }

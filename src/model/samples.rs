@@ -8,9 +8,7 @@ fn test_id(name: &str) -> TestId {
 
 /// `x` is a failed run and `.` a passed one.
 fn tally(marks: &str) -> Tally {
-    let mut tally = Tally::default();
-    marks.chars().for_each(|mark| tally.add(mark == 'x'));
-    tally
+    marks.chars().map(|mark| mark == 'x').collect()
 }
 
 fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {

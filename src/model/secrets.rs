@@ -69,7 +69,7 @@ impl Secrets {
 }
 
 fn is_secret(name: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(&format!("(?i){SECRET_NAME}|(?:^|_)pass$")));
+    static NAME: LazyLock<Regex> = LazyLock::new(|| regex(&format!("(?i){SECRET_NAME}|(?:^|_)(?:pass|pw)$")));
     NAME.is_match(name) && !matches!(name, "PWD" | "OLDPWD")
 }
 

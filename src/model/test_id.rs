@@ -49,7 +49,7 @@ impl Neighbour {
 
 impl From<TestId> for Neighbour {
     fn from(id: TestId) -> Self {
-        if id.name.is_empty() { Self::Loading { file: id.file } } else { Self::Test(id) }
+        if id.name.is_empty() && id.occurrence == 0 { Self::Loading { file: id.file } } else { Self::Test(id) }
     }
 }
 

@@ -83,8 +83,9 @@ pub fn has_test_script(folder: &Path) -> bool {
 /// The `PATH` of a package's script in `folder`: installed programs come first.
 pub fn path_from(folder: &Path, inherited: &OsStr) -> OsString {
     let programs = folder.ancestors().map(|folder| folder.join("node_modules").join(".bin"));
-    let added = programs.filter(|folder| folder.is_dir() && !split_paths(inherited).any(|known| known == *folder));
-    join_paths(added.chain(split_paths(inherited))).unwrap_or_else(|_| inherited.to_owned())
+    let installed: Vec<_> = programs.filter(|folder| folder.is_dir()).collect();
+    let others = split_paths(inherited).filter(|folder| !installed.contains(folder));
+    join_paths(installed.iter().cloned().chain(others)).unwrap_or_else(|_| inherited.to_owned())
 }
 
 /// The repository that `cwd` is in or, outside one, `cwd`.

@@ -6,7 +6,10 @@ use tracing::subscriber::DefaultGuard;
 use tracing_subscriber::fmt::time::Uptime;
 
 use super::{github, stream};
-use crate::model::{Secrets, one_line};
+use crate::model::{Secrets, is_listed, one_line};
+
+/// The variables that steer Node and the runners. Any other may be a secret, whatever its name, so only that is logged.
+const SHOWN: &str = "NODE_* UV_* JEST_* VITEST_* MOCHA_* TS_NODE_* FLAKERAD_WITHOUT CI TZ LANG LC_* PATH TMPDIR";
 
 /// Logs what this thread does, until the guard is dropped.
 pub fn start() -> DefaultGuard {
@@ -14,10 +17,9 @@ pub fn start() -> DefaultGuard {
     let guard = tracing::subscriber::set_default(log.with_timer(Uptime::default()).with_writer(|| Line).finish());
     let secrets = Secrets::of_environment();
     for (name, value) in std::env::vars_os() {
-        tracing::debug!(
-            "every process inherits {}",
-            secrets.variable(&name.to_string_lossy(), &value.to_string_lossy())
-        );
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        let shown = if is_listed(SHOWN, &name) { secrets.variable(&name, &value) } else { name.into_owned() };
+        tracing::debug!("every process inherits {shown}");
     }
     guard
 }

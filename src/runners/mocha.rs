@@ -50,11 +50,15 @@ fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
     let extensions = or_else(values("extension"), "js,cjs,mjs").join(",");
     let is_recursive =
         launch.args.iter().any(|arg| arg == "--recursive") || (candidate.setting)(configs, "recursive") == ["true"];
-    let inside = if is_recursive { "**/*" } else { "*" };
-    let stands_for = |spec: &String| {
-        let endings = extensions.split(',').map(|extension| extension.trim_start_matches('.'));
-        let mut globs = endings.flat_map(|end| [format!("{spec}.{end}"), format!("{spec}/{inside}.{end}")]);
-        (candidate.matches_glob)(spec) || globs.any(|glob| (candidate.matches_glob)(&glob))
+    let name = candidate.file.rsplit('/').next().unwrap_or_default();
+    let ending =
+        extensions.split(',').map(|it| format!(".{}", it.trim_start_matches('.'))).find(|it| name.ends_with(it));
+    let stands_for = |spec: &String| match &ending {
+        Some(_) if launch.cwd.join(spec).is_dir() => {
+            (candidate.is_under)(&if is_recursive { spec.clone() } else { format!("{spec}/{name}") })
+        }
+        Some(ending) if (candidate.matches_glob)(&format!("{spec}{ending}")) => true,
+        _ => (candidate.matches_glob)(spec),
     };
     let is_ignored = [values("ignore"), values("exclude")].concat().iter().any(|glob| (candidate.matches_glob)(glob));
     Some(specs.iter().any(stands_for) && !is_ignored)

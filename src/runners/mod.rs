@@ -44,3 +44,14 @@ pub fn names(conjunction: &str) -> String {
     let last = names.pop().unwrap_or_default();
     format!("{} {conjunction} {last}", names.join(", "))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_runner_has_a_profile_and_a_hook() {
+        let hooks = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("npm/hooks");
+        assert!(Runner::value_variants().iter().all(|runner| hooks.join(runner.profile().hook).is_file()));
+    }
+}

@@ -40,5 +40,7 @@ pub fn describe(command: &Command) -> String {
         secrets.variable(&name.to_string_lossy(), &shell::command(value.map(|value| value.to_string_lossy())))
     });
     let words = std::iter::once(command.get_program()).chain(command.get_args()).map(|word| word.to_string_lossy());
+    // A path's random part would pass for a key.
+    let words = words.map(|word| if Path::new(&*word).exists() { word.into_owned() } else { secrets.mask(&word) });
     Vec::from_iter(folder.into_iter().chain(variables).chain([shell::command(words)])).join(" ")
 }

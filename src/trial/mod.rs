@@ -120,7 +120,7 @@ impl<'a> ProjectTrials<'a> {
 
 impl Trials for ProjectTrials<'_> {
     fn run(&mut self, trial: &Trial) -> Result<Outcome> {
-        if trial.is_fresh {
+        if trial.is_fresh || !self.pool.may_stay_warm() {
             self.pool.refresh();
         }
         let _background = self.reset_outside_state()?;

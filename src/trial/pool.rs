@@ -51,9 +51,6 @@ impl Pool {
             Isolation::Child | Isolation::SuiteProcess => &[],
         };
         self.ready.take_if(|ready| ready.launch != *launch || !bound_to.iter().all(|file| ready.files.contains(file)));
-        if !self.supplies.shortcuts.contains(&Shortcut::Warm) {
-            self.refresh();
-        }
         let new = || Ready { launch: launch.clone(), files: bound_to.to_vec(), isolator: isolator(isolation) };
         let Ready { files, isolator, .. } = self.ready.get_or_insert_with(new);
         let would_be_used = isolation != Isolation::FileProcess || batch.len() == 1;
@@ -82,6 +79,10 @@ impl Pool {
     /// Makes the next plan run in a process that has run nothing.
     pub fn refresh(&mut self) {
         self.ready.take_if(|ready| ready.isolator.is_warm());
+    }
+
+    pub fn may_stay_warm(&self) -> bool {
+        self.supplies.shortcuts.contains(&Shortcut::Warm)
     }
 
     pub fn retire(&mut self) {

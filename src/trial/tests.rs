@@ -87,7 +87,7 @@ impl Bench {
 
 #[test]
 fn a_warm_worker_serves_until_it_is_soiled_and_then_gets_to_tear_down() {
-    let mut bench = Bench::new(WARM, &[Shortcut::Warm]);
+    let mut bench = Bench::new(WARM, &[]);
     assert_eq!(bench.workers(&["runs", "soils", "runs", "runs"]), "aabb");
     assert_eq!(bench.stopped().lines().count(), 1);
     bench.pool.retire();
@@ -96,24 +96,23 @@ fn a_warm_worker_serves_until_it_is_soiled_and_then_gets_to_tear_down() {
 
 #[test]
 fn a_worker_that_dies_between_plans_is_replaced_and_no_test_is_blamed() {
-    assert_eq!(Bench::new(WARM, &[Shortcut::Warm]).workers(&["dooms", "runs", "runs"]), "abb");
+    assert_eq!(Bench::new(WARM, &[]).workers(&["dooms", "runs", "runs"]), "abb");
 }
 
 #[test]
-fn a_refresh_another_launch_or_no_shortcut_gives_a_new_worker() {
-    let mut bench = Bench::new(WARM, &[Shortcut::Warm]);
+fn a_refresh_or_another_launch_gives_a_new_worker() {
+    let mut bench = Bench::new(WARM, &[]);
     let first = bench.message("runs");
     bench.pool.refresh();
     let second = bench.message("runs");
     bench.launch.args.push("--other".into());
     bench.message("runs");
     assert_eq!(bench.stopped(), format!("{first}\n{second}\n"));
-    assert_eq!(Bench::new(WARM, &[]).workers(&["runs", "runs"]), "ab");
 }
 
 #[test]
 fn a_spare_serves_one_plan_even_after_it_was_paused() {
-    let mut bench = Bench::new(FRESH, &[Shortcut::Warm, Shortcut::Spares]);
+    let mut bench = Bench::new(FRESH, &[Shortcut::Spares]);
     bench.pool.spares = Spares { count: 2, must_be_quiet: true };
     assert_eq!(bench.workers(&["runs", "runs", "runs", "runs", "runs another file"]), "abcde");
 }
@@ -121,7 +120,7 @@ fn a_spare_serves_one_plan_even_after_it_was_paused() {
 #[test]
 fn a_crash_or_a_hang_is_the_tests_failure_and_the_next_plan_still_runs() {
     for runner in [WARM, FRESH] {
-        let mut bench = Bench::new(runner, &[Shortcut::Warm]);
+        let mut bench = Bench::new(runner, &[]);
         assert!(bench.message("crashes").starts_with("The process ended during the test"));
         bench.pool.limits.hang = HangLimit::Exactly(Duration::from_millis(1));
         assert!(bench.message("hangs").starts_with("The test hung"));

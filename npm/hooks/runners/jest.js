@@ -7,7 +7,7 @@ const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
 const { cacheSandboxCode } = require('../shortcuts/sandbox-cache.js');
 const { reportFailure } = require('../suite.js');
-const { Trial } = require('../trial.js');
+const { Trial, loadControls } = require('../trial.js');
 const { onEvent, treeOf } = require('./jest/circus.js');
 const { ProcessState } = require('./jest/process-state.js');
 
@@ -116,6 +116,7 @@ class Session {
  */
 function start(brief) {
   if (brief.shortcuts.includes('sandbox-cache')) cacheSandboxCode();
+  loadControls();
   return class Sequencer {
     /** @param {TestFile[]} files */
     sort(files) {

@@ -7,7 +7,7 @@ const { Patches } = require('../patches.js');
 const bootCache = require('../shortcuts/boot-cache.js');
 const { fromRoot } = require('../stack.js');
 const { onEveryEvent, reportFailure } = require('../suite.js');
-const { Trial } = require('../trial.js');
+const { Trial, loadControls } = require('../trial.js');
 
 /** @import { Brief, Plan } from '../protocol.js' */
 /** @typedef {any} Node a suite, a test or a hook */
@@ -91,6 +91,7 @@ function start(brief) {
   const exported = require(path.join(String(brief.entry), '..', '..'));
   const Mocha = exported.default ?? exported;
   const channel = new Channel(brief);
+  loadControls();
   bootCache.stop();
   const plan = channel.blockForPlan();
   /** @type {{ grep?: RegExp, invert?: boolean }} */

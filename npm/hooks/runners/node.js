@@ -8,7 +8,7 @@ const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
 const { onEveryEvent, reportFailure } = require('../suite.js');
-const { Trial } = require('../trial.js');
+const { Trial, loadControls } = require('../trial.js');
 
 /** @typedef {any} Test */
 
@@ -155,6 +155,7 @@ function start(brief) {
   if (!isMainThread) return;
   // A child that the test forks would inherit the preload.
   process.execArgv.splice(0, 2);
+  loadControls();
   require('node:test');
   const channel = new Channel(brief);
   const plan = channel.blockForPlan();

@@ -135,7 +135,7 @@ impl Model {
                 Source::Operation => self.trace.operations.push(call),
                 Source::Timer => self.trace.timers.push(Timer { call, ms: 10, fired: true }),
                 Source::Clock => self.trace.clock_reads.push(ClockRead { call, gap_ms: None }),
-                Source::Random | Source::Stopwatch => {}
+                _ => {}
             }
         }
         self

@@ -29,6 +29,8 @@ fn mocha_takes_in_what_its_specs_and_configuration_name() {
     assert_eq!(plain("mocha --recursive --ignore 'test/b.*'"), "a.test.js deep/c.spec.js hooks.js");
     assert_eq!(plain("mocha test/hooks test/b.test.js 'test/*.test.js'"), "a.test.js b.test.js hooks.js");
     assert_eq!(plain("mocha --sort test/b.test.js test/a.test.js"), "a.test.js b.test.js");
+    assert_eq!(plain("mocha 'test/*'"), "a.test.js b.test.js hooks.js data.json");
+    assert_eq!(plain("mocha ./test/"), "a.test.js b.test.js hooks.js");
     for config in [
         (
             ".mocharc.json",

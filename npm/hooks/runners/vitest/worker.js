@@ -3,7 +3,7 @@
 const vm = require('node:vm');
 const { Channel } = require('../../channel.js');
 const { fromRoot } = require('../../stack.js');
-const { Trial } = require('../../trial.js');
+const { Trial, loadControls } = require('../../trial.js');
 
 /** @typedef {any} Task a file, a suite or a test */
 
@@ -101,6 +101,7 @@ function follower(channel, plan, realm) {
 
 /** @param {import('../../protocol.js').Brief} brief */
 function start(brief) {
+  loadControls();
   const { defineProperty } = Object;
   /** @type {((task: Task) => void) | undefined} */
   let onTask;
