@@ -46,7 +46,7 @@ test('time-zone: the halves differ in their zone alone', async (t) => {
   assert.deepEqual({ ...failing, zone: undefined }, { ...passing, zone: undefined });
 });
 
-test('load: a slowdown fails where free work passes', { skip: process.platform === 'win32' }, async (t) => {
+test('load: a pause fails where free work passes', async (t) => {
   // The work overruns at any speed. A budget that only a slowdown breaks would rest on this machine's load.
   const { verdict, witness, sites } = await diagnosed(t, 'load', [
     "test('target', () => {",
@@ -56,8 +56,8 @@ test('load: a slowdown fails where free work passes', { skip: process.platform =
     '});',
   ]);
   assert.deepEqual(
-    [verdict, sites, witness.failing.setting.pace, witness.passing.setting.pace],
-    ['timing', [], { mode: 'slowdown', factor: 4 }, { mode: 'prompt' }],
+    [verdict, places({ sites }), witness.failing.setting.pace.delays[0].kind, witness.passing.setting.pace],
+    ['timing', ['performance.now() a.test.js:3'], 'pause', { mode: 'prompt' }],
   );
 });
 

@@ -54,7 +54,7 @@ fn the_library_types_are_current() {
 #[test]
 fn the_hooks_types_are_current() {
     Declarations::default()
-        .with::<crate::trial::protocol::Brief>()
+        .with::<crate::trial::protocol::RealmBrief>()
         .with::<crate::trial::protocol::SuiteBrief>()
         .with::<crate::trial::protocol::Plan>()
         .with::<crate::trial::protocol::Record>()

@@ -1,19 +1,48 @@
 // Names the project's calls, so that a later run can be told which one to change.
 'use strict';
+const { Moments } = require('./moments.js');
+const natives = require('./natives.js');
 const { sourcePosition } = require('./source-position.js');
-const { fromRoot, projectCaller } = require('./stack.js');
+const { fromRoot, helperCaller, projectCaller } = require('./stack.js');
 
-/** @import { CallSite, Source, TestId } from './protocol.js' */
+/** @import { CallSite, Moment, Source, TestId, Trace } from './protocol.js' */
 /** @import { Caller } from './stack.js' */
 
 /** Past this many draws or clock reads, each is taken to be from the last site: reading the stack is slow. */
 const MOST_STACKS = 2000;
+/** A trace lists no timer past this many, so a later one needs no exact id. */
+const MOST_NAMED_TIMERS = 500;
 
 /**
  * A site's id is `what@file#k`, the k-th place in that file to make such a call. It holds no line, so it survives edits.
  * @typedef {{ id: string, source: Source, what: string, caller: Caller, count: number }} Site
- * @typedef {{ site: Site, id: string, neighbour: TestId | undefined }} Call `id` is the site's, a dot and a count.
+ *
+ * @typedef {object} TimerTally
+ * @property {TestId | undefined} neighbour whose timers these are
+ * @property {number} count
+ * @property {Map<string, Site | null>} sites by the source of a callback; null where not only the project uses it
  */
+
+class Call {
+  /** @type {Caller | undefined} who called the helper that made it */
+  helperCaller;
+
+  /**
+   * @param {Site} site
+   * @param {number} count
+   * @param {TestId | undefined} neighbour
+   */
+  constructor(site, count, neighbour) {
+    this.site = site;
+    this.count = count;
+    this.neighbour = neighbour;
+  }
+
+  /** The site's id, a dot and a count. A neighbour's calls have none. */
+  get id() {
+    return this.neighbour ? '' : `${this.site.id}.${this.count}`;
+  }
+}
 
 class Calls {
   #root;
@@ -23,15 +52,24 @@ class Calls {
   #sitesPerFile = new Map();
   /** @type {Map<Source, { stacks: number, caller: Caller }>} */
   #recent = new Map();
+  /** @type {TimerTally | undefined} */
+  #timers;
   /** @type {Set<Source>} */
   neighbourSources = new Set();
   /** @type {TestId | undefined} the neighbour that is running */
   neighbour;
   isInTarget = false;
 
-  /** @param {string} root */
-  constructor(root) {
+  #realm;
+
+  /**
+   * @param {string} root
+   * @param {{ name: string, report: (part: Partial<Trace>) => void }} [realm] for one that the test started
+   */
+  constructor(root, realm) {
     this.#root = root;
+    this.#realm = realm;
+    this.moments = new Moments(realm && ((moment) => realm.report({ moments: [this.#describeMoment(moment, true)] })));
   }
 
   /**
@@ -47,6 +85,31 @@ class Calls {
   }
 
   /**
+   * As `observe`, but among very many timers, one is taken to be from the same site as the last with its callback.
+   * @param {string} what
+   * @param {Function | undefined} callback
+   * @param {boolean} isExact
+   * @returns {Call | undefined}
+   */
+  observeTimer(what, callback, isExact) {
+    const { neighbour } = this;
+    if (!this.#timers || this.#timers.neighbour !== neighbour) this.#timers = { neighbour, count: 0, sites: new Map() };
+    const { count, sites } = this.#timers;
+    const isMany = !isExact && count >= MOST_NAMED_TIMERS;
+    const key = callback && isMany ? natives.sourceOf(callback) : what;
+    const site = sites.get(key);
+    if (isMany && site?.what === what) return this.#callFrom(site);
+    const caller = projectCaller(false);
+    const call = caller && this.at(caller, 'timer', what);
+    if (call) this.#timers.count += 1;
+    if (call && !neighbour && count < MOST_NAMED_TIMERS) {
+      call.helperCaller = helperCaller(caller, !callback || natives.sourceOf(callback).endsWith('{ [native code] }'));
+    }
+    if (isMany && site !== null) sites.set(key, call?.site ?? null);
+    return call;
+  }
+
+  /**
    * Notes a call on behalf of one made earlier, such as a write to the socket that it opened.
    * @param {Caller} caller
    * @param {Source} source
@@ -57,11 +120,19 @@ class Calls {
     const { neighbour } = this;
     if (neighbour) {
       this.neighbourSources.add(source);
-      return { site: { id: '', source, what, caller, count: 1 }, id: '', neighbour };
+      return this.#callFrom({ id: '', source, what, caller, count: 1 });
     }
-    const site = this.#site(caller, source, what);
-    site.count += 1;
-    return { site, id: `${site.id}.${site.count}`, neighbour };
+    return this.#callFrom(this.#site(caller, source, what));
+  }
+
+  /**
+   * @param {Site} site
+   * @returns {Call}
+   */
+  #callFrom(site) {
+    const { neighbour } = this;
+    if (!neighbour) site.count += 1;
+    return new Call(site, site.count, neighbour);
   }
 
   /**
@@ -86,11 +157,12 @@ class Calls {
     const key = `${what} ${caller.file ?? caller.library} ${caller.frame.getPosition()}`;
     let site = this.#sites.get(key);
     if (!site) {
-      const name = `${what}@${caller.file ? fromRoot(this.#root, caller.file) : caller.library}`;
+      const name = `${this.#realm?.name ?? ''}${what}@${caller.file ? fromRoot(this.#root, caller.file) : caller.library}`;
       const ordinal = (this.#sitesPerFile.get(name) ?? 0) + 1;
       this.#sitesPerFile.set(name, ordinal);
       site = { id: `${name}#${ordinal}`, source, what, caller, count: 0 };
       this.#sites.set(key, site);
+      this.#realm?.report({ sites: [this.describe(site, true)] });
     }
     return site;
   }
@@ -98,11 +170,34 @@ class Calls {
   /** Gives a test its own allowance of stacks. */
   resetAllowance() {
     this.#recent.clear();
+    this.#timers = undefined;
   }
 
-  /** @param {boolean} locate */
-  sites(locate) {
-    return [...this.#sites.values()].map((site) => this.describe(site, locate));
+  /**
+   * @param {boolean} locate
+   * @returns {Pick<Trace, 'sites' | 'moments' | 'neighbourSources'>}
+   */
+  trace(locate) {
+    return {
+      sites: [...this.#sites.values()].map((site) => this.describe(site, locate)),
+      moments: this.moments.all.map((moment) => this.#describeMoment(moment, locate)),
+      neighbourSources: [...this.neighbourSources],
+    };
+  }
+
+  /**
+   * @param {import('./moments.js').Moment} moment
+   * @param {boolean} locate
+   * @returns {Moment}
+   */
+  #describeMoment({ call, isEnd, atMs }, locate) {
+    return { call: call.id, isEnd, atMs, caller: locate && !isEnd ? this.#position(call.helperCaller) : null };
+  }
+
+  /** @param {Caller | undefined} caller */
+  #position(caller) {
+    const written = caller?.file && sourcePosition(caller.frame, caller.file);
+    return written ? { file: fromRoot(this.#root, written.file), line: written.line } : null;
   }
 
   /**
@@ -111,10 +206,8 @@ class Calls {
    * @returns {CallSite}
    */
   describe({ id, source, what, caller }, locate) {
-    const written = locate && caller.file ? sourcePosition(caller.frame, caller.file) : undefined;
-    const position = written ? { file: fromRoot(this.#root, written.file), line: written.line } : null;
-    return { id, source, what, position, library: caller.library ?? null };
+    return { id, source, what, position: locate ? this.#position(caller) : null, library: caller.library ?? null };
   }
 }
 
-module.exports = { Calls };
+module.exports = { Call, Calls };

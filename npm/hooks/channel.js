@@ -11,7 +11,6 @@ const { parse, stringify } = JSON;
 const realm = { process: process.pid, thread: threadId };
 
 class Channel {
-  #brief;
   #records;
   #plans = 0;
   /** `fs.writeSync` looks this up on each call, and mock-fs replaces it. */
@@ -19,14 +18,14 @@ class Channel {
 
   /** @param {Brief} brief */
   constructor(brief) {
-    this.#brief = brief;
+    this.brief = brief;
     this.#records = openSync(brief.records, 'a');
     this.root = realpathSync(brief.root);
   }
 
   /** @returns {Plan} */
   currentPlan() {
-    return parse(readFileSync(this.#brief.plan, 'utf8'));
+    return parse(readFileSync(this.brief.plan, 'utf8'));
   }
 
   /** Waits without letting the runner's own work go on. */
@@ -41,7 +40,7 @@ class Channel {
   }
 
   #takeSignal() {
-    const isThere = existsSync(this.#brief.signal + this.#plans);
+    const isThere = existsSync(this.brief.signal + this.#plans);
     if (isThere) this.#plans += 1;
     return isThere;
   }

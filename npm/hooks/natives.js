@@ -3,14 +3,24 @@
 const timers = require('node:timers');
 
 const hrtime = process.hrtime.bigint;
+const { toString } = Function.prototype;
+const tickCallback = /** @type {any} */ (process)._tickCallback;
 const neverNotified = new Int32Array(new SharedArrayBuffer(4));
 
 module.exports = {
   setTimeout: timers.setTimeout,
   clearTimeout: timers.clearTimeout,
   setImmediate: timers.setImmediate,
+  nextTick: process.nextTick,
+  /** Runs the ticks and microtasks that wait, as Node does between two timers. False where it cannot. */
+  runTicks() {
+    tickCallback?.();
+    return Boolean(tickCallback);
+  },
   exit: process.exit.bind(process),
   dateNow: Date.now,
+  /** @param {Function} fn */
+  sourceOf: (fn) => toString.call(fn),
   /** Milliseconds on a clock that only moves forward. */
   now: () => Number(hrtime()) / 1e6,
   /** @param {number} ms */

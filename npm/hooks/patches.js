@@ -3,6 +3,9 @@
 
 /** @typedef {(proceed: (args?: any[]) => any, args: any[], self: any) => any} Interceptor */
 
+/** @type {WeakMap<Function, Function>} what each proxy stands for */
+const originals = new WeakMap();
+
 class Patches {
   /** @type {(() => void)[]} */
   #undos = [];
@@ -11,7 +14,7 @@ class Patches {
   /**
    * A proxy keeps the function's name, length and `promisify` symbols. A copy that outlives `undo` passes through.
    * @param {any} object
-   * @param {string} key
+   * @param {string | symbol} key
    * @param {Interceptor} interceptor
    */
   wrap(object, key, interceptor) {
@@ -23,12 +26,41 @@ class Patches {
         return this.isActive ? interceptor(proceed, args, self) : proceed();
       },
     };
-    this.set(object, key, new Proxy(object[key], handler));
+    this.set(object, key, proxyOf(object[key], handler));
   }
 
   /**
    * @param {any} object
-   * @param {string} key
+   * @param {string} key of a class
+   * @param {(construct: (args?: any[]) => any, args: any[]) => any} interceptor
+   */
+  wrapClass(object, key, interceptor) {
+    /** @type {ProxyHandler<Function>} */
+    const handler = {
+      construct: (original, args, subclass) => {
+        const construct = (changed = args) => Reflect.construct(original, changed, subclass);
+        return this.isActive ? interceptor(construct, args) : construct();
+      },
+    };
+    this.set(object, key, proxyOf(object[key], handler));
+  }
+
+  /**
+   * A proxy prints as nameless native code, and libraries read a function's source to tell whether it is a built-in.
+   * @param {typeof globalThis} realm
+   */
+  keepSources(realm) {
+    for (const { prototype } of new Set([realm.Function, Function])) {
+      if (originals.has(prototype.toString)) continue;
+      /** @type {ProxyHandler<Function>} */
+      const handler = { apply: (toString, self) => Reflect.apply(toString, originals.get(self) ?? self, []) };
+      this.set(prototype, 'toString', proxyOf(prototype.toString, handler));
+    }
+  }
+
+  /**
+   * @param {any} object
+   * @param {string | symbol} key
    * @param {unknown} value
    */
   set(object, key, value) {
@@ -53,4 +85,29 @@ class Patches {
   }
 }
 
-module.exports = { Patches };
+/**
+ * @template {Function} T
+ * @param {T} original
+ * @param {ProxyHandler<T>} handler
+ */
+function proxyOf(original, handler) {
+  const proxy = new Proxy(original, handler);
+  originals.set(proxy, originals.get(original) ?? original);
+  return proxy;
+}
+
+/**
+ * Wraps a method of one short-lived object, which needs no undo.
+ * @param {any} object
+ * @param {string} key
+ * @param {(proceed: (args?: any[]) => any, args: any[]) => any} interceptor
+ */
+function around(object, key, interceptor) {
+  const real = object?.[key];
+  if (typeof real !== 'function') return;
+  /** @param {any[]} args */
+  const value = (...args) => interceptor((changed = args) => Reflect.apply(real, object, changed), args);
+  Object.defineProperty(object, key, { value, writable: true, configurable: true });
+}
+
+module.exports = { Patches, around, proxyOf };

@@ -58,7 +58,14 @@ export type ClockRead = { call: CallId,
  */
 gapMs: number | null, };
 
-export type Event = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote",
+export type Delay = { kind: DelayKind, call: string, ms: number, };
+
+/**
+ * Open to new values.
+ */
+export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
+
+export type Event = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote",
 /**
  * The one that was running.
  */
@@ -106,6 +113,20 @@ file: string,
  */
 occurrence: number, };
 
+export type Moment = { call: CallId,
+/**
+ * A timer fired, or an operation's result came. Otherwise the call was made.
+ */
+isEnd: boolean,
+/**
+ * On a clock that every realm shares.
+ */
+atMs: number,
+/**
+ * Where the call's site is in a helper such as `sleep`, the line that called the helper.
+ */
+caller: Position | null, };
+
 /**
  * Which tests run before the target.
  */
@@ -114,7 +135,7 @@ export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "af
 /**
  * How soon timers and async operations happen.
  */
-export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
+export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "schedule", prompt: boolean, delays: Array<Delay>, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
 
 export type Plan = { task: Task,
 /**
@@ -147,6 +168,19 @@ export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "ne
 export type Realm = { process: number, thread: number, };
 
 /**
+ * What the hooks in a thread or a child process of the test are started with, by the hooks that saw it start.
+ */
+export type RealmBrief = {
+/**
+ * Such as `thread1/`. It begins the ids of the realm's calls.
+ */
+name: string, brief: Brief, plan: Plan,
+/**
+ * A file that holds the offset of the held clock, once any realm has read it.
+ */
+anchor: string, };
+
+/**
  * One line that a hook wrote.
  */
 export type Record = { realm: Realm, event: Event, };
@@ -170,7 +204,7 @@ zone?: string, pace?: Pace, order: Order, };
 
 export type Shortcut = "warm" | "spares" | "boot-cache" | "sandbox-cache";
 
-export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation";
+export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation" | "immediate";
 
 /**
  * What every Node process is started with when a suite runs by its own command.
@@ -213,9 +247,9 @@ export type Timer = { call: CallId, ms: number, fired: boolean, };
  */
 export type Trace = { sites: Array<CallSite>, clockReads: Array<ClockRead>, timers: Array<Timer>,
 /**
- * Calls, in the order made.
+ * When calls were made and when they ended, in the order that it happened.
  */
-operations: Array<CallId>,
+moments: Array<Moment>,
 /**
  * What the tests before the target used.
  */
@@ -232,4 +266,4 @@ zone: string | null, reads: Array<string>, writes: Array<string>, connections: A
 /**
  * A change to a setting that only serves to find the call to blame. No witness has one.
  */
-export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "rest-prompt" };
+export type Variation = { "type": "split", sites: Array<string>, other: Setting, };

@@ -14,12 +14,14 @@ const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom
 const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
 /** What these do is never the project's doing, whoever called them. */
 const NODES_OWN = /^node:internal\/(modules|test_runner)\//;
+const HELPER_NAME = /(^|\.)(sleep|wait|delay|pause|tick|timeout)(Ms|For)?$/i;
 
 /**
  * @typedef {object} Caller
  * @property {NodeJS.CallSite} frame the first in the project's own code or, failing that, in the library
  * @property {string | undefined} file that frame's file, if it is the project's own
  * @property {string | undefined} library the package that made the call
+ * @property {NodeJS.CallSite[]} [outer] the frames that led to the project's
  */
 
 /** @returns {NodeJS.CallSite[]} */
@@ -52,6 +54,24 @@ function isHook(file) {
   return file.startsWith(__dirname + path.sep);
 }
 
+/** @type {Map<string, { file: string, library: string | undefined } | null>} */
+const origins = new Map();
+
+/**
+ * Remembered, since every stack has the same few files.
+ * @param {string} name a frame's file name
+ * @returns null for the hooks, and for code with no file
+ */
+function originOf(name) {
+  let origin = origins.get(name);
+  if (origin === undefined) {
+    const file = toPath(name);
+    origin = isHook(file) || !path.isAbsolute(file) ? null : { file, library: packageOf(file) };
+    origins.set(name, origin);
+  }
+  return origin;
+}
+
 /**
  * Who is calling, unless it is the runner or Node itself.
  * @param {boolean} viaNode whether the project reaches this function through other built-in ones
@@ -70,16 +90,36 @@ function projectCaller(viaNode) {
       if (inLibrary || RELAY_BUILTINS.test(name) || (viaNode && !NODES_OWN.test(name))) continue;
       return undefined;
     }
-    const file = toPath(name);
-    if (isHook(file) || !path.isAbsolute(file)) continue;
-    const library = packageOf(file);
-    if (!library) return { frame, file, library: inLibrary?.library };
+    const origin = originOf(name);
+    if (!origin) continue;
+    const { file, library } = origin;
+    if (!library) return { frame, file, library: inLibrary?.library, outer: frames.slice(depth + 1) };
     if (inLibrary || RELAY_PACKAGES.test(library)) continue;
     if (!TOOLS.test(library)) inLibrary = { frame, file: undefined, library };
     else if (startsFakeClock(frames.slice(depth, depth + 2))) fakeClock ??= { frame, file: undefined, library };
     else return fakeClock;
   }
   return inLibrary;
+}
+
+/**
+ * Who called the helper that is setting a timer, if it is one that only waits, as `sleep` does.
+ * @param {Caller} caller
+ * @param {boolean} onlyResolves the timer's callback is a promise's own
+ * @returns {Caller | undefined}
+ */
+function helperCaller({ frame, library, outer = [] }, onlyResolves) {
+  const isInPromise = Boolean(outer[0]?.isConstructor()) && outer[0].getFunctionName() === 'Promise';
+  const [helper, ...rest] = isInPromise ? outer.slice(1) : [frame, ...outer];
+  const name = helper?.getFunctionName();
+  if (library || !name) return undefined;
+  const isFirstStatement = Number(helper.getLineNumber()) - Number(helper.getEnclosingLineNumber()) <= 2;
+  if (!HELPER_NAME.test(name) && !(isInPromise && onlyResolves && isFirstStatement)) return undefined;
+  for (const frame of rest) {
+    const origin = originOf(frame.getFileName() ?? '');
+    if (origin) return origin.library ? undefined : { frame, ...origin };
+  }
+  return undefined;
 }
 
 /**
@@ -122,4 +162,4 @@ function fromRoot(root, file) {
   return path.relative(root, file).replaceAll(path.sep, '/');
 }
 
-module.exports = { beginsInHooks, fromRoot, ownFrames, projectCaller };
+module.exports = { beginsInHooks, fromRoot, helperCaller, ownFrames, projectCaller };

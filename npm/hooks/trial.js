@@ -1,6 +1,7 @@
 // One run under one plan. A runner's hook calls this as files load and tests begin and end.
 'use strict';
 const { syncBuiltinESMExports } = require('node:module');
+const { Anchor } = require('./anchor.js');
 const { Calls } = require('./calls.js');
 const natives = require('./natives.js');
 const { Order } = require('./order.js');
@@ -22,6 +23,9 @@ const { onUnhandledError } = require('./unhandled.js');
  * @typedef {object} Tools what a control is installed with
  * @property {Channel} channel
  * @property {Calls} calls
+ * @property {Anchor} anchor
+ * @property {string} [realmName] of a thread or a process that the test started
+ * @property {boolean} [restoresDate] the runner ends a mock by assigning the Date that it saw before the trial
  * @property {Patches} patches undone when the trial ends
  *
  * @typedef {(realm: typeof globalThis, plan: Plan, tools: Tools) => Control | undefined} Install
@@ -35,6 +39,7 @@ const loadControls = () => [
   require('./controls/zone.js'),
   require('./controls/random.js'),
   require('./controls/time.js'),
+  require('./controls/realms.js'),
   require('./controls/effects.js'),
 ];
 
@@ -66,9 +71,18 @@ class Trial {
     this.order = new Order(plan, tree);
   }
 
-  /** @param {typeof globalThis} realm the global object that the tests will see */
-  install(realm) {
-    const tools = { channel: this.#channel, calls: this.#calls, patches: this.#patches };
+  /**
+   * @param {typeof globalThis} realm the global object that the tests will see
+   * @param {Pick<Tools, 'restoresDate'>} [quirks]
+   */
+  install(realm, quirks) {
+    const tools = {
+      ...quirks,
+      channel: this.#channel,
+      calls: this.#calls,
+      patches: this.#patches,
+      anchor: new Anchor(),
+    };
     this.#controls = loadControls().flatMap(({ install }) => install(realm, this.plan, tools) ?? []);
     syncBuiltinESMExports();
     this.#channel.emit({ type: 'loaded' });
@@ -153,8 +167,7 @@ class Trial {
     const failed = status === 'failed';
     this.isOver = true;
     const parts = this.#controls.map((control) => control.trace?.());
-    const sites = this.#calls.sites(failed || this.plan.probe);
-    const trace = Object.assign({ sites, neighbourSources: [...this.#calls.neighbourSources] }, ...parts);
+    const trace = Object.assign(this.#calls.trace(failed || this.plan.probe), ...parts);
     const reason = failed ? whyNotTheTests(error) : undefined;
     if (reason) this.#channel.emit({ type: 'void', test, reason });
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;

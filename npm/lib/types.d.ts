@@ -74,6 +74,13 @@ beforeEachRun?: string,
  */
 allowSideEffects?: boolean, model?: Model, };
 
+export type Delay = { kind: DelayKind, call: string, ms: number, };
+
+/**
+ * Open to new values.
+ */
+export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
+
 /**
  * Why a test is flaky, with the evidence, or an abstention.
  */
@@ -126,6 +133,10 @@ culprits: Array<TestId>,
  * The calls that decide the outcome.
  */
 sites: Array<Site>,
+/**
+ * For a race, the few events that swap places. Absent from older records.
+ */
+timeline?: Timeline | null,
 /**
  * The evidence, in one sentence.
  */
@@ -272,7 +283,7 @@ export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "af
 /**
  * How soon timers and async operations happen.
  */
-export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
+export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "schedule", prompt: boolean, delays: Array<Delay>, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
 
 /**
  * One step of a running diagnosis. `type` is open to new values.
@@ -448,6 +459,21 @@ outsideTest?: boolean,
 failedBySubtest?: boolean, };
 
 export type TestStatus = "passed" | "failed" | "skipped";
+
+/**
+ * What happens in each half of a race's witness, in order.
+ */
+export type Timeline = { failing: Array<TimelineEvent>, passing: Array<TimelineEvent>, };
+
+export type TimelineEvent = {
+/**
+ * Such as `setTimeout() fires`.
+ */
+what: string,
+/**
+ * Where the project made that call, as `file:line`.
+ */
+at: string | null, };
 
 /**
  * The first three name a cause; the rest abstain. Open to new values.

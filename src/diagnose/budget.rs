@@ -5,6 +5,8 @@ use crate::model::Mode;
 
 /// Fewer runs a side can never reach 95%.
 const FEWEST_A_SIDE: u32 = 3;
+/// A confirmation may shrink to this when the time is nearly up. It still allows three pairs.
+const HURRIED_A_SIDE: u32 = 4;
 const MOST_PAIRS: u32 = 10;
 const SAFE_EXECUTIONS: u32 = 20;
 
@@ -42,13 +44,23 @@ impl Budget {
     /// Fits about `runs` runs in all. The screen shrinks first, and the confirmation last.
     pub fn within(self, runs: u32) -> Self {
         Self {
-            screen: self.screen.min(runs / 14).max(1),
+            screen: self.screen.min(runs / 24).max(1),
             a_side: self.a_side.min(runs / 6).max(FEWEST_A_SIDE),
             draws: self.draws.min(runs / 3).max(4),
             candidates: self.candidates.min(runs / 10).max(2),
             baseline: self.baseline.min(runs / 4).max(8),
             ..self
         }
+    }
+
+    /// With a confirmation that fits in `runs`, if one can.
+    pub fn with_proof_within(self, runs: u32) -> Self {
+        Self { a_side: self.a_side.min((runs.saturating_sub(1) / 2).max(HURRIED_A_SIDE)), ..self }
+    }
+
+    /// Whether the time given has cut the search.
+    pub fn is_short_of(self, mode: Mode) -> bool {
+        self.draws < Self::new(mode, None).draws
     }
 
     pub fn pairs(self) -> u32 {
@@ -78,7 +90,7 @@ mod tests {
     fn a_short_time_cuts_the_screen_before_the_confirmation() {
         let full = Budget::new(Mode::Default, None);
         let sizes = [1000, 60, 30, 5].map(|runs| full.within(runs)).map(|budget| (budget.screen, budget.a_side));
-        assert_eq!(sizes, [(8, 8), (4, 8), (2, 5), (1, 3)]);
+        assert_eq!(sizes, [(8, 8), (2, 8), (1, 5), (1, 3)]);
         assert_eq!(full.within(1000), full);
     }
 

@@ -66,11 +66,14 @@ impl Driver<'_, '_> {
                     let holds = self.lab.holds(&setting, expected, times, purpose)?;
                     finding = self.carry_out(if holds { then } else { otherwise }, input, purpose)?;
                 }
-                Experiment::Narrow { items, with, effect, other } => {
+                Experiment::Narrow { most, items, with, effect, other } => {
                     let narrowing = Purpose::Search("narrowing down the culprits");
-                    let few =
-                        minimise(&Vec::from_iter(0..items), |some| self.lab.holds(&with(some), effect, 1, narrowing))?;
-                    finding = self.prove(Pair::of(with(&few), effect, other), input, purpose)?;
+                    let few = minimise(&Vec::from_iter(0..items), most, |some| {
+                        self.lab.holds(&with(some), effect, 1, narrowing)
+                    })?;
+                    if few.len() <= most {
+                        finding = self.prove(Pair::of(with(&few), effect, other), input, purpose)?;
+                    }
                 }
                 Experiment::Confirm(pair) => finding = self.prove(pair, input, purpose)?,
             }
@@ -82,7 +85,8 @@ impl Driver<'_, '_> {
     }
 
     fn prove(&mut self, pair: Pair, input: &dyn Input, purpose: Purpose) -> Attempt<Option<Finding>> {
-        if self.lab.evidence().pairs_tried() == self.lab.budget().pairs() {
+        self.lab.fit_proof();
+        if self.lab.evidence().pairs_tried() >= self.lab.budget().pairs() {
             return Err(Stop::OutOfPairs);
         }
         let descriptions = [&pair.failing, &pair.passing].map(|half| input.describe(half, &pair, self.lab.evidence()));
@@ -134,7 +138,7 @@ impl Driver<'_, '_> {
         let lab = &mut *self.lab;
         let sites = match blame {
             Blame::These(sites) => Ok(sites),
-            Blame::Deciding(source) => minimise(&lab.evidence().facts().sites_of(source), |some| {
+            Blame::Deciding(source) => minimise(&lab.evidence().facts().sites_of(source), usize::MAX, |some| {
                 let sites = some.iter().map(|site| site.id.clone()).collect();
                 let variation = Some(Variation::Split { sites, other: passing.clone() });
                 Ok(lab.run(&Trial { variation, ..failing.clone().into() }, Purpose::Blame)?.seen == Seen::Passed)

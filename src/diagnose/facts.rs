@@ -4,15 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::{Outcome, Status};
-use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Setting, Source, Timer, Trace};
+use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Position, Setting, Source, Timer, Trace};
 
 #[derive(Debug, Default)]
 pub struct Facts {
     pub sites: Vec<CallSite>,
     /// Each with the shortest gap seen.
     pub clock_reads: Vec<ClockRead>,
-    pub timers: Vec<Timer>,
-    pub operations: Vec<CallId>,
     pub neighbour_sources: Vec<Source>,
     pub unsettled: Vec<Neighbour>,
     /// The `TZ` variable, when no zone was held.
@@ -21,6 +19,8 @@ pub struct Facts {
     pub duration: Duration,
     /// For each timer site and delay in a passing run, whether it ever fired.
     passing_timers: HashMap<(String, u32), bool>,
+    /// For a call that a helper such as `sleep` made, the line that called the helper.
+    callers: HashMap<CallId, Position>,
     observed: Observed,
 }
 
@@ -41,15 +41,12 @@ impl Facts {
             trace.clock_reads.iter().for_each(|read| self.learn_read(read));
         }
         for timer in &trace.timers {
-            match self.timers.iter_mut().find(|known| known.call == timer.call) {
-                Some(known) => known.fired |= timer.fired,
-                None => self.timers.push(timer.clone()),
-            }
             if *status == Status::Passed {
                 *self.passing_timers.entry((timer.call.site().to_owned(), timer.ms)).or_default() |= timer.fired;
             }
         }
-        add_new(&mut self.operations, &trace.operations);
+        let callers = trace.moments.iter().filter_map(|moment| Some((moment.call.clone(), moment.caller.clone()?)));
+        self.callers.extend(callers);
         add_new(&mut self.neighbour_sources, &trace.neighbour_sources);
         add_new(&mut self.unsettled, &trace.unsettled);
         add_new(&mut self.observed.reads, &trace.reads);
@@ -80,7 +77,8 @@ impl Facts {
     }
 
     pub fn site_making(&self, call: &CallId) -> Option<CallSite> {
-        self.sites.iter().find(|site| site.id == call.site()).cloned()
+        let site = self.sites.iter().find(|site| site.id == call.site())?.clone();
+        Some(CallSite { position: self.callers.get(call).cloned().or(site.position), ..site })
     }
 
     /// Whether a timer fired that passing runs set but never let fire: the test's own timeout.

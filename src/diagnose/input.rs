@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::{Evidence, Seen, Trial};
-use crate::model::{CallSite, Kind, Neighbour, Setting, Source};
+use crate::model::{CallSite, Kind, Neighbour, Setting, Source, Timeline};
 
 pub trait Input {
     /// What to try next. The evidence holds the results of all that it proposed before, and `rng` is its own.
@@ -56,6 +56,8 @@ pub enum Experiment {
     },
     /// Finds the fewest of some items that give `effect`, and confirms them against `other`, which does not.
     Narrow {
+        /// With more than this left, there is no pair.
+        most: usize,
         items: usize,
         with: WithItems,
         effect: Seen,
@@ -81,6 +83,7 @@ pub enum Blame {
 pub struct Explanation {
     pub kind: Kind,
     pub culprits: Vec<Neighbour>,
+    pub timeline: Option<Timeline>,
     pub advice: String,
 }
 
@@ -140,12 +143,20 @@ impl Experiment {
     ) -> Self {
         let count = items.len();
         let with = Box::new(move |places: &[usize]| with(places.iter().map(|&at| items[at].clone()).collect()));
-        Self::Narrow { items: count, with, effect, other }
+        Self::Narrow { most: count, items: count, with, effect, other }
+    }
+
+    /// Limits a [`Self::narrow`].
+    pub fn to_at_most(mut self, items: usize) -> Self {
+        if let Self::Narrow { most, .. } = &mut self {
+            *most = items;
+        }
+        self
     }
 }
 
 impl Explanation {
     pub fn of(kind: Kind, advice: impl Into<String>) -> Option<Self> {
-        Some(Self { kind, culprits: Vec::new(), advice: advice.into() })
+        Some(Self { kind, culprits: Vec::new(), timeline: None, advice: advice.into() })
     }
 }

@@ -9,6 +9,9 @@ use super::evidence::Entry;
 use super::{Budget, Evidence, Lesson, Seen, Subject, Trial, Trials};
 use crate::model::{ConditionName, Error, OnProgress, Progress, Setting, shell};
 
+/// The replay command starts cold, which takes as long as a few warm runs.
+const SPARE_RUNS: u32 = 3;
+
 /// Why a diagnosis ends early.
 #[derive(Debug)]
 pub enum Stop {
@@ -115,13 +118,19 @@ impl<'a> Lab<'a> {
         self.tell(Progress::Estimate { run_ms: ms(cost), total_ms: ms(cost * fitted.typical_runs()) });
     }
 
+    /// Shrinks the confirmation to the time that is left. Its size is still fixed before its first run.
+    pub fn fit_proof(&mut self) {
+        let runs = self.trials.time_left().div_duration_f64(self.run_cost.max(Duration::from_millis(1))) as u32;
+        self.budget = self.budget.with_proof_within(runs.saturating_sub(SPARE_RUNS));
+    }
+
     /// Whether `runs` more runs fit.
     pub fn afford(&self, runs: u32, purpose: Purpose) -> Attempt<()> {
         let reserve = if matches!(purpose, Purpose::Search(_)) { self.budget.proof_runs() } else { 0 };
-        let needed = runs + reserve;
-        if self.budget.most_executions.is_some_and(|most| self.trials.executions() + needed > most) {
+        if self.budget.most_executions.is_some_and(|most| self.trials.executions() + runs + reserve > most) {
             return Err(Stop::OutOfRuns);
         }
+        let needed = runs + self.budget.with_proof_within(0).proof_runs() + SPARE_RUNS;
         if reserve > 0 && self.trials.time_left() < self.run_cost * needed { Err(Stop::OutOfTime) } else { Ok(()) }
     }
 

@@ -33,6 +33,7 @@ use lab::{Attempt, Lab, Purpose, Stop};
 use natural::{Natural, Runs, Tendency};
 use statistics::one_sided_chance;
 
+pub use inputs::{is_own_timeout, outlasting};
 pub use trials::{Outcome, Status, Trial, Trials, Variation};
 
 /// The test to diagnose, and everything about the machine that the method needs.
@@ -92,6 +93,7 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
         total_runs: lab.trials().executions(),
         culprits: Vec::new(),
         sites: Vec::new(),
+        timeline: None,
         evidence: abstention.summary,
         remediation: abstention.remediation.to_owned(),
         hints: abstention.hints,
@@ -113,7 +115,7 @@ fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
     let runs = lab.budget().a_side;
     let Finding { pair: Pair { failing, passing }, descriptions: [failed, passed], failure, sites, explanation } =
         finding;
-    let Explanation { kind, culprits, advice } = explanation;
+    let Explanation { kind, culprits, timeline, advice } = explanation;
     let half = |setting, description, failed| WitnessHalf { runs, failed, setting, description };
     let mut sites: Vec<_> = sites.iter().filter_map(|site| lab.trials().quote(site)).collect();
     sites.dedup();
@@ -128,6 +130,7 @@ fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
         failure: Some(Failure::of(&failure, runs)),
         culprits,
         sites,
+        timeline,
         remediation: advice,
         hints: Vec::new(),
         rules_out: None,

@@ -77,15 +77,18 @@ fn try_inputs(driver: &mut Driver) -> Attempt<Option<Finding>> {
     driver.search(inputs::all(driver.lab.evidence(), budget))
 }
 
-/// Neighbours also warm the process up, which can tip a race. That is the cause only if removing the race makes the
-/// test pass after them.
+/// Neighbours also warm the process up, which can tip a race either way. That is the cause only if removing the race
+/// makes the test pass where it fails: after them, or alone.
 fn timing_behind_order(driver: &mut Driver) -> Attempt<Option<Finding>> {
-    if driver.lab.evidence().tendency() != Tendency::Passes {
-        return Ok(None);
+    let race = Box::new(Race::as_rival(driver.lab.budget()));
+    match driver.lab.evidence().tendency() {
+        Tendency::Passes => {}
+        Tendency::Fails => return driver.search(vec![race]),
+        _ => return Ok(None),
     }
     let fails_when_prompt = driver.lab.evidence().seen_under(ConditionName::FrozenClock).contains(&Seen::Failed);
     let finding = match driver.search(vec![Box::new(Ties::default())])? {
-        None if !fails_when_prompt => driver.search(vec![Box::new(Race::new(driver.lab.budget()))])?,
+        None if !fails_when_prompt => driver.search(vec![race])?,
         found => found,
     };
     let Some(finding) = finding else { return Ok(None) };

@@ -44,8 +44,6 @@ pub struct Trial {
 pub enum Variation {
     /// These sites get the other setting's seed and clock.
     Split { sites: Vec<String>, other: Setting },
-    /// Everything but the late operation is prompt.
-    RestPrompt,
 }
 
 #[derive(Clone, Debug)]

@@ -12,10 +12,10 @@ use crate::trial::{Expect, ProjectTrials};
 pub fn replay(pattern: &str, held: &Flags, options: &Options, host: &Host) -> Result<Replay> {
     let mut trials = ProjectTrials::open(pattern, options, host, Expect::One)?;
     let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
-    replay_found(&mut trials, setting)
+    Ok(replay_found(&mut trials, setting)?.0)
 }
 
-pub(super) fn replay_found(trials: &mut ProjectTrials, mut setting: Setting) -> Result<Replay> {
+pub(super) fn replay_found(trials: &mut ProjectTrials, mut setting: Setting) -> Result<(Replay, Outcome)> {
     if matches!(setting.pace, Some(Pace::Slowdown { .. })) && !process::CAN_PAUSE {
         return Err(Error::new("--slowdown needs Linux or macOS: this platform cannot pause a process"));
     }
@@ -46,7 +46,7 @@ pub(super) fn replay_found(trials: &mut ProjectTrials, mut setting: Setting) -> 
         )));
     }
     let notes = if failure.is_none() { unmade_calls(&setting, &outcome) } else { Vec::new() };
-    Ok(Replay { version: FORMAT_VERSION, test: Target { id, line }, setting, failure, notes })
+    Ok((Replay { version: FORMAT_VERSION, test: Target { id, line }, setting, failure, notes }, outcome))
 }
 
 /// A person may type a part of a neighbour's name, as for the target.
@@ -61,11 +61,10 @@ fn complete(neighbour: &mut Neighbour, file_tests: &[ListedTest]) {
 }
 
 fn unmade_calls(setting: &Setting, outcome: &Outcome) -> Vec<String> {
-    let held = match (&setting.pace, &setting.reads) {
-        (Some(Pace::Late { call, .. } | Pace::Stall { call, .. }), _) => std::slice::from_ref(call),
-        (_, Some(Reads::SameMs { calls })) => calls,
-        _ => &[],
-    };
+    let mut held: Vec<_> = setting.delays().into_iter().map(|delay| delay.call).collect();
+    if let Some(Reads::SameMs { calls }) = &setting.reads {
+        held.extend(calls.iter().cloned());
+    }
     let unmade = held.iter().filter(|call| !outcome.trace.has_call(call));
     unmade.map(|call| format!("The test no longer makes the call {}, so it was not held.", call.as_str())).collect()
 }

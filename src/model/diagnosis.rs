@@ -41,6 +41,10 @@ pub struct Diagnosis {
     pub culprits: Vec<Neighbour>,
     /// The calls that decide the outcome.
     pub sites: Vec<Site>,
+    /// For a race, the few events that swap places. Absent from older records.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub timeline: Option<Timeline>,
     /// The evidence, in one sentence.
     pub evidence: String,
     pub remediation: String,
@@ -221,9 +225,26 @@ pub struct Failure {
 
 impl Failure {
     pub fn of(error: &Thrown, count: u32) -> Self {
-        let at = error.position.as_ref().map(|position| format!("{}:{}", position.file, position.line));
+        let at = error.position.as_ref().map(ToString::to_string);
         Self { message: error.message.clone(), error: error.name.clone(), at, count }
     }
+}
+
+/// What happens in each half of a race's witness, in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Timeline {
+    pub failing: Vec<TimelineEvent>,
+    pub passing: Vec<TimelineEvent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct TimelineEvent {
+    /// Such as `setTimeout() fires`.
+    pub what: String,
+    /// Where the project made that call, as `file:line`.
+    pub at: Option<String>,
 }
 
 /// A call in the project's code.

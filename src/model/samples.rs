@@ -31,6 +31,7 @@ fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {
         total_runs: 55,
         culprits: Vec::new(),
         sites: Vec::new(),
+        timeline: None,
         evidence: "It passed in every run.".into(),
         remediation: "Give --failure the error that you saw.".into(),
         hints: Vec::new(),
@@ -95,6 +96,27 @@ pub fn polluter() -> Diagnosis {
         remediation: "Reset the state that they share in beforeEach.".into(),
         replay: words("replay 'cart › starts empty' --file test/cart.test.js --after 'cart › adds a gift card'"),
         ..abstention("cart › starts empty", Verdict::OrderDependency, ["...."; 4])
+    }
+}
+
+pub fn race() -> Diagnosis {
+    let late = Setting {
+        pace: Some(Pace::Late { call: "fs.readFile@src/cart.js#1.1".into(), ms: 100 }),
+        ..Setting::default()
+    };
+    let prompt = Setting { pace: Some(Pace::Prompt), ..Setting::default() };
+    let event = |what: &str, at: &str| TimelineEvent { what: what.into(), at: Some(at.into()) };
+    let (read, sleep) =
+        (event("fs.readFile() completes", "src/cart.js:4"), event("setTimeout() fires", "test/cart.test.js:13"));
+    let failing = vec![sleep.clone(), event("the test fails", "test/cart.test.js:14")];
+    Diagnosis {
+        kind: Some(Kind::Race),
+        confidence: Some(0.99922),
+        witness: witness(8, (late, "with fs.readFile() 100 ms late"), (prompt, "with everything on time")),
+        timeline: Some(Timeline { failing, passing: vec![read, sleep] }),
+        evidence: "It failed 8 of 8 runs with fs.readFile() 100 ms late, and 0 of 8 with everything on time.".into(),
+        remediation: "Await that call.".into(),
+        ..abstention("cart › loads", Verdict::Timing, [".x......", "...x....", "........", ".....x.."])
     }
 }
 

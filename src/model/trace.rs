@@ -12,8 +12,8 @@ pub struct Trace {
     pub sites: Vec<CallSite>,
     pub clock_reads: Vec<ClockRead>,
     pub timers: Vec<Timer>,
-    /// Calls, in the order made.
-    pub operations: Vec<CallId>,
+    /// When calls were made and when they ended, in the order that it happened.
+    pub moments: Vec<Moment>,
     /// What the tests before the target used.
     pub neighbour_sources: Vec<Source>,
     /// Tests that ended with a timer or an operation pending.
@@ -38,6 +38,11 @@ pub enum Source {
     Stopwatch,
     Timer,
     Operation,
+    /// `setImmediate`.
+    Immediate,
+    /// No call: the line at which the test failed.
+    #[serde(skip)]
+    Failure,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -70,6 +75,19 @@ pub struct Timer {
     pub fired: bool,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Moment {
+    pub call: CallId,
+    /// A timer fired, or an operation's result came. Otherwise the call was made.
+    pub is_end: bool,
+    /// On a clock that every realm shares.
+    pub at_ms: f64,
+    /// Where the call's site is in a helper such as `sleep`, the line that called the helper.
+    pub caller: Option<Position>,
+}
+
 /// A timer or operation of an earlier test that came due while the target ran.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -88,11 +106,6 @@ impl CallId {
         self.0.rsplit_once('.').map_or(&self.0, |(site, _)| site)
     }
 
-    /// Counted from 1.
-    pub fn nth(&self) -> u32 {
-        self.0.rsplit_once('.').and_then(|(_, count)| count.parse().ok()).unwrap_or(0)
-    }
-
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -107,14 +120,23 @@ impl From<&str> for CallId {
 impl Trace {
     /// Whether the run made `call`.
     pub fn has_call(&self, call: &CallId) -> bool {
-        let (timers, reads) = (self.timers.iter().map(|t| &t.call), self.clock_reads.iter().map(|read| &read.call));
-        self.operations.iter().chain(timers).chain(reads).any(|made| made == call)
+        let (moments, reads) = (self.moments.iter().map(|it| &it.call), self.clock_reads.iter().map(|read| &read.call));
+        moments.chain(reads).any(|made| made == call)
+    }
+
+    /// Adds what another realm saw.
+    pub fn extend(&mut self, other: Self) {
+        self.sites.extend(other.sites);
+        self.moments.extend(other.moments);
     }
 }
 
 impl CallSite {
     /// Such as `Math.random() in lodash`.
     pub fn label(&self) -> String {
+        if self.source == Source::Failure {
+            return self.what.clone();
+        }
         let library = self.library.as_ref().map(|library| format!(" in {library}")).unwrap_or_default();
         format!("{}(){library}", self.what)
     }

@@ -81,6 +81,7 @@ fn diagnosed_section(test: &Diagnosed) -> String {
         format!("- **{label}:** {}", text.lines().map(markdown).collect::<Vec<_>>().join("<br>"))
     };
     let mut items: Vec<_> = words::facts(diagnosis).iter().map(|fact| item(fact.label, &fact.text)).collect();
+    items.extend(words::timeline(diagnosis).iter().map(|(heading, events)| item(heading, &events.join("\n"))));
     items.extend(diagnosis.notes.iter().map(|note| item("Note", note)));
     blocks.push(items.join("\n"));
     let rows = diagnosis.conditions.iter();

@@ -38,6 +38,19 @@ pub struct SuiteBrief {
     pub records: PathBuf,
 }
 
+/// What the hooks in a thread or a child process of the test are started with, by the hooks that saw it start.
+#[cfg(test)]
+#[derive(Serialize, ts_rs::TS)]
+#[serde(rename_all = "camelCase")]
+pub struct RealmBrief {
+    /// Such as `thread1/`. It begins the ids of the realm's calls.
+    pub name: String,
+    pub brief: Brief,
+    pub plan: Plan,
+    /// A file that holds the offset of the held clock, once any realm has read it.
+    pub anchor: PathBuf,
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -109,6 +122,11 @@ pub enum Event {
         skipped: bool,
         error: Option<Thrown>,
         duration_ms: f64,
+        trace: Box<Trace>,
+    },
+    /// A part of the test's trace, from a thread or a process that it started. Those may be killed at any time.
+    Traced {
+        test: TestId,
         trace: Box<Trace>,
     },
     /// An error that nothing caught while the test ran.

@@ -52,13 +52,19 @@ impl Transcript {
                 let unfailed = if skipped { Status::Void("the test was skipped".to_owned()) } else { Status::Passed };
                 let records = self.tests.entry(test).or_default();
                 records.result = Some(error.map_or(unfailed, Status::Failed));
-                (records.duration, records.trace) = (Duration::from_secs_f64(duration_ms.max(0.0) / 1000.0), *trace);
+                records.duration = Duration::from_secs_f64(duration_ms.max(0.0) / 1000.0);
+                let of_other_realms = std::mem::replace(&mut records.trace, *trace);
+                records.trace.extend(of_other_realms);
+                records.trace.moments.sort_by(|a, b| a.at_ms.total_cmp(&b.at_ms));
+            }
+            Event::Traced { test, trace } if !self.has_result(&test) => {
+                self.tests.entry(test).or_default().trace.extend(*trace)
             }
             Event::Unhandled { test, error } => _ = self.tests.entry(test).or_default().unhandled.get_or_insert(error),
             Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
             Event::Remote { address, .. } => _ = self.remote.get_or_insert(address),
             Event::SharesProcess => self.shares_process = true,
-            Event::Failure { .. } => {}
+            Event::Traced { .. } | Event::Failure { .. } => {}
             Event::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
         }
     }

@@ -1,20 +1,27 @@
 // Holds what the project reads from Date and, when the pace is prompt, from performance.now and hrtime.
 'use strict';
 const natives = require('../natives.js');
+const { proxyOf } = require('../patches.js');
+const { installDateHeader } = require('./date-header.js');
+const { installTemporal } = require('./temporal.js');
 
-/** @import { Call, Calls } from '../calls.js' */
+/** @import { Call } from '../calls.js' */
 /** @import { ClockRead, Plan } from '../protocol.js' */
 /** @import { Tools } from '../trial.js' */
-/** @import { Prompt } from './prompt.js' */
+/** @import { Pace } from './pace.js' */
 
 const MOST_RECORDED = 200;
 /** Pushing reads apart runs the clock ahead, which must stay within an ordinary hiccup. */
 const MOST_PUSHES_PER_SITE = 10;
 const MOST_PUSHED_MS = 50;
+/** About a microsecond, and a power of two so that sums stay exact. */
+const STOPWATCH_STEP_MS = 2 ** -10;
 
 class Clock {
   #plan;
   #calls;
+  #anchor;
+  #pace;
   #prompt;
   /** @type {number | undefined} what to add to the underlying time */
   #offset;
@@ -27,13 +34,15 @@ class Clock {
 
   /**
    * @param {Plan} plan
-   * @param {Calls} calls
-   * @param {Prompt | undefined} prompt
+   * @param {Tools} tools
+   * @param {Pace | undefined} pace
    */
-  constructor(plan, calls, prompt) {
+  constructor(plan, { calls, anchor }, pace) {
     this.#plan = plan;
     this.#calls = calls;
-    this.#prompt = prompt;
+    this.#anchor = anchor;
+    this.#pace = pace;
+    this.#prompt = pace?.prompt;
     const { setting, variation } = plan;
     this.instant = setting.clock === undefined ? undefined : Date.parse(setting.clock);
     const split = variation?.type === 'split' ? variation : undefined;
@@ -57,8 +66,14 @@ class Clock {
       this.reads.push({ call: call.id, gapMs: this.#last ? enteredAt - this.#last.at : null });
     }
     const value = this.#relate(this.#flow(isFirstInTarget), call);
+    this.#pace?.afterRead(call);
     this.#last = call.neighbour ? undefined : { value, at: natives.now() };
     return value + (this.splitSites.includes(call.site.id) ? this.splitMs : 0);
+  }
+
+  /** The time, for what is not one of the project's reads. Before the first of those, it is just short of the instant. */
+  peek() {
+    return this.#offset === undefined ? Number(this.instant) - 1 : this.#flow(false) + this.#pushedMs;
   }
 
   /**
@@ -68,10 +83,12 @@ class Clock {
   #flow(isFirstInTarget) {
     if (this.instant === undefined && !this.#prompt) return natives.dateNow();
     const time = this.#prompt?.now() ?? natives.now();
-    this.#offset ??= (this.instant ?? natives.dateNow()) - time;
-    if (isFirstInTarget && this.instant !== undefined) {
+    const proposed = (this.instant ?? natives.dateNow()) - time;
+    this.#offset ??= this.#prompt ? proposed : this.#anchor.settle(proposed);
+    // Other realms could not follow the jump.
+    if (isFirstInTarget && this.instant !== undefined && (this.#prompt || !this.#anchor.file)) {
       const sinceInstant = Math.floor(time + this.#offset - this.instant + 0.01);
-      this.#offset = this.instant + Math.ceil(sinceInstant / 1000) * 1000 - time;
+      this.#anchor.offset = this.#offset = this.instant + Math.ceil(sinceInstant / 1000) * 1000 - time;
     }
     // The hundredth makes up for rounding in the offset.
     return Math.floor(time + this.#offset + 0.01);
@@ -96,17 +113,19 @@ class Clock {
  * @param {typeof globalThis} realm
  * @param {Plan} plan
  * @param {Tools} tools
- * @param {Prompt | undefined} prompt
+ * @param {Pace | undefined} pace
  */
-function installClock(realm, plan, { calls, patches }, prompt) {
-  const clock = new Clock(plan, calls, prompt);
+function installClock(realm, plan, tools, pace) {
+  const { patches } = tools;
+  const clock = new Clock(plan, tools, pace);
+  if (clock.instant !== undefined) installDateHeader(patches, () => clock.peek());
   const RealDate = realm.Date;
   /** @param {string} what */
   const heldTime = (what) => {
     const time = patches.isActive ? clock.read(what) : undefined;
     return time === undefined ? [] : [time];
   };
-  const HeldDate = new Proxy(RealDate, {
+  const HeldDate = proxyOf(RealDate, {
     construct: (target, args, subclass) =>
       Reflect.construct(target, args.length > 0 ? args : heldTime('new Date'), subclass),
     apply: (target) => String(Reflect.construct(target, heldTime('Date'))),
@@ -116,15 +135,47 @@ function installClock(realm, plan, { calls, patches }, prompt) {
     patches.wrap(date, 'now', (proceed) => clock.read('Date.now') ?? proceed());
   patches.set(RealDate.prototype, 'constructor', HeldDate);
   patches.set(realm, 'Date', HeldDate);
+  if (tools.restoresDate) keepDate(realm, RealDate, HeldDate, patches);
+
+  const isHeld = Boolean(plan.setting.clock || plan.setting.reads || pace?.prompt);
+  /** @param {string} what */
+  const readIfHeld = (what) => {
+    const time = clock.read(what);
+    return isHeld ? time : undefined;
+  };
+  installTemporal(realm, patches, readIfHeld);
+  patches.wrap(require('node:crypto'), 'randomUUIDv7', (proceed) => {
+    const [uuid, time] = [proceed(), readIfHeld('uuidv7.timestamp')];
+    const digits = time?.toString(16).padStart(12, '0');
+    return digits ? `${digits.slice(0, 8)}-${digits.slice(8)}${uuid.slice(13)}` : uuid;
+  });
   return clock.reads;
+}
+
+/**
+ * Only where it is needed: the mocks of other runners need a plain property.
+ * @param {typeof globalThis} realm
+ * @param {DateConstructor} RealDate
+ * @param {DateConstructor} HeldDate
+ * @param {Tools['patches']} patches
+ */
+function keepDate(realm, RealDate, HeldDate, patches) {
+  let current = HeldDate;
+  Object.defineProperty(realm, 'Date', {
+    get: () => current,
+    set(date) {
+      current = date === RealDate && patches.isActive ? HeldDate : date;
+    },
+  });
 }
 
 /**
  * @param {typeof globalThis} realm
  * @param {Tools} tools
- * @param {Prompt | undefined} prompt
+ * @param {Pace} pace
  */
-function installStopwatches(realm, { calls, patches }, prompt) {
+function installStopwatches(realm, { calls, patches }, pace) {
+  const { prompt } = pace;
   /**
    * @template T
    * @param {any} object
@@ -134,12 +185,21 @@ function installStopwatches(realm, { calls, patches }, prompt) {
   function control(object, what, advance) {
     /** @type {{ real: T, time: number } | undefined} */
     let first;
+    let [last, extraMs] = [-Infinity, 0];
     patches.wrap(object, what.slice(what.lastIndexOf('.') + 1), (proceed, args) => {
-      if (!calls.observe('stopwatch', what) || !prompt) return proceed();
-      const time = prompt.now();
+      const call = calls.observe('stopwatch', what);
+      const value = call && prompt ? held(prompt.now(), proceed, args) : proceed();
+      if (call) pace.afterRead(call);
+      return value;
+    });
+    /** @type {(now: number, proceed: (args?: any[]) => T, args: any[]) => T} */
+    const held = (now, proceed, args) => {
+      // On a real machine everything takes some time, so no two reads are equal.
+      if (now + extraMs <= last) extraMs = last + STOPWATCH_STEP_MS - now;
+      const time = (last = now + extraMs);
       first ??= { real: proceed([]), time };
       return advance(first.real, time - first.time, args);
-    });
+    };
   }
 
   /** @type {(origin: number, ms: number) => number} */

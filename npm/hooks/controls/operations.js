@@ -1,24 +1,16 @@
-// Puts under the pace the async functions that end in one callback or promise: files, fetch, zlib, crypto and DNS.
+// Puts under the pace a function that ends in one callback or promise. The real function is always called at once.
 'use strict';
+const natives = require('../natives.js');
 
 /** @import { Call } from '../calls.js' */
 /** @import { Tools } from '../trial.js' */
 /** @import { Pace } from './pace.js' */
 
-const FILE_HANDLE_METHODS = [
-  'appendFile',
-  'datasync',
-  'read',
-  'readFile',
-  'stat',
-  'sync',
-  'truncate',
-  'write',
-  'writeFile',
-];
-const ASYNC_CRYPTO = ['randomBytes', 'randomInt', 'sign', 'verify'];
-/** The server may be in this process, and waiting for its own turn. */
-const NETWORK_PATIENCE_MS = 250;
+/**
+ * @typedef {(deliver: () => void) => void} Arrive told that the result is in, and how to hand it over
+ * @typedef {(work: () => any) => { result: any, start?: () => void }} Defer
+ *   runs `work` and, where it can, keeps its effect back until `start`
+ */
 
 /**
  * The names of a module's functions that have a `Sync` twin.
@@ -28,122 +20,124 @@ function asyncTwins(module) {
   return Object.keys(module).flatMap((key) => (key.endsWith('Sync') ? [key.slice(0, -'Sync'.length)] : []));
 }
 
-/**
- * Starts the real call when the pace says so: an unawaited write must land late, not only report late.
- * @param {Pace} pace
- * @param {Call} call
- * @param {(args: any[]) => unknown} proceed
- * @param {any[]} args ending in a callback
- */
-function startWithCallback(pace, call, proceed, args) {
-  const callback = args.at(-1);
-  /** @param {() => void} done */
-  const start = (done) =>
-    proceed(
-      args.with(-1, (/** @type {unknown[]} */ ...results) => {
-        done();
-        callback(...results);
-      }),
-    );
-  pace.operation(call, start, { onLateError: callback });
-}
+class Operations {
+  #tools;
+  #pace;
+  #defer;
 
-/**
- * @param {Pace} pace
- * @param {Call} call
- * @param {() => Promise<unknown>} proceed
- * @param {number} [patienceMs]
- */
-function startWithPromise(pace, call, proceed, patienceMs) {
-  return new Promise((resolve, reject) => {
-    /** @param {() => void} done */
-    const start = (done) => void Promise.resolve(proceed()).finally(done).then(resolve, reject);
-    pace.operation(call, start, { onLateError: reject, patienceMs });
-  });
-}
-
-/**
- * @param {typeof globalThis} realm
- * @param {Tools} tools
- * @param {Pace} pace
- */
-function installOperations(realm, { calls, patches }, pace) {
-  const crypto = require('node:crypto');
-  const dns = require('node:dns');
-  const fs = require('node:fs');
-  const zlib = require('node:zlib');
+  /**
+   * @param {Tools} tools
+   * @param {Pace} pace
+   * @param {Defer} [defer] without it, an operation starts on time and only reports late
+   */
+  constructor(tools, pace, defer = (work) => ({ result: work() })) {
+    this.#tools = tools;
+    this.#pace = pace;
+    this.#defer = defer;
+  }
 
   /**
    * @param {object} owner
    * @param {string} prefix
    * @param {string[]} keys
-   * @param {(call: Call, proceed: (args?: any[]) => any, args: any[]) => unknown} run
-   * @param {(args: any[]) => boolean} [isAsync]
    */
-  function control(owner, prefix, keys, run, isAsync = () => true) {
+  controlCallbacks(owner, prefix, keys) {
+    const { calls, patches } = this.#tools;
     for (const key of keys) {
       patches.wrap(owner, key, (proceed, args) => {
-        const call = isAsync(args) && calls.observe('operation', prefix + key);
-        return call ? run(call, proceed, args) : proceed();
+        const call = typeof args.at(-1) === 'function' && calls.observe('operation', prefix + key);
+        return call ? this.withCallback(call, proceed, args) : proceed();
       });
     }
   }
 
-  /** @param {any[]} args */
-  const hasCallback = (args) => typeof args.at(-1) === 'function';
-  /** @type {Parameters<typeof control>[3]} */
-  const startLate = (call, proceed) => startWithPromise(pace, call, proceed);
   /**
-   * A computation changes nothing outside, and copies its input at once. So it starts on time and only reports late.
-   * @type {Parameters<typeof control>[3]}
+   * @param {object} owner
+   * @param {string} prefix
+   * @param {string[]} keys
    */
-  const reportLate = (call, proceed, args) => {
-    /** @type {(results: unknown[]) => void} */
+  controlPromises(owner, prefix, keys) {
+    const { calls, patches } = this.#tools;
+    for (const key of keys) {
+      patches.wrap(owner, key, (proceed) => {
+        const call = calls.observe('operation', prefix + key);
+        return call ? this.withPromise(call, proceed) : proceed();
+      });
+    }
+  }
+
+  /**
+   * @param {Call} call
+   * @param {(args: any[]) => unknown} proceed
+   * @param {any[]} args ending in a callback
+   */
+  withCallback(call, proceed, args) {
+    return this.follow(call, (arrive) => {
+      /** @type {(this: unknown, ...results: unknown[]) => void} */
+      function callback(...results) {
+        arrive(() => Reflect.apply(args.at(-1), this, results));
+      }
+      return proceed(args.with(-1, callback));
+    });
+  }
+
+  /**
+   * @param {Call} call
+   * @param {() => Promise<unknown>} proceed
+   */
+  withPromise(call, proceed) {
+    return this.follow(call, (arrive) => {
+      const real = Promise.resolve(proceed());
+      return new Promise((resolve, reject) => {
+        real.then(
+          (value) => arrive(() => resolve(value)),
+          (error) => arrive(() => reject(error)),
+        );
+      });
+    });
+  }
+
+  /**
+   * @param {Call} call
+   * @param {(arrive: Arrive) => any} work
+   */
+  follow(call, work) {
+    let [isOver, holdsResult] = [false, false];
+    /** @type {(() => void) | undefined} */
     let finish;
-    const finished = new Promise((resolve) => (finish = resolve));
-    const returned = proceed(args.with(-1, (/** @type {unknown[]} */ ...results) => finish(results)));
-    const deliver = (/** @type {any[]} */ [callback]) =>
-      finished.then((results) => process.nextTick(callback, ...results));
-    startWithCallback(pace, call, deliver, args.slice(-1));
-    return returned;
-  };
-  /** @type {Parameters<typeof control>[3]} */
-  const resolveLate = (call, proceed) => {
-    const result = proceed();
-    result.catch(() => {});
-    return startWithPromise(pace, call, () => result);
-  };
-
-  control(
-    fs,
-    'fs.',
-    asyncTwins(fs),
-    (call, proceed, args) => startWithCallback(pace, call, proceed, args),
-    hasCallback,
-  );
-  control(
-    fs.promises,
-    'fs.promises.',
-    asyncTwins(fs).filter((key) => key !== 'glob'),
-    startLate,
-  );
-  control(zlib, 'zlib.', asyncTwins(zlib), reportLate, hasCallback);
-  control(crypto, 'crypto.', [...asyncTwins(crypto), ...ASYNC_CRYPTO], reportLate, hasCallback);
-  control(dns, 'dns.', ['lookup'], reportLate, hasCallback);
-  control(dns.promises, 'dns.promises.', ['lookup'], resolveLate);
-  const subtle = Object.getPrototypeOf(crypto.webcrypto.subtle);
-  control(subtle, 'crypto.subtle.', Object.keys(subtle), resolveLate);
-  control(realm, '', ['fetch'], (call, proceed) => startWithPromise(pace, call, proceed, NETWORK_PATIENCE_MS));
-
-  // FileHandle's class is not exported.
-  let hasSeenHandle = false;
-  patches.wrap(fs.promises, 'open', async (proceed) => {
-    const handle = await proceed();
-    if (!hasSeenHandle && patches.isActive)
-      control(Object.getPrototypeOf(handle), 'fileHandle.', FILE_HANDLE_METHODS, startLate);
-    hasSeenHandle = true;
-    return handle;
-  });
+    /** @type {(() => void) | undefined} */
+    let waiting;
+    /** @type {Arrive} */
+    const arrive = (deliver) => {
+      if (holdsResult) return void (waiting = deliver);
+      isOver = true;
+      finish?.();
+      deliver();
+    };
+    const { result, start } = this.#defer(() => work(arrive));
+    if (isOver) {
+      start?.();
+      return result;
+    }
+    let hasTurn = false;
+    const end = this.#pace.operation(call, () => {
+      [hasTurn, holdsResult] = [true, false];
+      start?.();
+      if (waiting) arrive(waiting);
+    });
+    finish = () => {
+      end();
+      start?.();
+    };
+    // A result that needs no turn of the loop, such as a refusal, is never late.
+    if (!hasTurn && !start) afterMicrotasks(() => (holdsResult = !hasTurn && !isOver));
+    return result;
+  }
 }
 
-module.exports = { NETWORK_PATIENCE_MS, installOperations, startWithCallback };
+/** @param {() => void} action */
+function afterMicrotasks(action) {
+  void Promise.resolve().then(() => natives.nextTick(action));
+}
+
+module.exports = { Operations, asyncTwins };

@@ -5,144 +5,230 @@ const natives = require('../natives.js');
 const { Prompt } = require('./prompt.js');
 
 /** @import { Call, Calls } from '../calls.js' */
-/** @import { Leak, Plan, TestId, Timer, Trace } from '../protocol.js' */
+/** @import { Delay, DelayKind, Leak, Plan, TestId, Timer, Trace } from '../protocol.js' */
+/** @import { FollowedTimer } from './followed-timer.js' */
 
 const MOST_RECORDED = 500;
 const PATIENCE_MS = 1000;
+/** The server may be in this process, and waiting for its own turn. */
+const NETWORK_PATIENCE_MS = 250;
+/** Waiting for the collector to do it is slow. */
+const DESTROYED_BY_HAND = { requireManualDestroy: true };
+
+/**
+ * @param {Plan['setting']['pace']} pace
+ * @returns {{ isPrompt: boolean, delays: Delay[] }}
+ */
+function delaysOf(pace) {
+  if (pace?.mode === 'schedule') return { isPrompt: pace.prompt, delays: pace.delays };
+  if (pace?.mode === 'late' || pace?.mode === 'stall')
+    return { isPrompt: false, delays: [{ ...pace, kind: pace.mode }] };
+  return { isPrompt: pace?.mode === 'prompt' || pace?.mode === 'early', delays: [] };
+}
 
 class Pace {
-  #pace;
+  /** @type {Map<string, number>} by kind and call */
+  #delays;
+  #neighboursLateMs;
   #calls;
   /** @type {Timer[]} */
   #timers = [];
-  /** @type {Set<string>} */
-  #operations = new Set();
-  /** @type {Set<Call>} */
-  #pending = new Set();
+  /** @type {Map<Call, FollowedTimer | undefined>} the neighbours' only */
+  #pending = new Map();
   /** @type {Set<TestId>} */
   #unsettled = new Set();
   /** @type {Map<TestId, Call>} */
   #leaks = new Map();
   /** @type {Set<() => void>} */
   #held = new Set();
+  timerCount = 0;
 
   /**
    * @param {Plan} plan
    * @param {Calls} calls
    */
-  constructor({ setting: { pace }, variation }, calls) {
-    this.#pace = pace;
+  constructor({ setting: { pace } }, calls) {
+    const { isPrompt, delays } = delaysOf(pace);
     this.#calls = calls;
-    const isPrompt = pace?.mode === 'prompt' || pace?.mode === 'early' || variation?.type === 'rest-prompt';
+    this.#delays = new Map(delays.map(({ kind, call, ms }) => [`${kind} ${call}`, ms]));
+    this.#neighboursLateMs = pace?.mode === 'late-neighbours' ? pace.ms : 0;
+    /** Whether the pace may name a timer, so that each needs its exact id. */
+    this.awaitsTimer = delays.some(({ kind }) => kind !== 'late' && kind !== 'split');
     this.prompt = isPrompt ? new Prompt(pace?.mode === 'early' ? 1 : 0) : undefined;
   }
 
   /**
-   * Follows a real timer, whose callback must call `due`.
+   * Whether a timer could be recorded or changed. Most of a crowd need not be followed at all.
    * @param {Call} call
-   * @param {number} ms
-   * @param {boolean} repeats
    */
-  timer(call, ms, repeats) {
-    const { prompt } = this;
-    const record = { call: call.id, ms, fired: false };
-    if (!call.neighbour && this.#timers.length < MOST_RECORDED) this.#timers.push(record);
-    this.#pending.add(call);
-    let slot = prompt?.reserve(ms);
-    const clear = () => {
-      this.#pending.delete(call);
-      if (slot) prompt?.cancel(slot);
-    };
-    const restart = () => {
-      clear();
-      this.#pending.add(call);
-      slot = prompt?.reserve(ms);
-    };
-    /** @param {() => void} callback */
-    const fire = (callback) => {
-      const pace = this.#pace;
-      if (pace?.mode === 'stall' && pace.call === call.id && !record.fired) natives.block(pace.ms);
-      record.fired = true;
-      this.#settle(call);
-      if (repeats) restart();
-      callback();
-    };
-    /** @param {() => void} callback */
-    const due = (callback) => {
-      const bound = () => fire(callback);
-      if (slot) prompt?.ripen(slot, AsyncResource.bind(bound));
-      else bound();
-    };
-    return { due, clear, restart };
+  wantsTimer(call) {
+    return Boolean(this.prompt || call.neighbour) || this.awaitsTimer || this.#timers.length < MOST_RECORDED;
   }
 
   /**
-   * Runs `start` now or later. It throws only when it was run now.
-   * @param {Call} call
-   * @param {(done: () => void) => void} start
-   * @param {{ onLateError?: (error: unknown) => void, patienceMs?: number }} [options]
+   * Follows a real timer, which must call `due` in place of its callback.
+   * @param {FollowedTimer} timer
+   * @param {number} ms
    */
-  operation(call, start, { onLateError, patienceMs = PATIENCE_MS } = {}) {
-    if (!call.neighbour && this.#operations.size < MOST_RECORDED) this.#operations.add(call.id);
-    this.#pending.add(call);
-    let isNow = true;
-    const attempt = (done = () => {}) => {
-      const settle = () => {
-        this.#settle(call);
-        done();
-      };
-      try {
-        start(settle);
-      } catch (error) {
-        // Delaying a call that is refused at once would only make its error asynchronous.
-        this.#operations.delete(call.id);
-        settle();
-        if (isNow || !onLateError) throw error;
-        onLateError(error);
-      }
-    };
-    const delayMs = this.#delayOf(call);
-    const inContext = delayMs > 0 || this.prompt ? AsyncResource.bind(attempt) : attempt;
-    const begin = () => (this.prompt ? this.prompt.enqueue(inContext, patienceMs) : inContext());
-    if (delayMs > 0) this.#hold(begin, delayMs);
-    else begin();
-    isNow = false;
+  timer(timer, ms) {
+    const { call } = timer;
+    timer.ms = ms;
+    if (!call.neighbour && this.#timers.length < MOST_RECORDED) {
+      timer.record = { call: call.id, ms, fired: false };
+      this.#timers.push(timer.record);
+    }
+    this.#calls.moments.begin(call);
+    this.timerCount += 1;
+    this.restart(timer);
+    this.#pause(this.delayOf('pause', call));
+    const turnMs = this.delayOf('slow-turn', call);
+    if (turnMs > 0) void Promise.resolve().then(() => this.#pause(turnMs));
   }
 
-  /** @param {Call} call */
-  #delayOf(call) {
-    const pace = this.#pace;
-    if (pace?.mode === 'late') return pace.call === call.id ? pace.ms : 0;
-    return pace?.mode === 'late-neighbours' && call.neighbour ? pace.ms : 0;
+  /** @param {FollowedTimer} timer */
+  restart(timer) {
+    if (timer.slot) this.prompt?.cancel(timer.slot);
+    if (timer.call.neighbour && timer.kind !== 'watchdog') this.#pending.set(timer.call, timer);
+    timer.slot = this.prompt?.reserve(timer.ms, timer);
+  }
+
+  /** @param {FollowedTimer} timer */
+  clear(timer) {
+    if (timer.call.neighbour) this.#pending.delete(timer.call);
+    if (timer.slot) this.prompt?.cancel(timer.slot);
+  }
+
+  /**
+   * The timer's real time has come. Runs it now or later.
+   * @param {FollowedTimer} timer
+   */
+  due(timer) {
+    if (!timer.slot) return this.#fire(timer);
+    timer.context ??= new AsyncResource('Timer', DESTROYED_BY_HAND);
+    this.prompt?.ripen(timer.slot, this.#fireInContext);
+  }
+
+  /** @param {FollowedTimer} timer */
+  #fireInContext = (timer) => {
+    const { context } = timer;
+    timer.context = undefined;
+    context?.runInAsyncScope(this.#fire, this, timer);
+    context?.emitDestroy();
+  };
+
+  /** @param {FollowedTimer} timer */
+  #fire(timer) {
+    if (!timer.hasFired) this.#pause(this.delayOf('stall', timer.call));
+    timer.hasFired = true;
+    if (timer.record) timer.record.fired = true;
+    this.#settle(timer.call);
+    if (timer.kind === 'repeating') this.restart(timer);
+    timer.run();
+  }
+
+  /**
+   * @param {DelayKind} kind
+   * @param {Call} call
+   */
+  delayOf(kind, call) {
+    return this.#delays.size > 0 ? (this.#delays.get(`${kind} ${call.id}`) ?? 0) : 0;
+  }
+
+  /** @param {number} ms */
+  #pause(ms) {
+    if (ms === 0) return;
+    natives.block(ms);
+    this.prompt?.advance(ms);
+  }
+
+  /** @param {Call} call of a clock */
+  afterRead(call) {
+    this.#calls.moments.begin(call);
+    this.#pause(this.delayOf('pause', call));
+  }
+
+  /**
+   * Something has come in from outside. Delivers it now or later, but in its lane's order.
+   * @param {Call} call
+   * @param {import('./lane.js').Lane} lane
+   * @param {() => void} deliver
+   * @param {DelayKind} [kind]
+   */
+  arrival(call, lane, deliver, kind = 'late') {
+    const ms = this.delayOf(kind, call);
+    this.#calls.moments.begin(call);
+    if (ms > 0) this.#hold(lane.hold(), ms);
+    lane.pass(() => {
+      this.#calls.moments.end(call);
+      deliver();
+    });
+  }
+
+  /**
+   * Runs `start` now or later. An operation that ends before its turn is never started.
+   * @param {Call} call
+   * @param {(end: () => void) => void} start
+   * @param {number} [patienceMs] how long a prompt machine waits for its end
+   * @returns {() => void} the same `end`, to call when the operation is over
+   */
+  operation(call, start, patienceMs = PATIENCE_MS) {
+    this.#calls.moments.begin(call);
+    if (call.neighbour) this.#pending.set(call, undefined);
+    let isOver = false;
+    /** @type {(() => void) | undefined} gives up the delay, or the turn */
+    let leave;
+    const end = () => {
+      if (isOver) return;
+      isOver = true;
+      this.#settle(call);
+      leave?.();
+    };
+    const takeTurn = (done = () => {}) => {
+      leave = done;
+      if (isOver) done();
+      else start(end);
+    };
+    const delayMs = call.neighbour ? this.#neighboursLateMs : this.delayOf('late', call);
+    const inContext = delayMs > 0 || this.prompt ? AsyncResource.bind(takeTurn) : takeTurn;
+    const begin = () => (this.prompt ? this.prompt.enqueue(inContext, patienceMs) : inContext());
+    if (delayMs > 0) leave = this.#hold(begin, delayMs);
+    else begin();
+    return end;
   }
 
   /**
    * @param {() => void} begin
    * @param {number} ms
+   * @returns {() => void} cancels it
    */
   #hold(begin, ms) {
     const slot = this.prompt?.reserve(ms);
-    const letGo = () => {
+    const cancel = () => {
       natives.clearTimeout(timer);
-      if (this.#held.delete(letGo)) begin();
+      if (slot) this.prompt?.cancel(slot);
+      return this.#held.delete(letGo);
     };
+    const letGo = () => void (cancel() && begin());
     const timer = natives.setTimeout(() => (slot ? this.prompt?.ripen(slot, letGo) : letGo()), ms);
     this.#held.add(letGo);
+    return cancel;
   }
 
   /** @param {Call} call */
   #settle(call) {
-    const wasPending = this.#pending.delete(call);
-    if (wasPending && call.neighbour && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
+    this.#calls.moments.end(call);
+    if (call.neighbour && this.#pending.delete(call) && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
   }
 
   /** @param {TestId} test */
   onEnd(test) {
-    if ([...this.#pending].some((call) => call.neighbour === test)) this.#unsettled.add(test);
+    const isPending = [...this.#pending].some(([call, timer]) => call.neighbour === test && !timer?.isGone);
+    if (isPending) this.#unsettled.add(test);
   }
 
   release() {
-    this.#pace = undefined;
+    this.#delays.clear();
+    this.#neighboursLateMs = 0;
     this.prompt?.release();
     for (const letGo of this.#held) letGo();
   }
@@ -151,8 +237,8 @@ class Pace {
   trace() {
     /** @type {Leak[]} */
     const leaks = [...this.#leaks].map(([test, call]) => ({ test, site: this.#calls.describe(call.site, true) }));
-    return { timers: this.#timers, operations: [...this.#operations], unsettled: [...this.#unsettled], leaks };
+    return { timers: this.#timers, unsettled: [...this.#unsettled], leaks };
   }
 }
 
-module.exports = { Pace };
+module.exports = { NETWORK_PATIENCE_MS, Pace, delaysOf };

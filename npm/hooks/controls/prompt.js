@@ -2,12 +2,19 @@
 // fire in due order, and time moves only with timers. No timer fires sooner than it really would.
 'use strict';
 const natives = require('../natives.js');
+const { Agenda } = require('./agenda.js');
 
 /** So that a loop that waits for the clock ends. */
 const READS_PER_MS = 1000;
+/** With more timers than this, those that tie fire back to back, as in Node. Turning the loop for each is slow. */
+const CROWD = 100;
 
 /**
- * @typedef {{ due: number, fire: (() => void) | undefined }} Slot a timer; `fire` is set once its real time has come
+ * @typedef {object} Slot a timer
+ * @property {number} due
+ * @property {((owner: any) => void) | undefined} fire set once its real time has come
+ * @property {{ isGone: boolean } | undefined} owner
+ * @property {boolean} isOver
  * @typedef {{ start: (done: () => void) => void, patienceMs: number }} Job
  */
 
@@ -16,10 +23,13 @@ class Prompt {
   #reads = 0;
   #earlyMs;
   #hasFired = false;
-  /** @type {Set<Slot>} in the order set, which breaks ties */
-  #slots = new Set();
+  /** @type {Agenda<Slot>} slots that are over stay until they come first */
+  #agenda = new Agenda();
+  #reserved = 0;
+  #ripe = 0;
   /** @type {Job[]} */
   #queue = [];
+  #isPolling = false;
   #isBusy = false;
   #isStepping = false;
   #isReleased = false;
@@ -34,27 +44,41 @@ class Prompt {
     return this.#time - (this.#hasFired ? this.#earlyMs : 0);
   }
 
+  /** @param {number} ms for which the thread was paused */
+  advance(ms) {
+    this.#time += ms;
+  }
+
   /**
    * @param {number} ms
+   * @param {Slot['owner']} [owner] given to `fire`. It may go without a call to `cancel`
    * @returns {Slot}
    */
-  reserve(ms) {
-    const slot = { due: this.#time + ms, fire: undefined };
-    this.#slots.add(slot);
+  reserve(ms, owner) {
+    const slot = { due: this.#time + ms, fire: undefined, owner, isOver: false };
+    this.#reserved += 1;
+    if (!this.#isReleased) this.#agenda.add(slot);
     return slot;
   }
 
   /** @param {Slot} slot */
   cancel(slot) {
-    this.#slots.delete(slot);
-    this.#wake();
+    if (slot.isOver) return;
+    slot.isOver = true;
+    slot.owner = undefined;
+    this.#reserved -= 1;
+    if (slot.fire) this.#ripe -= 1;
+    if (this.#ripe > 0) this.#wake();
   }
 
   /**
    * @param {Slot} slot
-   * @param {() => void} fire
+   * @param {NonNullable<Slot['fire']>} fire
    */
   ripen(slot, fire) {
+    if (slot.isOver) return;
+    if (!slot.fire) this.#ripe += 1;
+    if (!slot.fire && this.#isReleased) this.#agenda.add(slot);
     slot.fire = fire;
     this.#wake();
   }
@@ -102,17 +126,48 @@ class Prompt {
     if (this.#isBusy && !this.#isReleased) return;
     const job = this.#queue.shift();
     if (job) return this.#start(job);
-    const slots = [...this.#slots].filter((slot) => slot.fire || !this.#isReleased);
-    const next = slots.reduce((first, slot) => (slot.due < first.due ? slot : first), slots[0]);
+    const next = this.#first();
     if (next?.fire) {
-      this.#time = Math.max(this.#time, next.due);
-      this.#hasFired = true;
-      this.cancel(next);
-      next.fire();
-    } else if (slots.some((slot) => slot.fire)) {
+      const isCrowded = this.#reserved > CROWD;
+      this.#wake();
+      this.#fire(next);
+      if (isCrowded) this.#fireTies(next.due);
+    } else if (this.#ripe > 0 && !this.#isPolling) {
       // The timer that is due first may be one that does not keep the process alive.
-      natives.setTimeout(() => this.#wake(), 1);
+      this.#isPolling = true;
+      natives.setTimeout(() => {
+        this.#isPolling = false;
+        this.#wake();
+      }, 1);
     }
+  }
+
+  /** @param {number} due */
+  #fireTies(due) {
+    while (natives.runTicks()) {
+      const next = this.#isBusy || this.#queue.length > 0 ? undefined : this.#first();
+      if (!next?.fire || next.due !== due) return;
+      this.#fire(next);
+    }
+  }
+
+  /** Once released, a timer no longer waits for one whose time has not come. */
+  #first() {
+    for (let slot = this.#agenda.first; slot; slot = this.#agenda.first) {
+      if (slot.owner?.isGone) this.cancel(slot);
+      if (!slot.isOver && (slot.fire || !this.#isReleased)) return slot;
+      this.#agenda.dropFirst();
+    }
+    return undefined;
+  }
+
+  /** @param {Slot} slot */
+  #fire(slot) {
+    this.#time = Math.max(this.#time, slot.due);
+    this.#hasFired = true;
+    const { fire, owner } = slot;
+    this.cancel(slot);
+    fire?.(owner);
   }
 }
 

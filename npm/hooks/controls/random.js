@@ -3,7 +3,7 @@
 const { Generator } = require('./generator.js');
 
 /** @import { Call } from '../calls.js' */
-/** @typedef {'math' | 'crypto'} Family */
+/** @typedef {'math' | 'crypto' | 'uuid7'} Family */
 /** @typedef {(generator: Generator) => any} Draw */
 
 /** Each file and each test draws from its own streams, so that its values do not depend on what ran before. */
@@ -42,6 +42,7 @@ function install(realm, { setting: { seed }, probe, variation }, { calls, patche
   const split = variation?.type === 'split' ? variation : undefined;
   const streams = new Streams();
   let fileScope = '';
+  patches.keepSources(realm);
 
   /**
    * Both seeds of a split advance, so that the other sites get the values that they had.
@@ -66,14 +67,19 @@ function install(realm, { setting: { seed }, probe, variation }, { calls, patche
    */
   function control(object, what, drawOf, merge = (_real, drawn) => drawn) {
     const [owner, key] = what.split('.');
+    const family = owner === 'Math' ? 'math' : key === 'randomUUIDv7' ? 'uuid7' : 'crypto';
     patches.wrap(object, key, (proceed, args) => {
       const call = calls.observe('random', what);
       if (!call || seed === undefined) return proceed();
-      const callback = owner === 'crypto' && key !== 'randomUUID' ? args.at(-1) : undefined;
+      const callback = owner === 'crypto' && !key.startsWith('randomUUID') ? args.at(-1) : undefined;
+      /** @type {unknown} */
+      let drawn;
+      // With no bytes to fill, Node calls back before it returns.
+      const draw = () => (drawn ??= drawFor(seed, call, family, drawOf(args)));
       /** @type {(error: unknown, real: unknown) => void} */
-      const deliver = (error, real) => callback(error, error ? real : merge(real, drawn, args));
+      const deliver = (error, real) => callback(error, error ? real : merge(real, draw(), args));
       const real = typeof callback === 'function' ? proceed(args.with(-1, deliver)) : proceed();
-      const drawn = drawFor(seed, call, owner === 'Math' ? 'math' : 'crypto', drawOf(args));
+      draw();
       return real === undefined ? real : merge(real, drawn, args);
     });
   }
@@ -104,6 +110,13 @@ function install(realm, { setting: { seed }, probe, variation }, { calls, patche
     (real, drawn) => overwrite(real, drawn, [real]),
   );
   for (const object of [crypto, webCrypto]) control(object, 'crypto.randomUUID', () => (generator) => generator.uuid());
+  // Its own stream leaves the other draws of a seed as they were. The time and the version stay.
+  control(
+    crypto,
+    'crypto.randomUUIDv7',
+    () => (generator) => generator.uuid(),
+    (real, drawn) => real.slice(0, 15) + drawn.slice(15),
+  );
 
   return {
     onFile: (file) => (streams.scope = fileScope = `file|${file}`),

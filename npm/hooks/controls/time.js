@@ -1,9 +1,15 @@
 // Installs the controls of time that the plan needs. They share one pace, which the clock follows when it is prompt.
 'use strict';
+const { installChildren } = require('./children.js');
 const { installClock, installStopwatches } = require('./clock.js');
-const { installOperations } = require('./operations.js');
+const { installComputations } = require('./computations.js');
+const { installFetch } = require('./fetch.js');
+const { installFiles } = require('./files.js');
+const { installImmediates } = require('./immediates.js');
 const { Pace } = require('./pace.js');
-const { installStreams } = require('./streams.js');
+const { installSocketTimeouts } = require('./socket-timeouts.js');
+const { installSockets } = require('./sockets.js');
+const { installThreads } = require('./threads.js');
 const { installTimers } = require('./timers.js');
 
 /** @type {import('../trial.js').Install} */
@@ -11,12 +17,19 @@ function install(realm, plan, tools) {
   const { setting, probe } = plan;
   const pace = probe || setting.pace ? new Pace(plan, tools.calls) : undefined;
   if (!pace && !setting.clock && !setting.reads) return undefined;
-  const clockReads = installClock(realm, plan, tools, pace?.prompt);
+  tools.patches.keepSources(realm);
+  const clockReads = installClock(realm, plan, tools, pace);
   if (!pace) return { trace: () => ({ clockReads }) };
-  installStopwatches(realm, tools, pace.prompt);
+  installStopwatches(realm, tools, pace);
   installTimers(realm, tools, pace);
-  installOperations(realm, tools, pace);
-  installStreams(tools, pace);
+  installFiles(tools, pace);
+  installComputations(tools, pace);
+  installFetch(realm, tools, pace);
+  installSockets(tools, pace);
+  installSocketTimeouts(tools, pace);
+  installChildren(tools, pace);
+  installThreads(tools, pace);
+  installImmediates(realm, tools);
   return {
     onEnd: (test) => pace.onEnd(test),
     release: () => pace.release(),

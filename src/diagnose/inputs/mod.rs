@@ -13,7 +13,7 @@ mod zone;
 use crate::diagnose::{Budget, Evidence, Input};
 
 pub use order::Neighbours;
-pub use race::Race;
+pub use race::{Race, is_own_timeout, outlasting};
 pub use ties::Ties;
 
 /// The pairs that one input may waste before the others get their turn.
@@ -21,12 +21,16 @@ const MOST_MISSES: u32 = 3;
 
 /// In the order of their turns: those that find the most for the fewest runs go first.
 pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
-    vec![
+    let mut inputs: Vec<Box<dyn Input>> = vec![
         Box::new(draws::Draws::new(evidence, budget)),
         Box::new(Ties::default()),
         Box::new(Race::new(budget)),
         Box::new(Neighbours::shuffled(budget)),
         Box::new(zone::Zone::default()),
         Box::new(load::Load),
-    ]
+    ];
+    if Race::goes_first(evidence, budget) {
+        inputs[..3].rotate_left(1);
+    }
+    inputs
 }

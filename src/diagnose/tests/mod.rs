@@ -3,4 +3,5 @@
 mod abstentions;
 mod causes;
 mod model;
+mod schedules;
 mod simulation;

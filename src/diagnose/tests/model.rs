@@ -8,8 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::diagnose::{Outcome, Status, Subject, Trial, Trials, Variation, diagnose};
 use crate::model::{
-    CallSite, ClockRead, Diagnosis, Error, Mode, Neighbour, Order, Pace, Position, Result, Runner, Setting, Site,
-    Source, Target, TestId, Thrown, Timer, Trace,
+    CallId, CallSite, ClockRead, DelayKind, Diagnosis, Error, Mode, Moment, Neighbour, Order, Pace, Position, Result,
+    Runner, Setting, Site, Source, Target, TestId, Thrown, Timer, Trace,
 };
 
 pub const SEEDS: std::ops::Range<u64> = 0..25;
@@ -44,13 +44,18 @@ impl Run<'_> {
         self.before.iter().any(|known| known == name)
     }
 
-    pub fn is_late(&self, wanted: &str) -> bool {
-        matches!(&self.trial.setting.pace, Some(Pace::Late { call, .. }) if call.as_str() == wanted)
+    /// How long `call` is delayed in this way.
+    pub fn delay(&self, kind: DelayKind, call: &str) -> u32 {
+        let delays = self.trial.setting.delays();
+        delays.iter().find(|delay| delay.kind == kind && delay.call.as_str() == call).map_or(0, |delay| delay.ms)
+    }
+
+    pub fn is_late(&self, call: &str) -> bool {
+        self.delay(DelayKind::Late, call) > 0
     }
 
     pub fn is_prompt(&self) -> bool {
-        matches!(self.trial.setting.pace, Some(Pace::Prompt | Pace::Early))
-            || matches!(self.trial.variation, Some(Variation::RestPrompt))
+        self.trial.setting.pace.as_ref().is_some_and(Pace::is_prompt)
     }
 }
 
@@ -123,16 +128,19 @@ impl Model {
     /// Each site is called once.
     pub fn touching(mut self, source: Source, sites: &[&str]) -> Self {
         for &site in sites {
-            let call = format!("{site}.1").as_str().into();
+            let call: CallId = format!("{site}.1").as_str().into();
             self.trace.sites.push(CallSite {
                 id: site.into(),
                 source,
                 what: site.into(),
-                position: None,
+                position: Some(Position { file: "a.js".into(), line: 10 + self.trace.sites.len() as u32 }),
                 library: None,
             });
+            for is_end in [false, true] {
+                let at_ms = self.trace.moments.len() as f64;
+                self.trace.moments.push(Moment { call: call.clone(), is_end, at_ms, caller: None });
+            }
             match source {
-                Source::Operation => self.trace.operations.push(call),
                 Source::Timer => self.trace.timers.push(Timer { call, ms: 10, fired: true }),
                 Source::Clock => self.trace.clock_reads.push(ClockRead { call, gap_ms: None }),
                 _ => {}

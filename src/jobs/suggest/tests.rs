@@ -24,6 +24,7 @@ fn listen() -> (TcpListener, String) {
 /// Asks a server that sends `response` as it is. Also returns the request's first line.
 fn ask_stub(response: String) -> (Result<SuggestedCause, String>, String) {
     let (listener, url) = listen();
+    let address = listener.local_addr().unwrap();
     let server = std::thread::spawn(move || {
         let mut stream = BufReader::new(listener.accept().unwrap().0);
         let head: Vec<_> = stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
@@ -32,7 +33,10 @@ fn ask_stub(response: String) -> (Result<SuggestedCause, String>, String) {
         let _ = stream.get_mut().write_all(response.as_bytes());
         head[0].clone()
     });
-    (ask(&samples::environment(), url, Duration::from_secs(60)), server.join().unwrap())
+    let answer = ask(&samples::environment(), url, Duration::from_secs(60));
+    // Had no request come, the server would wait forever.
+    let _ = std::net::TcpStream::connect(address);
+    (answer, server.join().unwrap())
 }
 
 fn http(status: &str, body: &str) -> String {

@@ -1,6 +1,6 @@
 //! A setting, to and from the flags of `flakerad replay`. Stored commands hold these flags, so none may change.
 
-use super::{Order, Pace, Reads, Setting};
+use super::{Delay, DelayKind, Order, Pace, Reads, Setting};
 use crate::model::{CallId, TestId};
 
 const LONGEST_DELAY_MS: i64 = 60_000;
@@ -25,21 +25,30 @@ pub struct Flags {
     #[arg(long, value_parser = zone)]
     zone: Option<String>,
     /// Run async operations one at a time, and make timers wait for them
-    #[arg(long, group = "pace")]
+    #[arg(long, conflicts_with = "pace")]
     prompt: bool,
     /// Like --prompt, but the clock shows timers firing 1 ms early
     #[arg(long, group = "pace")]
     early_timers: bool,
-    /// Start this async operation late
-    #[arg(long, value_name = "CALL", group = "pace")]
-    late: Option<CallId>,
-    /// Stall the event loop as this timer falls due
-    #[arg(long, value_name = "CALL", group = "pace")]
-    stall: Option<CallId>,
+    /// Make this async operation late. Like the next four, it may repeat, and may end in =MS
+    #[arg(long, value_name = "CALL", conflicts_with = "pace")]
+    late: Vec<String>,
+    /// Deliver this chunk in two halves
+    #[arg(long, value_name = "CALL", conflicts_with = "pace")]
+    split: Vec<String>,
+    /// Pause the thread as this timer falls due
+    #[arg(long, value_name = "CALL", conflicts_with = "pace")]
+    stall: Vec<String>,
+    /// Pause the thread once the code that sets this timer has run
+    #[arg(long, value_name = "CALL", conflicts_with = "pace")]
+    slow_turn: Vec<String>,
+    /// Pause the thread straight after this clock read, or this timer is set
+    #[arg(long, value_name = "CALL", conflicts_with = "pace")]
+    pause: Vec<String>,
     /// Start the async operations of earlier tests late
     #[arg(long, group = "pace")]
     late_neighbours: bool,
-    /// How late, or how long a stall
+    /// How late, or how long a pause
     #[arg(long, value_name = "MS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=LONGEST_DELAY_MS))]
     delay_ms: u32,
     /// Run this many times slower (Unix)
@@ -70,22 +79,39 @@ impl Flags {
             clock: self.clock,
             reads: same_ms.or(self.next_ms.then_some(Reads::NextMs)),
             zone: self.zone.clone(),
-            pace: self.pace(),
+            pace: self.pace()?,
             order: self.order(file)?,
         })
     }
 
-    fn pace(&self) -> Option<Pace> {
-        let ms = self.delay_ms;
+    fn pace(&self) -> Result<Option<Pace>, String> {
+        use DelayKind::*;
+        let lists = [
+            (Late, &self.late),
+            (Split, &self.split),
+            (Stall, &self.stall),
+            (SlowTurn, &self.slow_turn),
+            (Pause, &self.pause),
+        ];
+        let delays = lists.into_iter().flat_map(|(kind, calls)| calls.iter().map(move |text| self.delay(kind, text)));
         let paces = [
-            self.prompt.then_some(Pace::Prompt),
+            Pace::of(self.prompt, delays.collect::<Result<_, _>>()?),
             self.early_timers.then_some(Pace::Early),
-            self.late.clone().map(|call| Pace::Late { call, ms }),
-            self.stall.clone().map(|call| Pace::Stall { call, ms }),
-            self.late_neighbours.then_some(Pace::LateNeighbours { ms }),
+            self.late_neighbours.then_some(Pace::LateNeighbours { ms: self.delay_ms }),
             self.slowdown.map(|factor| Pace::Slowdown { factor }),
         ];
-        paces.into_iter().flatten().next()
+        Ok(paces.into_iter().flatten().next())
+    }
+
+    fn delay(&self, kind: DelayKind, text: &str) -> Result<Delay, String> {
+        // A file's name may hold `=`, but a call's id goes on after it.
+        let Some((call, ms)) = text.rsplit_once('=').filter(|(_, rest)| !rest.contains('#')) else {
+            return Ok(Delay { kind, call: text.into(), ms: self.delay_ms });
+        };
+        let ms = ms.parse().ok().filter(|ms| (1..=LONGEST_DELAY_MS).contains(&i64::from(*ms)));
+        let ms =
+            ms.ok_or_else(|| format!("{text} must end in a number of milliseconds from 1 to {LONGEST_DELAY_MS}"))?;
+        Ok(Delay { kind, call: call.into(), ms })
     }
 
     fn order(&self, file: &str) -> Result<Order, String> {
@@ -103,6 +129,18 @@ impl Flags {
     }
 }
 
+impl DelayKind {
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Late => "--late",
+            Self::Split => "--split",
+            Self::Stall => "--stall",
+            Self::SlowTurn => "--slow-turn",
+            Self::Pause => "--pause",
+        }
+    }
+}
+
 impl Setting {
     /// `file` is the target's.
     pub fn flags(&self, file: &str) -> Vec<String> {
@@ -117,14 +155,18 @@ impl Setting {
             None => {}
         }
         match &self.pace {
-            Some(Pace::Prompt) => add(&["--prompt"]),
             Some(Pace::Early) => add(&["--early-timers"]),
-            Some(Pace::Late { call, ms }) => add(&["--late", call.as_str(), "--delay-ms", &ms.to_string()]),
-            Some(Pace::Stall { call, ms }) => add(&["--stall", call.as_str(), "--delay-ms", &ms.to_string()]),
             Some(Pace::LateNeighbours { ms }) => add(&["--late-neighbours", "--delay-ms", &ms.to_string()]),
             Some(Pace::Slowdown { factor }) => add(&["--slowdown", &factor.to_string()]),
-            None => {}
+            Some(pace) if pace.is_prompt() => add(&["--prompt"]),
+            _ => {}
         }
+        let delays = self.delays();
+        for Delay { kind, call, ms } in &delays {
+            let own_ms = if *ms == delays[0].ms { String::new() } else { format!("={ms}") };
+            add(&[kind.flag(), &format!("{}{own_ms}", call.as_str())]);
+        }
+        delays.first().inspect(|first| add(&["--delay-ms", &first.ms.to_string()]));
         let is_plain = |test: &TestId| test.file == file && test.occurrence == 0;
         match &self.order {
             Order::Alone => {}
@@ -165,12 +207,22 @@ mod tests {
     }
 
     fn settings() -> impl Strategy<Value = Setting> {
-        let call = || "[a-z.]{1,8}@[a-z /]{1,8}#[1-9]\\.[1-9]".prop_map(|text| CallId::from(&*text));
+        let call = || "[a-z.]{1,8}@[a-z /=]{1,8}#[1-9]\\.[1-9]".prop_map(|text| CallId::from(&*text));
         let reads = prop_oneof![
             Just(Reads::NextMs),
             prop::collection::vec(call(), 1..3).prop_map(|calls| Reads::SameMs { calls })
         ];
+        let kind = prop::sample::select(vec![
+            DelayKind::Late,
+            DelayKind::Split,
+            DelayKind::Stall,
+            DelayKind::SlowTurn,
+            DelayKind::Pause,
+        ]);
+        let delay = (kind, call(), 1..=3u32).prop_map(|(kind, call, ms)| Delay { kind, call, ms });
         let pace = prop_oneof![
+            (any::<bool>(), prop::collection::vec(delay, 1..5))
+                .prop_map(|(prompt, delays)| Pace::of(prompt, delays).unwrap()),
             Just(Pace::Prompt),
             Just(Pace::Early),
             (call(), 1..=250u32).prop_map(|(call, ms)| Pace::Late { call, ms }),
@@ -202,7 +254,15 @@ mod tests {
 
     #[test]
     fn contradictory_or_malformed_flags_are_refused() {
-        for line in ["--prompt --slowdown 4", "--in-order --after a", "--after-in b.js name x", "--clock tomorrow"] {
+        for line in [
+            "--prompt --slowdown 4",
+            "--in-order --after a",
+            "--after-in b.js name x",
+            "--clock tomorrow",
+            "--late a#1.1=0",
+            "--pause a#1.1=soon",
+            "--late a#1.1 --early-timers",
+        ] {
             assert!(parse(line.split(' ').map(str::to_owned).collect()).is_err(), "{line}");
         }
     }

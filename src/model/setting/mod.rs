@@ -1,12 +1,14 @@
 //! The inputs that one run of a test is held to.
 
 mod flags;
+mod schedule;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::{CallId, Neighbour};
 
 pub use flags::Flags;
+pub use schedule::{Delay, DelayKind};
 
 /// The inputs that a run is held to. A missing one is left as it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +36,10 @@ impl Setting {
     /// Nothing held but the order.
     pub fn in_order(order: Order) -> Self {
         Self { order, ..Self::default() }
+    }
+
+    pub fn delays(&self) -> Vec<Delay> {
+        self.pace.as_ref().map(Pace::delays).unwrap_or_default()
     }
 }
 
@@ -72,6 +78,8 @@ pub enum Pace {
         call: CallId,
         ms: u32,
     },
+    /// Any number of calls get a delay each, on this machine or, with `prompt`, on one where nothing else is late.
+    Schedule { prompt: bool, delays: Vec<Delay> },
     /// The async operations that earlier tests start, but do not wait for, start late.
     LateNeighbours { ms: u32 },
     /// The process gets one part in `factor` of the time.

@@ -1,5 +1,7 @@
 //! What a failing test threw, and how it compares with another run's or with the text of a log.
 
+use std::fmt;
+
 use regex::regex;
 use serde::Deserialize;
 
@@ -21,6 +23,12 @@ pub struct Position {
     pub line: u32,
 }
 
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}:{}", self.file, self.line)
+    }
+}
+
 /// Equal for two runs that failed the same way.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
@@ -36,9 +44,12 @@ impl Thrown {
         Self { name: name.to_owned(), message, position: None }
     }
 
+    /// The runner's or the test's own. The engine's errors, and quoted words, only name something of that name.
     pub fn is_timeout(&self) -> bool {
         let timeout = regex!("(?i)timed? ?out");
-        timeout.is_match(&self.name) || (!self.is_assertion() && timeout.is_match(first_line(&self.message)))
+        let is_engines = matches!(&*self.name, "TypeError" | "ReferenceError" | "RangeError" | "SyntaxError");
+        let unquoted = regex!(r#"'[^']*'|"[^"]*"|`[^`]*`"#).replace_all(first_line(&self.message), "");
+        timeout.is_match(&self.name) || (!self.is_assertion() && !is_engines && timeout.is_match(&unquoted))
     }
 
     fn is_assertion(&self) -> bool {
@@ -135,5 +146,7 @@ mod tests {
         assert!(thrown("Error", "Exceeded timeout of 5000 ms for a test.", 1).is_timeout());
         assert!(thrown("TimeoutError", "The operation was aborted", 1).is_timeout());
         assert!(!thrown("AssertionError", "expected timeout to be 5", 1).is_timeout());
+        assert!(!thrown("TypeError", "limits.timeout is not a function", 1).is_timeout());
+        assert!(!thrown("Error", "no setting 'timeout'", 1).is_timeout());
     }
 }

@@ -13,6 +13,11 @@ const BORDER_COLUMNS: usize = 4;
 
 pub fn render(diagnosis: &Diagnosis, viewport: Viewport) -> String {
     let mut blocks = vec![heading(diagnosis, viewport), bars(diagnosis, viewport), verdict_box(diagnosis, viewport)];
+    blocks.extend(words::timeline(diagnosis).into_iter().map(|(heading, events)| {
+        let lines =
+            events.iter().zip(1..).flat_map(|(event, n)| labelled(&format!("  {n}. "), event, viewport.columns));
+        std::iter::once(viewport.style().bold().apply_to(heading).to_string()).chain(lines).collect()
+    }));
     blocks.extend(diagnosis.sites.iter().map(|site| code_frame(site, viewport)));
     let note = |note: &String| labelled("Note: ", &printable(note), viewport.columns);
     blocks.push(diagnosis.notes.iter().flat_map(note).collect());
@@ -91,6 +96,11 @@ mod tests {
     #[test]
     fn a_latent_finding_in_fast_mode_says_both() {
         insta::assert_snapshot!(render(&samples::polluter(), PLAIN));
+    }
+
+    #[test]
+    fn a_race_has_its_timeline() {
+        insta::assert_snapshot!(render(&samples::race(), PLAIN));
     }
 
     #[test]

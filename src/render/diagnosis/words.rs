@@ -1,8 +1,8 @@
 //! A diagnosis in words, the same in a terminal, a job summary and a page.
 
 use crate::model::{
-    Diagnosis, Failure, Kind, Mode, Neighbour, Site, SuggestedCause, Suggestion, Tally, Target, TestId, Verdict, count,
-    one_line, printable, shell, shorten,
+    Diagnosis, Failure, Kind, Mode, Neighbour, Site, SuggestedCause, Suggestion, Tally, Target, TestId, TimelineEvent,
+    Verdict, count, one_line, printable, shell, shorten,
 };
 
 const FAILURE_LINES: usize = 6;
@@ -144,6 +144,16 @@ pub fn frame(site: &Site) -> Vec<(bool, String)> {
         (is_site, line.trim_end().to_owned())
     });
     numbered.collect()
+}
+
+/// For each half of a race, its heading and its events in order.
+pub fn timeline(diagnosis: &Diagnosis) -> Vec<(&'static str, Vec<String>)> {
+    let event = |TimelineEvent { what, at }: &TimelineEvent| {
+        one_line(&at.as_ref().map_or_else(|| what.clone(), |at| format!("{what} ({at})")))
+    };
+    let halves =
+        diagnosis.timeline.iter().flat_map(|it| [("When it fails", &it.failing), ("When it passes", &it.passing)]);
+    halves.map(|(heading, events)| (heading, events.iter().map(event).collect())).collect()
 }
 
 /// Such as `test/cart.test.js:12`.

@@ -22,6 +22,14 @@ pub fn render(diagnosis: &Diagnosis) -> Markup {
             h3 { "Witness pair" }
             div.witness { (half("Fails", &witness.failing)) (half("Passes", &witness.passing)) }
         }
+        @if diagnosis.timeline.is_some() {
+            h3 { "Timeline" }
+            div.witness {
+                @for (heading, events) in words::timeline(diagnosis) {
+                    div { p { strong { (heading) } } ol { @for event in events { li { (event) } } } }
+                }
+            }
+        }
         @for site in &diagnosis.sites { (code_frame(site)) }
         @if let Some(command) = words::replay(diagnosis) {
             h3 { "Replay the failure" }

@@ -57,7 +57,7 @@ function follower(channel, plan, realm) {
   /** @param {Task} task */
   function load(task) {
     if (!file) {
-      trial.install(realm);
+      trial.install(realm, { restoresDate: true });
       if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
       delete process.env[OWN_ERROR_RULE];
     }

@@ -98,7 +98,12 @@ impl Input for Neighbours {
                 "Move what that test sets up into beforeEach, or into this test, so that it passes alone.".into(),
             ),
         };
-        Some(Explanation { kind, culprits: [tests_of(&pair.failing), tests_of(&pair.passing)].concat(), advice })
+        Some(Explanation {
+            kind,
+            culprits: [tests_of(&pair.failing), tests_of(&pair.passing)].concat(),
+            timeline: None,
+            advice,
+        })
     }
 }
 

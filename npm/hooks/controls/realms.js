@@ -1,0 +1,106 @@
+// Hands the plan on to the threads and Node processes that the test starts. `realm.js` receives it there.
+'use strict';
+const path = require('node:path');
+const threads = require('node:worker_threads');
+const natives = require('../natives.js');
+const { projectCaller } = require('../stack.js');
+const { delaysOf } = require('./pace.js');
+
+/** @import { Plan, RealmBrief } from '../protocol.js' */
+
+const KEY = 'FLAKERAD_REALM';
+const PRELOAD = path.join(__dirname, '..', 'realm.js');
+const NODE_OPTION = `--require ${JSON.stringify(PRELOAD)}`;
+/** Any other program would see our variables, and could print them. */
+const STARTS_NODE = /(^|[\s/\\"'])((node|nodejs|tsx|ts-node)(\.exe)?|\S+\.[cm]?js)($|[\s"'])/;
+const SHELL = /(^|[/\\])(sh|bash|zsh|cmd\.exe)$/i;
+
+/**
+ * Takes the brief that this realm was started with, and leaves no sign of it.
+ * @returns {RealmBrief | undefined}
+ */
+function takeBrief() {
+  const { env, execArgv } = process;
+  const json = threads.isMainThread ? env[KEY] : threads.getEnvironmentData(KEY);
+  if (!json) return undefined;
+  if (threads.isMainThread) {
+    delete env[KEY];
+    if (env.NODE_OPTIONS === NODE_OPTION) delete env.NODE_OPTIONS;
+    else env.NODE_OPTIONS = env.NODE_OPTIONS?.replace(`${NODE_OPTION} `, '');
+  } else {
+    threads.setEnvironmentData(KEY, /** @type {any} */ (undefined));
+    execArgv.splice(0, 2);
+  }
+  return JSON.parse(String(json));
+}
+
+/**
+ * Only the test's own realm can be prompt: it cannot see what the others wait for. Nor can they follow its clock then.
+ * @param {Plan} plan
+ * @returns {Plan | undefined} nothing, if it would hold nothing
+ */
+function planForOthers(plan) {
+  const { seed, clock, pace } = plan.setting;
+  const { isPrompt, delays } = delaysOf(pace);
+  /** @type {Plan['setting']} */
+  const setting = { seed, clock: isPrompt ? undefined : clock, order: { mode: 'alone' } };
+  if (isPrompt || delays.length > 0) setting.pace = { mode: 'schedule', prompt: false, delays };
+  return plan.probe || seed !== undefined || setting.clock || setting.pace
+    ? { ...plan, files: [], setting }
+    : undefined;
+}
+
+/** @type {import('../trial.js').Install} */
+function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, realmName = '' }) {
+  const plan = planForOthers(ownPlan);
+  if (!plan || plan.task !== 'run') return undefined;
+  const counts = { thread: 0, child: 0 };
+
+  /** @param {'thread' | 'child'} kind */
+  function nextBrief(kind) {
+    const file = anchor.share(`${brief.signal}anchor-${natives.now()}`);
+    /** @type {RealmBrief} */
+    const next = {
+      name: `${realmName}${kind}${++counts[kind]}/`,
+      brief,
+      plan: /** @type {Plan} */ (plan),
+      anchor: file,
+    };
+    return JSON.stringify(next);
+  }
+
+  patches.wrapClass(threads, 'Worker', (construct, [script, options = {}]) => {
+    const given = options?.execArgv ?? process.execArgv;
+    if (calls.neighbour || !projectCaller(false) || !options || !Array.isArray(given)) return construct();
+    threads.setEnvironmentData(KEY, nextBrief('thread'));
+    try {
+      return construct([script, { ...options, execArgv: ['--require', PRELOAD, ...given] }]);
+    } catch (error) {
+      // A thread inherits the options of its process, but cannot be given some of them.
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== 'ERR_WORKER_INVALID_EXEC_ARGV') throw error;
+      threads.setEnvironmentData(KEY, /** @type {any} */ (undefined));
+      return construct();
+    } finally {
+      threads.setEnvironmentData(KEY, /** @type {any} */ (undefined));
+    }
+  });
+
+  /** @type {import('../patches.js').Interceptor} */
+  const spawner = (proceed, [options]) => {
+    const { file, args = [], envPairs = [] } = options ?? {};
+    const command = SHELL.test(file) ? args.join(' ') : file;
+    const isNode = file === process.execPath || STARTS_NODE.test(command);
+    // Under the permission model, Node could not read the hooks.
+    if (!isNode || /-permission\b/.test([...args, ...envPairs].join(' ')) || calls.neighbour || !projectCaller(true))
+      return proceed();
+    const given = envPairs.find((/** @type {string} */ pair) => pair.startsWith('NODE_OPTIONS='));
+    const nodeOptions = given?.replace('=', () => `=${NODE_OPTION} `) ?? `NODE_OPTIONS=${NODE_OPTION}`;
+    const others = envPairs.filter((/** @type {string} */ pair) => pair !== given);
+    return proceed([{ ...options, envPairs: [...others, nodeOptions, `${KEY}=${nextBrief('child')}`] }]);
+  };
+  patches.wrap(require('node:child_process').ChildProcess.prototype, 'spawn', spawner);
+  patches.wrap(/** @type {any} */ (process).binding('spawn_sync'), 'spawn', spawner);
+  return undefined;
+}
+
+module.exports = { install, takeBrief };

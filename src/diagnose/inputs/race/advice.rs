@@ -1,0 +1,104 @@
+//! Which line of a race to change, and how.
+
+use super::timeline::{Swap, delays, swap};
+use crate::diagnose::{Evidence, Pair};
+use crate::model::{CallSite, Delay, DelayKind, Pace, Source, Thrown, is_listed};
+
+/// The timers and clock reads of these packages are how they work, and nothing that a user can change.
+const UI_PACKAGES: &str = "@testing-library/* scheduler react react-dom preact";
+
+fn is_of_ui(site: &CallSite) -> bool {
+    site.library.as_deref().is_some_and(|library| is_listed(UI_PACKAGES, library))
+}
+
+fn is_missing_element(failure: &Thrown) -> bool {
+    failure.name == "TestingLibraryElementError" && failure.message.starts_with("Unable to find")
+}
+
+fn delayed_sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
+    delays(pair).iter().filter_map(|delay| evidence.facts().site_making(&delay.call)).collect()
+}
+
+/// The project's own timer that fired too soon, or that a passing run cleared.
+fn hasty_timer(swap: Option<&Swap>, evidence: &Evidence) -> Option<CallSite> {
+    evidence.facts().site_making(&swap?.early).filter(|site| site.source == Source::Timer && !is_of_ui(site))
+}
+
+/// The line to change comes first.
+pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
+    let mut sites = delayed_sites(pair, evidence);
+    if pair.failing.pace == Some(Pace::Early) {
+        return evidence.facts().sites_of(Source::Timer).into_iter().take(1).collect();
+    }
+    sites.retain(|site| !is_of_ui(site) && site.position.is_some());
+    sites.extend(hasty_timer(swap(pair, evidence).as_ref(), evidence));
+    if let Some(failure) = evidence.last_failure().filter(|failure| sites.is_empty() || is_missing_element(failure)) {
+        let (what, position) = ("The check that comes too soon".to_owned(), failure.position.clone());
+        sites.insert(0, CallSite { id: String::new(), source: Source::Failure, what, position, library: None });
+    }
+    let mut seen = std::collections::HashSet::new();
+    sites.retain(|site| seen.insert(site.position.as_ref().map(ToString::to_string)));
+    sites
+}
+
+/// Pauses after reads of the clock make no two events swap places. They only make the work take longer.
+pub fn bounds_a_duration(pair: &Pair, evidence: &Evidence) -> bool {
+    let sites = delayed_sites(pair, evidence);
+    !sites.is_empty() && sites.iter().all(|it| matches!(it.source, Source::Clock | Source::Stopwatch) && !is_of_ui(it))
+}
+
+pub fn for_a_duration(evidence: &Evidence) -> String {
+    format!(
+        "A thread can pause between any two lines, so a tight bound on a duration fails. Assert on the work done, or stop \
+         the clock with {}.",
+        evidence.idioms().fake_clock
+    )
+}
+
+pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
+    let (poll, fake_clock) = (evidence.idioms().poll, evidence.idioms().fake_clock);
+    let (delayed, swap) = (delayed_sites(pair, evidence), swap(pair, evidence));
+    let (Some(site), Some(Delay { kind, .. })) = (delayed.first(), delays(pair).first().cloned()) else {
+        return "Node may fire a timer 1 ms early by the clock. Allow for that in the comparison.".to_owned();
+    };
+    let checks_too_soon = sites.first().is_some_and(|site| site.source == Source::Failure);
+    let is_debounce =
+        swap.as_ref().is_some_and(|swap| swap.late.is_none()) && hasty_timer(swap.as_ref(), evidence).is_some();
+    let in_place_of_a_sleep = format!("In place of a sleep, poll with {poll}.");
+    match kind {
+        _ if evidence.last_failure().is_some_and(is_missing_element) => {
+            "The element is not there yet. Wait for it: await screen.findBy… in place of getBy….".to_owned()
+        }
+        _ if is_debounce => format!(
+            "A timer that is meant to be cleared in time fires on a slow machine. Drive it with {fake_clock}, or assert \
+             only on the last result."
+        ),
+        _ if checks_too_soon && is_of_ui(site) => {
+            "What the test waited for can come before what it then checks: an effect \
+            may run after its render is visible. Wait for the thing itself, with await waitFor(() => …)."
+                .to_owned()
+        }
+        DelayKind::Split => {
+            "A stream may deliver its data in any number of chunks. Collect it before you compare.".to_owned()
+        }
+        DelayKind::Late
+            if site.id.starts_with("thread") || site.id.starts_with("child") || site.what.contains("orker") =>
+        {
+            format!(
+                "Another thread or process is still at work. Wait for its last event, or poll for the whole result with {poll}."
+            )
+        }
+        DelayKind::Late if is_listed("socket.* fetch", &site.what) => {
+            format!(
+                "Await that reply before the test goes on or ends. Replies can come in any order. {in_place_of_a_sleep}"
+            )
+        }
+        DelayKind::Late => format!(
+            "Await that call, or the event that it leads to, and do not assume the order in which parallel calls finish. \
+             {in_place_of_a_sleep}"
+        ),
+        _ => format!(
+            "Real timers run late on a busy machine. Wait for the event itself, drive them with {fake_clock}, or poll with {poll}."
+        ),
+    }
+}

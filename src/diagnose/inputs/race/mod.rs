@@ -1,0 +1,205 @@
+//! The schedule: many delays at once, narrowed to the few that change the outcome.
+
+mod advice;
+mod points;
+mod schedules;
+mod stretch;
+mod timeline;
+mod tries;
+
+use std::collections::VecDeque;
+
+use fastrand::Rng;
+
+use super::MOST_MISSES;
+use crate::diagnose::{Blame, Budget, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Status};
+use crate::model::{CallSite, ConditionName, Delay, DelayKind, Kind, Pace, Setting, Source};
+use schedules::Schedule;
+use tries::{Chooser, Try};
+
+pub use stretch::{is_own_timeout, outlasting};
+
+const ACTIVITY: &str = "trying races";
+/// Past this many schedules that seemed to matter and did not, the outcome is something else's to decide.
+const MOST_FALSE_LEADS: u32 = 6;
+
+/// What was proposed last.
+enum Stage {
+    Nothing,
+    Prompt,
+    Try(Try),
+    Other,
+    Pause,
+}
+
+pub struct Race {
+    budget: Budget,
+    /// It only checks whether a race explains what looks like order.
+    is_rival: bool,
+    stage: Stage,
+    prompt: Setting,
+    queue: VecDeque<Try>,
+    /// Of this turn: the tries that it may still make, its false leads, and the pairs tried before it.
+    left: u32,
+    leads: u32,
+    pairs_before: u32,
+    is_last_turn: bool,
+}
+
+impl Input for Race {
+    fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal {
+        match std::mem::replace(&mut self.stage, Stage::Other) {
+            Stage::Nothing if !can_race(evidence) => {
+                return Proposal::none("no races: it sets no timer and starts no operation");
+            }
+            Stage::Nothing => {
+                // Run first: it may reach calls that a failing probe never made.
+                (self.stage, self.prompt) = (Stage::Prompt, Setting { pace: Some(Pace::Prompt), ..evidence.base(rng) });
+                return Proposal::more(ACTIVITY, [Experiment::run(&self.prompt)]);
+            }
+            Stage::Prompt => {
+                self.begin_turn(self.chooser(evidence).first_tries(), self.budget.candidates * 3 / 2, evidence);
+                return Proposal::more(ACTIVITY, self.chooser(evidence).early_timers());
+            }
+            Stage::Pause => {
+                let most =
+                    if evidence.natural().knows_a_failure() { self.budget.draws } else { self.budget.candidates };
+                let untried = Vec::from(std::mem::take(&mut self.queue));
+                self.begin_turn(
+                    untried.into_iter().chain(self.chooser(evidence).further_tries(rng)).collect(),
+                    most,
+                    evidence,
+                );
+            }
+            Stage::Try(tried) => {
+                if let Some(experiment) = self.follow_up(tried, evidence) {
+                    return Proposal::more(ACTIVITY, [experiment]);
+                }
+            }
+            Stage::Other => {}
+        }
+        let is_misled = self.leads >= MOST_FALSE_LEADS || evidence.pairs_tried() - self.pairs_before >= MOST_MISSES;
+        if self.left > 0
+            && !is_misled
+            && let Some(next) = self.queue.pop_front()
+        {
+            self.left -= 1;
+            let experiment = Experiment::run(&with(&self.prompt, next.is_prompt, next.schedule.delays.clone()));
+            self.stage = Stage::Try(next);
+            return Proposal::more(ACTIVITY, [experiment]);
+        }
+        if is_misled {
+            return Proposal::none("no more races: the outcome keeps changing by itself");
+        }
+        if !self.is_last_turn && !self.is_rival {
+            (self.stage, self.is_last_turn) = (Stage::Pause, true);
+            return Proposal {
+                next: Next::AfterTheOthers,
+                ..Proposal::none("no schedule so far has changed the outcome")
+            };
+        }
+        let is_cut_short = !self.queue.is_empty() && !self.is_rival;
+        let note = is_cut_short.then(|| "It has more timers and operations than could all be delayed.".to_owned());
+        Proposal::last("no schedule changed the outcome", note.map(Experiment::Note))
+    }
+
+    fn describe(&self, half: &Setting, _: &Pair, evidence: &Evidence) -> String {
+        let delays = Vec::from_iter(half.delays().iter().map(|delay| describe(delay, evidence)));
+        match &half.pace {
+            Some(Pace::Early) => "with a timer firing 1 ms early by the clock".to_owned(),
+            Some(Pace::Prompt) => "with everything on time".to_owned(),
+            Some(_) => format!("with {}", delays.join(" and ")),
+            None => "with nothing delayed".to_owned(),
+        }
+    }
+
+    fn blame(&self, pair: &Pair, evidence: &Evidence) -> Blame {
+        Blame::These(advice::sites(pair, evidence))
+    }
+
+    fn explain(&self, pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> Option<Explanation> {
+        if advice::bounds_a_duration(pair, evidence) {
+            return Explanation::of(Kind::Load, advice::for_a_duration(evidence));
+        }
+        let explanation = Explanation::of(Kind::Race, advice::advice(pair, sites, evidence))?;
+        Some(Explanation { timeline: timeline::timeline(pair, evidence), ..explanation })
+    }
+}
+
+impl Race {
+    pub fn new(budget: Budget) -> Self {
+        let (prompt, queue, left, leads, pairs_before, is_last_turn) = Default::default();
+        Self { budget, is_rival: false, stage: Stage::Nothing, prompt, queue, left, leads, pairs_before, is_last_turn }
+    }
+
+    pub fn as_rival(budget: Budget) -> Self {
+        Self { is_rival: true, ..Self::new(budget) }
+    }
+
+    /// The screen points at a race when the frozen clock cures the test and a fixed seed does not decide it. With no
+    /// failure to go by and too little time for everything, races are the likeliest cause.
+    pub fn goes_first(evidence: &Evidence, budget: Budget) -> bool {
+        if ![Source::Timer, Source::Operation].into_iter().any(|source| evidence.facts().touches(source)) {
+            return false;
+        }
+        if !evidence.natural().has_failed() {
+            return budget.is_short_of(evidence.subject.mode);
+        }
+        let seeded = evidence.seen_under(ConditionName::FixedSeed);
+        let seed_decides =
+            evidence.facts().touches(Source::Random) && seeded.len() > 2 && seeded.iter().all(|it| *it == seeded[0]);
+        !seed_decides && !evidence.seen_under(ConditionName::FrozenClock).contains(&Seen::Failed)
+    }
+
+    fn chooser<'a>(&'a self, evidence: &'a Evidence) -> Chooser<'a> {
+        Chooser { evidence, prompt: &self.prompt, budget: self.budget, is_rival: self.is_rival }
+    }
+
+    fn begin_turn(&mut self, tries: Vec<Try>, most: u32, evidence: &Evidence) {
+        (self.queue, self.left, self.leads, self.pairs_before) = (tries.into(), most, 0, evidence.pairs_tried());
+    }
+
+    fn follow_up(&mut self, tried: Try, evidence: &Evidence) -> Option<Experiment> {
+        let Try { schedule: Schedule { mut delays, most }, is_prompt, wanted, other } = tried;
+        let entry = evidence.entries().last()?;
+        if entry.seen == wanted {
+            self.leads += 1;
+            let base = self.prompt.clone();
+            return Some(
+                Experiment::narrow(delays, move |few| with(&base, is_prompt, few), wanted, other).to_at_most(most),
+            );
+        }
+        if entry.seen == Seen::Other && delays.len() > 1 && matches!(entry.outcome.status, Status::Failed(_)) {
+            // Together they made it time out, or one made it fail in another way, which hides the rest.
+            for delays in [delays.split_off(delays.len() / 2), delays] {
+                self.queue.push_back(Try {
+                    schedule: Schedule { delays, most },
+                    is_prompt,
+                    wanted,
+                    other: other.clone(),
+                });
+            }
+        }
+        None
+    }
+}
+
+fn can_race(evidence: &Evidence) -> bool {
+    let touches = |source| evidence.facts().touches(source);
+    let is_timed = (touches(Source::Clock) || touches(Source::Stopwatch)) && evidence.natural().knows_a_failure();
+    touches(Source::Operation) || touches(Source::Timer) || is_timed
+}
+
+fn with(base: &Setting, is_prompt: bool, delays: Vec<Delay>) -> Setting {
+    Setting { pace: Pace::of(is_prompt, delays), ..base.clone() }
+}
+
+fn describe(Delay { kind, call, ms }: &Delay, evidence: &Evidence) -> String {
+    let what = evidence.facts().site_making(call).map_or_else(|| "one call".to_owned(), |site| site.label());
+    match kind {
+        DelayKind::Late => format!("{what} {ms} ms late"),
+        DelayKind::Split => format!("{what} arriving in two parts"),
+        DelayKind::Stall => format!("the event loop stalled {ms} ms as {what} fell due"),
+        DelayKind::SlowTurn | DelayKind::Pause => format!("a pause of {ms} ms after {what}"),
+    }
+}
