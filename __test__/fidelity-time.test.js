@@ -27,6 +27,19 @@ test('a cleared timer stays cleared, whoever cleared it', async () => {
   });
 });
 
+test('a prompt timer waits for immediates, but not for an endless chain of them', async () => {
+  const turnsBeforeTimer = async () => {
+    let [turns, hasFired] = [0, false];
+    setTimeout(() => (hasFired = true), 1);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    for (; ; turns++) {
+      if (hasFired) return turns;
+      await new Promise((done) => setImmediate(done));
+    }
+  };
+  assert.ok((await resultUnder(PROMPT, turnsBeforeTimer)) > 20);
+});
+
 test("AbortSignal.timeout does not follow the test's mock timers, and keeps its id", async (t) => {
   const { result, trace } = await runUnder({ probe: true }, () => {
     t.mock.timers.enable({ apis: ['setTimeout'] });

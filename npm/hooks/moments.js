@@ -8,6 +8,8 @@ const natives = require('./natives.js');
 
 /** Of each source. */
 const MOST_CALLS = 500;
+/** Of one site that reads a clock: a renderer's profiler would crowd out the rest. */
+const MOST_READS = 100;
 /** Of one interval. */
 const MOST_ENDS = 20;
 
@@ -34,6 +36,7 @@ class Moments {
   begin(call) {
     const { source } = call.site;
     if (call.neighbour || !this.hasRoomFor(source)) return;
+    if ((source === 'clock' || source === 'stopwatch') && call.count > MOST_READS) return;
     this.#counts.set(source, (this.#counts.get(source) ?? 0) + 1);
     this.#ends.set(call, 0);
     this.#add(call, false);

@@ -18,6 +18,8 @@ pub struct Budget {
     pub a_side: u32,
     /// Seeds and instants to try.
     pub draws: u32,
+    /// Schedules to try in one turn.
+    pub schedules: u32,
     /// Values to try of an input that has a list of them.
     pub candidates: u32,
     /// Baseline runs behind `broken` or `not-reproduced`.
@@ -27,11 +29,18 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(mode: Mode, reruns: Option<u32>) -> Self {
-        let (usual, draws, candidates, baseline) =
-            if mode == Mode::Default { (8, 120, 30, 45) } else { (4, 40, 10, 20) };
+        let (usual, draws, schedules, candidates, baseline) =
+            if mode == Mode::Default { (8, 120, 45, 30, 45) } else { (4, 40, 15, 10, 20) };
         let screen = reruns.unwrap_or(usual);
-        let budget =
-            Self { screen, a_side: screen.max(FEWEST_A_SIDE), draws, candidates, baseline, most_executions: None };
+        let budget = Self {
+            screen,
+            a_side: screen.max(FEWEST_A_SIDE),
+            draws,
+            schedules,
+            candidates,
+            baseline,
+            most_executions: None,
+        };
         match mode {
             // Two runs a condition leave four for the search.
             Mode::Safe => {
@@ -47,10 +56,16 @@ impl Budget {
             screen: self.screen.min(runs / 24).max(1),
             a_side: self.a_side.min(runs / 6).max(FEWEST_A_SIDE),
             draws: self.draws.min(runs / 3).max(4),
+            schedules: self.schedules.min(runs / 3).max(4),
             candidates: self.candidates.min(runs / 10).max(2),
             baseline: self.baseline.min(runs / 4).max(8),
             ..self
         }
+    }
+
+    /// With the search and the confirmation of `other`, where those are larger.
+    pub fn with_search_of(self, other: Self) -> Self {
+        if other.draws > self.draws { Self { screen: self.screen, baseline: self.baseline, ..other } } else { self }
     }
 
     /// With a confirmation that fits in `runs`, if one can.

@@ -34,7 +34,7 @@ pub struct Driver<'a, 'b> {
 impl Driver<'_, '_> {
     /// Gives each input its turn, until one has a cause or none has more to propose.
     pub fn search(&mut self, inputs: Vec<Box<dyn Input>>) -> Attempt<Option<Finding>> {
-        let mut waiting = VecDeque::from(inputs);
+        let (mut waiting, mut is_out_of_time) = (VecDeque::from(inputs), false);
         while let Some(mut input) = waiting.pop_front() {
             let mut rng = self.lab.rng().fork();
             loop {
@@ -42,8 +42,14 @@ impl Driver<'_, '_> {
                 if experiments.is_empty() && next != Next::AtOnce {
                     debug!(?next, "{activity}");
                 }
-                if let Some(finding) = self.carry_out(experiments, &*input, Purpose::Search(activity))? {
-                    return Ok(Some(finding));
+                match self.carry_out(experiments, &*input, Purpose::Search(activity)) {
+                    Ok(None) => {}
+                    // Another input's runs may be quick enough to fit.
+                    Err(Stop::OutOfTime) if self.suspect.is_none() => {
+                        is_out_of_time = true;
+                        break;
+                    }
+                    result => return result,
                 }
                 if next != Next::AtOnce {
                     waiting.extend((next == Next::AfterTheOthers).then_some(input));
@@ -51,7 +57,7 @@ impl Driver<'_, '_> {
                 }
             }
         }
-        Ok(None)
+        if is_out_of_time { Err(Stop::OutOfTime) } else { Ok(None) }
     }
 
     fn carry_out(&mut self, all: Vec<Experiment>, input: &dyn Input, purpose: Purpose) -> Attempt<Option<Finding>> {
@@ -85,7 +91,7 @@ impl Driver<'_, '_> {
     }
 
     fn prove(&mut self, pair: Pair, input: &dyn Input, purpose: Purpose) -> Attempt<Option<Finding>> {
-        self.lab.fit_proof();
+        self.lab.fit_proof(&pair);
         if self.lab.evidence().pairs_tried() >= self.lab.budget().pairs() {
             return Err(Stop::OutOfPairs);
         }
@@ -107,7 +113,7 @@ impl Driver<'_, '_> {
     fn rehearse(&mut self, Pair { failing, passing }: &Pair, purpose: Purpose) -> Attempt<bool> {
         let lab = &mut *self.lab;
         let is_scarce = lab.evidence().pairs_tried() > 0 || lab.budget().pairs() < PLENTY_OF_PAIRS;
-        if !is_scarce || lab.afford(2 * REHEARSALS, purpose).is_err() {
+        if !is_scarce || lab.afford(2 * REHEARSALS, &failing.order, purpose).is_err() {
             return Ok(true);
         }
         Ok(lab.holds(failing, Seen::Failed, REHEARSALS, purpose)?

@@ -5,9 +5,10 @@ use std::time::Duration;
 use fastrand::Rng;
 use tracing::debug;
 
+use super::costs::Costs;
 use super::evidence::Entry;
-use super::{Budget, Evidence, Lesson, Seen, Subject, Trial, Trials};
-use crate::model::{ConditionName, Error, OnProgress, Progress, Setting, shell};
+use super::{Budget, Evidence, Lesson, Pair, Seen, Subject, Trial, Trials};
+use crate::model::{ConditionName, Error, OnProgress, Order, Progress, Setting, shell};
 
 /// The replay command starts cold, which takes as long as a few warm runs.
 const SPARE_RUNS: u32 = 3;
@@ -44,8 +45,7 @@ pub struct Lab<'a> {
     evidence: Evidence<'a>,
     budget: Budget,
     rng: Rng,
-    /// Time per run, weighted to the latest.
-    run_cost: Duration,
+    costs: Costs,
     /// Every run gets a fresh process.
     is_cold: bool,
     notes: Vec<String>,
@@ -57,7 +57,8 @@ impl<'a> Lab<'a> {
         let mut budget = Budget::new(subject.mode, subject.reruns);
         budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
         let (evidence, rng) = (Evidence::new(subject), Rng::with_seed(subject.entropy));
-        Self { trials, on_progress, evidence, budget, rng, run_cost: Duration::ZERO, is_cold: false, notes: Vec::new() }
+        let (costs, is_cold, notes) = Default::default();
+        Self { trials, on_progress, evidence, budget, rng, costs, is_cold, notes }
     }
 
     pub fn evidence(&self) -> &Evidence<'a> {
@@ -104,8 +105,8 @@ impl<'a> Lab<'a> {
 
     /// Shrinks the budget to what the time allows.
     pub fn fit_budget(&mut self) {
-        let cost = self.run_cost.max(Duration::from_millis(1));
-        let fitted = self.budget.within(self.trials.time_left().div_duration_f64(cost) as u32);
+        let cost = self.costs.of(&Order::Declared);
+        let fitted = self.budget.within(self.runs_left(&Order::Declared));
         if (fitted.screen, fitted.draws) != (self.budget.screen, self.budget.draws) {
             let seconds = cost.as_secs_f64();
             self.note(format!(
@@ -118,36 +119,49 @@ impl<'a> Lab<'a> {
         self.tell(Progress::Estimate { run_ms: ms(cost), total_ms: ms(cost * fitted.typical_runs()) });
     }
 
+    /// The budget was fitted to runs after the usual neighbours. A search of the test alone may afford many more.
+    pub fn fit_search_alone(&mut self) {
+        let subject = self.evidence.subject;
+        let runs = self.runs_left(&Order::Alone);
+        let full = Budget { most_executions: self.budget.most_executions, ..Budget::new(subject.mode, subject.reruns) };
+        if self.evidence.pairs_tried() == 0 {
+            self.budget = self.budget.with_search_of(full.within(runs));
+        }
+        debug!(budget = ?self.budget, costs = ?self.costs);
+    }
+
+    fn runs_left(&self, order: &Order) -> u32 {
+        self.trials.time_left().div_duration_f64(self.costs.of(order)) as u32
+    }
+
     /// Shrinks the confirmation to the time that is left. Its size is still fixed before its first run.
-    pub fn fit_proof(&mut self) {
-        let runs = self.trials.time_left().div_duration_f64(self.run_cost.max(Duration::from_millis(1))) as u32;
+    pub fn fit_proof(&mut self, pair: &Pair) {
+        let runs = self.runs_left(&pair.failing.order).min(self.runs_left(&pair.passing.order));
         self.budget = self.budget.with_proof_within(runs.saturating_sub(SPARE_RUNS));
     }
 
     /// Whether `runs` more runs fit.
-    pub fn afford(&self, runs: u32, purpose: Purpose) -> Attempt<()> {
+    pub fn afford(&self, runs: u32, order: &Order, purpose: Purpose) -> Attempt<()> {
         let reserve = if matches!(purpose, Purpose::Search(_)) { self.budget.proof_runs() } else { 0 };
         if self.budget.most_executions.is_some_and(|most| self.trials.executions() + runs + reserve > most) {
             return Err(Stop::OutOfRuns);
         }
         let needed = runs + self.budget.with_proof_within(0).proof_runs() + SPARE_RUNS;
-        if reserve > 0 && self.trials.time_left() < self.run_cost * needed { Err(Stop::OutOfTime) } else { Ok(()) }
+        if reserve > 0 && self.runs_left(order) < needed { Err(Stop::OutOfTime) } else { Ok(()) }
     }
 
     pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
-        self.afford(1, purpose)?;
+        self.afford(1, &trial.setting.order, purpose)?;
         let trial = Trial { is_fresh: trial.is_fresh || self.is_cold, ..trial.clone() };
         let _span = tracing::debug_span!("trial", n = self.trials.executions() + 1).entered();
         debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
         let before = self.trials.time_left();
         let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
         let cost = before.saturating_sub(self.trials.time_left());
-        self.run_cost = match purpose {
-            // It may have paid for a start, so the next run sets the pace.
-            Purpose::Probe => Duration::ZERO,
-            _ if self.run_cost.is_zero() => cost,
-            _ => (self.run_cost * 3 + cost) / 4,
-        };
+        // The probe may have paid for a start.
+        if !matches!(purpose, Purpose::Probe) {
+            self.costs.add(&trial.setting.order, cost);
+        }
         if let Some(activity) = purpose.activity() {
             self.tell(Progress::Search { activity: activity.to_owned(), total_runs: self.trials.executions() });
         }
@@ -169,7 +183,7 @@ impl<'a> Lab<'a> {
 
     /// Whether the replay command, run as a user would, makes the test fail.
     pub fn replay(&mut self, setting: &Setting) -> Attempt<bool> {
-        self.afford(1, Purpose::Confirm)?;
+        self.afford(1, &setting.order, Purpose::Confirm)?;
         self.trials.replay(setting).map_err(|error| self.stop_for(error))
     }
 

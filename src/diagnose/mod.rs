@@ -2,6 +2,7 @@
 
 mod abstain;
 mod budget;
+mod costs;
 mod driver;
 mod evidence;
 mod facts;

@@ -90,6 +90,13 @@ impl Natural {
         (runs.tally().passed(), runs.failures().filter(is_in_question).count() as u32)
     }
 
+    /// Of the failure in question, in both orders.
+    pub fn failure_rate(&self) -> f64 {
+        let [alone, in_place] = [Order::Alone, Order::Declared].map(|order| self.counts(&order));
+        let (passed, failed) = (alone.0 + in_place.0, alone.1 + in_place.1);
+        f64::from(failed) / f64::from((passed + failed).max(1))
+    }
+
     pub fn tendency(&self, order: &Order) -> Tendency {
         match self.counts(order) {
             (0, 0) => Tendency::FailsOtherwise,

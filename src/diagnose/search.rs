@@ -74,7 +74,10 @@ fn try_inputs(driver: &mut Driver) -> Attempt<Option<Finding>> {
             return Ok(finding);
         }
     }
-    driver.search(inputs::all(driver.lab.evidence(), budget))
+    if *driver.lab.evidence().context() == Order::Alone {
+        driver.lab.fit_search_alone();
+    }
+    driver.search(inputs::all(driver.lab.evidence(), driver.lab.budget()))
 }
 
 /// Neighbours also warm the process up, which can tip a race either way. That is the cause only if removing the race

@@ -1,12 +1,13 @@
-// Notes when the project's immediates run, so that a timeline can show a timer overtaking one. It changes nothing.
+// Notes when the project's immediates run, for a timeline, and so that a prompt timer can wait for them.
 'use strict';
 const timers = require('node:timers');
 
 /**
  * @param {typeof globalThis} realm
  * @param {import('../trial.js').Tools} tools
+ * @param {import('./pace.js').Pace} pace
  */
-function installImmediates(realm, { calls, patches }) {
+function installImmediates(realm, { calls, patches }, pace) {
   for (const owner of [realm, timers]) {
     patches.wrap(owner, 'setImmediate', (proceed, args) => {
       const [callback] = args;
@@ -14,6 +15,7 @@ function installImmediates(realm, { calls, patches }) {
       const call = isWanted && calls.observe('immediate', 'setImmediate');
       if (!call) return proceed();
       calls.moments.begin(call);
+      pace.prompt?.onImmediate();
       /** @type {(this: unknown, ...rest: unknown[]) => void} */
       const noted = function (...rest) {
         calls.moments.end(call);

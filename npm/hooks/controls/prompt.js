@@ -1,5 +1,5 @@
 // The machine on which nothing is late: operations run one at a time in the order started, timers wait for them and
-// fire in due order, and time moves only with timers. No timer fires sooner than it really would.
+// for immediates and fire in due order, and time moves only with timers. No timer fires sooner than it really would.
 'use strict';
 const natives = require('../natives.js');
 const { Agenda } = require('./agenda.js');
@@ -8,6 +8,8 @@ const { Agenda } = require('./agenda.js');
 const READS_PER_MS = 1000;
 /** With more timers than this, those that tie fire back to back, as in Node. Turning the loop for each is slow. */
 const CROWD = 100;
+/** A chain of immediates may be polling for a timer. */
+const MOST_YIELDS = 50;
 
 /**
  * @typedef {object} Slot a timer
@@ -32,6 +34,8 @@ class Prompt {
   #isPolling = false;
   #isBusy = false;
   #isStepping = false;
+  #hasNewImmediate = false;
+  #yields = 0;
   #isReleased = false;
 
   /** @param {number} earlyMs how far short of a timer's delay the clock shows when it fires */
@@ -42,6 +46,11 @@ class Prompt {
   now() {
     if (++this.#reads % READS_PER_MS === 0) this.#time += 1;
     return this.#time - (this.#hasFired ? this.#earlyMs : 0);
+  }
+
+  /** Immediates take no time, so a timer waits for them. */
+  onImmediate() {
+    this.#hasNewImmediate = true;
   }
 
   /** @param {number} ms for which the thread was paused */
@@ -118,6 +127,7 @@ class Prompt {
   #wake() {
     if (this.#isStepping) return;
     this.#isStepping = true;
+    this.#hasNewImmediate = false;
     natives.setImmediate(() => natives.setImmediate(() => this.#step()));
   }
 
@@ -127,7 +137,10 @@ class Prompt {
     const job = this.#queue.shift();
     if (job) return this.#start(job);
     const next = this.#first();
-    if (next?.fire) {
+    if (next?.fire && this.#hasNewImmediate && ++this.#yields < MOST_YIELDS) {
+      this.#wake();
+    } else if (next?.fire) {
+      this.#yields = 0;
       const isCrowded = this.#reserved > CROWD;
       this.#wake();
       this.#fire(next);

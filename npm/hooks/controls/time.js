@@ -29,7 +29,7 @@ function install(realm, plan, tools) {
   installSocketTimeouts(tools, pace);
   installChildren(tools, pace);
   installThreads(tools, pace);
-  installImmediates(realm, tools);
+  installImmediates(realm, tools, pace);
   return {
     onEnd: (test) => pace.onEnd(test),
     release: () => pace.release(),

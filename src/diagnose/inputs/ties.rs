@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::diagnose::{Blame, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency, Trial};
+use crate::diagnose::{Blame, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Trial};
 use crate::model::{CallId, CallSite, ClockRead, Kind, Reads, Setting};
 
 /// A test that is seen to flake may tie in runs quicker than any that were measured.
@@ -27,9 +27,9 @@ impl Input for Ties {
         if self.start.is_none() && close_reads(reads, NEAR_TIE_MS).is_empty() {
             return Proposal::none("no ties: no two clock reads are close");
         }
-        let (base, within_ms) = self.start.get_or_insert_with(|| {
-            (evidence.base(rng), if evidence.tendency() == Tendency::Mixed { NEAR_TIE_MS } else { 1.0 })
-        });
+        let (base, within_ms) = self
+            .start
+            .get_or_insert_with(|| (evidence.base(rng), if is_seen_to_flake(evidence) { NEAR_TIE_MS } else { 1.0 }));
         let (apart, base) = (Setting { reads: Some(Reads::NextMs), ..base.clone() }, base.clone());
         let probe = Experiment::Run(Trial::probe(base.clone()));
         let tying = move |calls| Setting { reads: Some(Reads::SameMs { calls }), ..base.clone() };
@@ -71,6 +71,12 @@ impl Input for Ties {
         };
         Explanation::of(Kind::Clock, format!("{fix} the clock with {}.", evidence.idioms().fake_clock))
     }
+}
+
+/// A held seed changes no gap between reads, so those runs count too.
+fn is_seen_to_flake(evidence: &Evidence) -> bool {
+    let unpaced = || evidence.entries().iter().filter(|it| it.setting.pace.is_none() && it.setting.reads.is_none());
+    evidence.natural().has_failed() && unpaced().any(|it| it.seen == Seen::Passed && it.condition.is_some())
 }
 
 fn tied(setting: &Setting) -> &[CallId] {

@@ -135,3 +135,18 @@ fn a_slow_test_gets_to_its_race_before_the_time_goes_on_seeds() {
     };
     assert_race(model, &[(Late, "write.1")]);
 }
+
+#[test]
+fn a_rare_failure_that_a_fixed_seed_happens_to_miss_does_not_put_seeds_first() {
+    let loses = |run: &Run| run.is_late("write.1") || (!run.is_prompt() && run.index == 1);
+    for seed in SEEDS {
+        let mut model = Model::new(seed, move |run| fails_if(loses(run))).touching_everything();
+        let found = model.diagnose();
+        assert!(found.kind == Some(Kind::Race) && found.total_runs < 65, "seed {seed}: {}", found.total_runs);
+    }
+}
+
+#[test]
+fn points_past_the_first_turn_get_a_second() {
+    assert_race(|seed| with_operations(seed, 110, |run| fails_if(run.is_late("op3.1"))), &[(Late, "op3.1")]);
+}

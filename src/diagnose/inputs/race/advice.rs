@@ -31,7 +31,18 @@ pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
         return evidence.facts().sites_of(Source::Timer).into_iter().take(1).collect();
     }
     sites.retain(|site| !is_of_ui(site) && site.position.is_some());
-    sites.extend(hasty_timer(swap(pair, evidence).as_ref(), evidence));
+    let swap = swap(pair, evidence);
+    if let Some(timer) = hasty_timer(swap.as_ref(), evidence) {
+        // An operation that the sleep's own file started could be awaited in its place.
+        let file = |site: &CallSite| site.position.as_ref().map(|at| at.file.clone());
+        let overtaken = swap.and_then(|swap| evidence.facts().site_making(&swap.late?));
+        let is_only_the_timer = sites.iter().all(|site| site.id == timer.id);
+        sites.splice(
+            0..0,
+            overtaken.filter(|it| is_only_the_timer && it.source == Source::Operation && file(it) == file(&timer)),
+        );
+        sites.push(timer);
+    }
     if let Some(failure) = evidence.last_failure().filter(|failure| sites.is_empty() || is_missing_element(failure)) {
         let (what, position) = ("The check that comes too soon".to_owned(), failure.position.clone());
         sites.insert(0, CallSite { id: String::new(), source: Source::Failure, what, position, library: None });

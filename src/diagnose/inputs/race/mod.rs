@@ -23,6 +23,9 @@ const ACTIVITY: &str = "trying races";
 /// Past this many schedules that seemed to matter and did not, the outcome is something else's to decide.
 const MOST_FALSE_LEADS: u32 = 6;
 
+/// One outcome under a fixed seed tells something only if luck would give it less often than this.
+const TELLING_CHANCE: f64 = 0.2;
+
 /// What was proposed last.
 enum Stage {
     Nothing,
@@ -58,12 +61,11 @@ impl Input for Race {
                 return Proposal::more(ACTIVITY, [Experiment::run(&self.prompt)]);
             }
             Stage::Prompt => {
-                self.begin_turn(self.chooser(evidence).first_tries(), self.budget.candidates * 3 / 2, evidence);
+                self.begin_turn(self.chooser(evidence).first_tries(), self.budget.schedules, evidence);
                 return Proposal::more(ACTIVITY, self.chooser(evidence).early_timers());
             }
             Stage::Pause => {
-                let most =
-                    if evidence.natural().knows_a_failure() { self.budget.draws } else { self.budget.candidates };
+                let most = if evidence.natural().knows_a_failure() { self.budget.draws } else { self.budget.schedules };
                 let untried = Vec::from(std::mem::take(&mut self.queue));
                 self.begin_turn(
                     untried.into_iter().chain(self.chooser(evidence).further_tries(rng)).collect(),
@@ -146,8 +148,11 @@ impl Race {
             return budget.is_short_of(evidence.subject.mode);
         }
         let seeded = evidence.seen_under(ConditionName::FixedSeed);
-        let seed_decides =
-            evidence.facts().touches(Source::Random) && seeded.len() > 2 && seeded.iter().all(|it| *it == seeded[0]);
+        let rate = evidence.natural().failure_rate();
+        let chance: f64 = seeded.iter().map(|seen| if *seen == Seen::Failed { rate } else { 1.0 - rate }).product();
+        let seed_decides = evidence.facts().touches(Source::Random)
+            && chance < TELLING_CHANCE
+            && seeded.iter().all(|it| *it == seeded[0]);
         !seed_decides && !evidence.seen_under(ConditionName::FrozenClock).contains(&Seen::Failed)
     }
 

@@ -60,9 +60,9 @@ impl<'a> Family<'a> {
 
     /// A library that shares the thread by the clock, as React's scheduler does, yields early.
     pub fn time_slices(points: &'a [Point]) -> Self {
-        let is_slicing = |point: &Point| {
-            point.site.source == Source::Stopwatch && point.site.library.as_deref() == Some("scheduler")
-        };
+        // A read with the project on the stack is in a render that cannot yield.
+        let is_slicing =
+            |point: &Point| point.site.source == Source::Stopwatch && point.site.id.contains("@scheduler#");
         Self::new(points, DelayKind::Pause, SHORT_PAUSE_MS, MOST_DELAYS, is_slicing)
     }
 

@@ -7,6 +7,9 @@ use super::schedules::{self, Family, Licence, Schedule, interleaved};
 use crate::diagnose::{Budget, Evidence, Experiment, Seen, Tendency};
 use crate::model::{Pace, Setting, Source};
 
+/// Below this failure rate, a failure under a schedule is more likely the schedule's doing than not.
+const RARELY: f64 = 0.4;
+
 /// A schedule to try, and the half that it would be paired with.
 pub struct Try {
     pub schedule: Schedule,
@@ -35,8 +38,16 @@ impl Chooser<'_> {
     }
 
     pub fn first_tries(&self) -> Vec<Try> {
-        let (on_prompt, on_real) = (self.points(true), self.points(false));
-        let hands = Some((self.budget.candidates as usize / 4).max(2));
+        self.tries_in(self.hands())
+    }
+
+    /// So that every kind of delay gets its share of one turn.
+    fn hands(&self) -> usize {
+        (self.budget.schedules as usize / 6).max(2)
+    }
+
+    fn tries_in(&self, hands: usize) -> Vec<Try> {
+        let (on_prompt, on_real, hands) = (self.points(true), self.points(false), Some(hands));
         let (licence, unheld) = (licence(self.evidence), Setting { pace: None, ..self.prompt.clone() });
         let passes_by_itself = self.evidence.tendency() == Tendency::Passes;
         let failing_on =
@@ -52,7 +63,12 @@ impl Chooser<'_> {
             Some(Seen::Passed) => {
                 let mut families = Family::all(&on_prompt, licence);
                 families.push(Family::time_slices(&on_prompt));
-                failing_on(true, &families, self.prompt)
+                let mut all = failing_on(true, &families, self.prompt);
+                if self.evidence.natural().failure_rate() < RARELY {
+                    // Work that a library leaves for later, as React does, is put off only on a real machine.
+                    all.splice(0..0, failing_on(false, &[Family::brief_turns(&on_real)], self.prompt));
+                }
+                all
             }
             _ if self.is_rival && !passes_by_itself => Vec::new(),
             seen => {
@@ -75,19 +91,20 @@ impl Chooser<'_> {
         }
     }
 
-    /// For a failure that is known to exist: on the other machine, and then at random.
+    /// Less likely points. For a failure that is known to exist: the other machine, and then delays at random.
     pub fn further_tries(&self, rng: &mut Rng) -> Vec<Try> {
         if licence(self.evidence) == Licence::Latent || self.evidence.latest(self.prompt) != Some(Seen::Passed) {
-            return Vec::new();
+            let tried: Vec<_> = self.evidence.entries().iter().flat_map(|it| it.setting.delays()).collect();
+            let mut all = self.tries_in(2 * self.hands());
+            all.retain(|it| it.schedule.delays.iter().any(|delay| !tried.contains(delay)));
+            return all;
         }
         let (on_prompt, on_real) = (self.points(true), self.points(false));
         let (prompt_families, real_families) =
             (Family::all(&on_prompt, Licence::Matching), Family::all(&on_real, Licence::Matching));
         let passes_by_itself = self.evidence.tendency() == Tendency::Passes;
         let mut all = match passes_by_itself {
-            true => {
-                tries(&prompt_families, Some(self.budget.candidates as usize / 4 + 1), true, Seen::Failed, self.prompt)
-            }
+            true => tries(&prompt_families, Some(self.hands()), true, Seen::Failed, self.prompt),
             false => tries(&real_families, None, false, Seen::Failed, self.prompt),
         };
         all.truncate(self.budget.draws as usize / 2);
