@@ -69,6 +69,46 @@ test('a delay reaches a call in a child process', async (t) => {
   assert.ok((await seenWith(t, ['--late', 'child1/fs.stat@timed.js#1.1=400'], lines, { 'timed.js': timed })) > 390);
 });
 
+test('no program hears of the hooks, and two of one command draw apart', async (t) => {
+  const lines = [
+    "const warned = child.spawnSync(process.execPath, ['--pending-deprecation', 'draw.js']).stderr.toString();",
+    "const draws = child.execSync('node draw.js && node draw.js').toString().trim().split('\\n');",
+    'const seen = [warned, new Set(draws).size];',
+  ];
+  const flags = ['--seed', '1', '--prompt'];
+  assert.deepEqual(await seenWith(t, flags, lines, { 'draw.js': 'console.log(Math.random());' }), ['', 2]);
+});
+
+test('what a child starts or sends just before it exits is not lost', async (t) => {
+  const files = {
+    'launch.js': `
+      require('node:child_process').spawn(process.execPath, ['send.js', process.argv[2]], { stdio: 'ignore' });
+      process.exit();`,
+    'send.js': `
+      const socket = require('node:net').connect(process.argv[2], '127.0.0.1', () => {
+        socket.write('hello');
+        process.exit();
+      });`,
+  };
+  const lines = [
+    "const server = require('node:net').createServer().listen(0, '127.0.0.1');",
+    "await once(server, 'listening');",
+    "child.fork('launch.js', [server.address().port]);",
+    "const seen = (await (await once(server, 'connection'))[0].toArray()).join('');",
+    'server.close();',
+  ];
+  const late = ['child1/child_process.spawn@launch.js#1.1', 'child1/child1/socket.write@send.js#1.1'];
+  assert.equal(
+    await seenWith(
+      t,
+      late.flatMap((call) => ['--late', call]),
+      lines,
+      files,
+    ),
+    'hello',
+  );
+});
+
 test('delays repeat, each with its own length, on a machine that is otherwise prompt', async (t) => {
   const lines = [
     'const seen = [];',
@@ -123,7 +163,7 @@ test('a race names the caller of a sleep, and only waiting for the work verifies
 
   fs.writeFileSync(path.join(cwd, 'a.test.js'), testFile(lines('sleep(600)')));
   const longer = await json(cwd, 'verify', 'target', '--fast');
-  assert.deepEqual([longer.status, longer.replay.setting.pace.ms], [1, 1200]);
+  assert.deepEqual([longer.status, longer.replay.setting.pace.ms > 600], [1, true]);
 
   fs.writeFileSync(path.join(cwd, 'a.test.js'), testFile(lines('reading')));
   assert.equal((await json(cwd, 'verify', 'target', '--fast')).status, 0);

@@ -162,9 +162,14 @@ class Calls {
       this.#sitesPerFile.set(name, ordinal);
       site = { id: `${name}#${ordinal}`, source, what, caller, count: 0 };
       this.#sites.set(key, site);
-      this.#realm?.report({ sites: [this.describe(site, true)] });
+      if (this.#realm) this.report({ sites: [this.describe(site, true)] });
     }
     return site;
+  }
+
+  /** @param {Partial<Trace>} part sent at once from a realm that the test started, since it has no last word */
+  report(part) {
+    this.#realm?.report(part);
   }
 
   /** Gives a test its own allowance of stacks. */

@@ -14,7 +14,7 @@ class Channel {
   #records;
   #plans = 0;
   /** `fs.writeSync` looks this up on each call, and mock-fs replaces it. */
-  #write = /** @type {any} */ (process).binding('fs').writeString;
+  #write = natives.binding('fs').writeString;
 
   /** @param {Brief} brief */
   constructor(brief) {

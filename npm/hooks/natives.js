@@ -17,6 +17,17 @@ module.exports = {
     tickCallback?.();
     return Boolean(tickCallback);
   },
+  /**
+   * Without the warning that `--pending-deprecation` would print on the project's stderr.
+   * @param {string} name
+   */
+  binding(name) {
+    const isQuiet = process.noDeprecation;
+    if (!isQuiet) process.noDeprecation = true;
+    const binding = /** @type {any} */ (process).binding(name);
+    if (!isQuiet) delete process.noDeprecation;
+    return binding;
+  },
   exit: process.exit.bind(process),
   dateNow: Date.now,
   /** @param {Function} fn */

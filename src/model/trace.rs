@@ -128,6 +128,12 @@ impl Trace {
     pub fn extend(&mut self, other: Self) {
         self.sites.extend(other.sites);
         self.moments.extend(other.moments);
+        for timer in other.timers {
+            match self.timers.iter_mut().rfind(|known| timer.fired && known.call == timer.call) {
+                Some(known) => known.fired = true,
+                None => self.timers.push(timer),
+            }
+        }
     }
 }
 

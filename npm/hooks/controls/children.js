@@ -24,7 +24,7 @@ function signal(pid, name) {
  * @param {import('../trial.js').Tools} tools
  * @param {import('./pace.js').Pace} pace
  */
-function installChildren({ calls, patches }, pace) {
+function installChildren({ calls, patches, realmName }, pace) {
   const childProcess = require('node:child_process');
   /** @type {Set<number>} */
   const paused = new Set();
@@ -53,8 +53,9 @@ function installChildren({ calls, patches }, pace) {
   /**
    * @param {ChildProcess & { _handle?: object }} child
    * @param {Call} call
+   * @param {boolean} canPause
    */
-  function follow(child, call) {
+  function follow(child, call, canPause) {
     const { pid } = child;
     if (pid === undefined) return;
     if (child.stdout) followOutput(child.stdout, call);
@@ -80,13 +81,14 @@ function installChildren({ calls, patches }, pace) {
       resume(pid);
       letGo();
     });
-    if (!lane.isClear && process.platform !== 'win32' && signal(pid, 'SIGSTOP')) paused.add(pid);
+    if (!lane.isClear && canPause && signal(pid, 'SIGSTOP')) paused.add(pid);
   }
 
-  patches.wrap(childProcess.ChildProcess.prototype, 'spawn', (proceed, _args, child) => {
+  patches.wrap(childProcess.ChildProcess.prototype, 'spawn', (proceed, [options], child) => {
     const call = calls.observe('operation', 'child_process.spawn', { viaNode: true });
     const result = proceed();
-    if (call) follow(child, call);
+    // A child that may outlive this realm would stay paused for ever.
+    if (call) follow(child, call, process.platform !== 'win32' && !realmName && !options.detached);
     return result;
   });
   // No delay can end while these block the loop, and they may be waiting for a paused child.

@@ -73,7 +73,8 @@ class Clock {
 
   /** The time, for what is not one of the project's reads. Before the first of those, it is just short of the instant. */
   peek() {
-    return this.#offset === undefined ? Number(this.instant) - 1 : this.#flow(false) + this.#pushedMs;
+    const isUnread = this.#offset === undefined && !this.#anchor.file;
+    return isUnread ? Number(this.instant) - 1 : this.#flow(false) + this.#pushedMs;
   }
 
   /**

@@ -76,6 +76,7 @@ class Pace {
     if (!call.neighbour && this.#timers.length < MOST_RECORDED) {
       timer.record = { call: call.id, ms, fired: false };
       this.#timers.push(timer.record);
+      this.#calls.report({ timers: [timer.record] });
     }
     this.#calls.moments.begin(call);
     this.timerCount += 1;
@@ -120,7 +121,10 @@ class Pace {
   #fire(timer) {
     if (!timer.hasFired) this.#pause(this.delayOf('stall', timer.call));
     timer.hasFired = true;
-    if (timer.record) timer.record.fired = true;
+    if (timer.record && !timer.record.fired) {
+      timer.record.fired = true;
+      this.#calls.report({ timers: [timer.record] });
+    }
     this.#settle(timer.call);
     if (timer.kind === 'repeating') this.restart(timer);
     timer.run();

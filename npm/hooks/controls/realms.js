@@ -12,7 +12,9 @@ const KEY = 'FLAKERAD_REALM';
 const PRELOAD = path.join(__dirname, '..', 'realm.js');
 const NODE_OPTION = `--require ${JSON.stringify(PRELOAD)}`;
 /** Any other program would see our variables, and could print them. */
-const STARTS_NODE = /(^|[\s/\\"'])((node|nodejs|tsx|ts-node)(\.exe)?|\S+\.[cm]?js)($|[\s"'])/;
+const IS_NODE = /(^|[/\\])(node|nodejs|tsx|ts-node)(\.exe)?$|\.[cm]?js$/;
+/** Two programs of one command would share a brief, and so their draws. */
+const ONE_PROGRAM = /^(?:"([^"]+)"|'([^']+)'|([^\s=]+))(?: [^;&|`$\n]*)?$/;
 const SHELL = /(^|[/\\])(sh|bash|zsh|cmd\.exe)$/i;
 
 /**
@@ -88,8 +90,8 @@ function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, 
   /** @type {import('../patches.js').Interceptor} */
   const spawner = (proceed, [options]) => {
     const { file, args = [], envPairs = [] } = options ?? {};
-    const command = SHELL.test(file) ? args.join(' ') : file;
-    const isNode = file === process.execPath || STARTS_NODE.test(command);
+    const program = SHELL.test(file) ? ONE_PROGRAM.exec(args.at(-1))?.slice(1).find(Boolean) : file;
+    const isNode = program === process.execPath || IS_NODE.test(program ?? '');
     // Under the permission model, Node could not read the hooks.
     if (!isNode || /-permission\b/.test([...args, ...envPairs].join(' ')) || calls.neighbour || !projectCaller(true))
       return proceed();
@@ -99,7 +101,7 @@ function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, 
     return proceed([{ ...options, envPairs: [...others, nodeOptions, `${KEY}=${nextBrief('child')}`] }]);
   };
   patches.wrap(require('node:child_process').ChildProcess.prototype, 'spawn', spawner);
-  patches.wrap(/** @type {any} */ (process).binding('spawn_sync'), 'spawn', spawner);
+  patches.wrap(natives.binding('spawn_sync'), 'spawn', spawner);
   return undefined;
 }
 

@@ -6,7 +6,7 @@ const natives = require('../natives.js');
 
 /** @typedef {{ fd: number | undefined, send: () => void }} Request */
 
-const binding = /** @type {any} */ (process).binding('fs');
+const binding = natives.binding('fs');
 const { FSReqCallback, kUsePromises } = binding;
 const TAKES_DESCRIPTOR = /^(close|read|readBuffers|write(Buffers?|String)|f[a-z]+)$/;
 /** @type {Record<string, number | undefined>} */

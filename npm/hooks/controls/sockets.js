@@ -68,8 +68,8 @@ function inboxOf(socket, nextCall, pace) {
  * @param {Tools} tools
  * @param {Pace} pace
  */
-function installSockets({ calls, patches }, pace) {
-  /** @type {WeakMap<Socket, { opener: Call, inbox: Lane, outbox: Outbox }>} a socket can connect again */
+function installSockets({ calls, patches, realmName }, pace) {
+  /** @type {WeakMap<Socket, { opener: Call, inbox: Lane, outbox: Outbox | undefined }>} a socket can connect again */
   const followed = new WeakMap();
 
   /**
@@ -77,10 +77,11 @@ function installSockets({ calls, patches }, pace) {
    * @param {Call} opener
    */
   function follow(socket, opener) {
-    const outbox = new Outbox(socket);
+    // Another realm may end at any time, and the kernel would still send what it had written.
+    const outbox = realmName ? undefined : new Outbox(socket);
     const next = (/** @type {string} */ what) => () =>
       patches.isActive ? calls.at(state.opener.site.caller, 'operation', what) : undefined;
-    followWrites(socket, outbox, next('socket.write'), pace);
+    if (outbox) followWrites(socket, outbox, next('socket.write'), pace);
     const state = { opener, outbox, inbox: inboxOf(socket, next('socket.chunk'), pace) };
     followed.set(socket, state);
     return state;
@@ -92,12 +93,12 @@ function installSockets({ calls, patches }, pace) {
     if (!call) return result;
     const state = followed.get(socket) ?? follow(socket, call);
     state.opener = call;
-    const holds = [state.outbox.hold(), state.inbox.hold()];
+    const holds = [state.outbox?.hold(), state.inbox.hold()];
     /** @param {() => void} end */
     const start = (end) => {
       if (socket.connecting) socket.once('connect', end).once('close', end);
       else end();
-      for (const letGo of holds) letGo();
+      for (const letGo of holds) letGo?.();
     };
     pace.operation(call, start, NETWORK_PATIENCE_MS);
     return result;

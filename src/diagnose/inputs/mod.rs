@@ -31,6 +31,10 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     ];
     if Race::goes_first(evidence, budget) {
         inputs[..3].rotate_left(1);
+        if budget.is_short_of(evidence.subject.mode) {
+            // Two runs rule a slower machine out, and the time may not last to the end of the list.
+            inputs[2..].rotate_right(1);
+        }
     }
     inputs
 }

@@ -150,3 +150,11 @@ fn a_rare_failure_that_a_fixed_seed_happens_to_miss_does_not_put_seeds_first() {
 fn points_past_the_first_turn_get_a_second() {
     assert_race(|seed| with_operations(seed, 110, |run| fails_if(run.is_late("op3.1"))), &[(Late, "op3.1")]);
 }
+
+#[test]
+fn with_little_time_a_slower_machine_is_tried_before_the_seeds() {
+    let is_slow = |run: &Run| matches!(run.trial.setting.pace, Some(Pace::Slowdown { .. }));
+    let mut model = Model::new(0, move |run| fails_if(is_slow(run))).touching_everything();
+    model.time_left = std::time::Duration::from_secs(5);
+    assert_eq!(model.diagnose().kind, Some(Kind::Load));
+}

@@ -2,25 +2,64 @@
 
 use crate::model::{Delay, Pace, Setting, Trace};
 
-/// A delay this many times a sleep outlasts it, whatever came between them.
-const FACTOR: u32 = 2;
+/// For timers that fire later the next time.
+const FACTOR: f64 = 1.25;
+const MARGIN_MS: f64 = 100.0;
 /// The most that `--delay-ms` takes.
 const LONGEST_MS: u32 = 60_000;
 
-/// The setting with delays that outlast the longest timer that fired. None if they do already.
+/// The setting with delays that outlast every timer that fired after them. None if they do already.
 pub fn outlasting(setting: &Setting, trace: &Trace) -> Option<Setting> {
-    let longest = trace.timers.iter().filter(|timer| timer.fired).map(|timer| timer.ms).max()?;
-    let (ms, delays) = (longest.saturating_mul(FACTOR).min(LONGEST_MS), setting.delays());
+    let delays = setting.delays();
+    let first = trace.moments.iter().find(|moment| delays.iter().any(|delay| delay.call == moment.call))?;
+    let last = trace.moments.iter().rfind(|it| it.is_end && trace.timers.iter().any(|timer| timer.call == it.call))?;
+    let waited_ms = Some(last.at_ms - first.at_ms).filter(|&ms| ms > 0.0)?;
+    let ms = ((waited_ms * FACTOR + MARGIN_MS) as u32).min(LONGEST_MS);
     let longer = delays.iter().map(|delay| Delay { ms: delay.ms.max(ms), ..delay.clone() }).collect();
     let pace = Pace::of(setting.pace.as_ref()?.is_prompt(), longer);
     delays.iter().any(|delay| delay.ms < ms).then(|| Setting { pace, ..setting.clone() })
 }
 
-/// Whether a timer fired that the passing run set but never let fire.
+/// Whether the failing run waited and gave up: a timer fired that the passing run cleared, or a poll went on for longer.
 pub fn is_own_timeout(passing: &Trace, failing: &Trace) -> bool {
     failing.timers.iter().filter(|timer| timer.fired).any(|timer| {
-        let mut alike =
-            passing.timers.iter().filter(|it| it.call.site() == timer.call.site() && it.ms == timer.ms).peekable();
-        alike.peek().is_some() && alike.all(|it| !it.fired)
+        let set_and_fired = |trace: &Trace| {
+            let alike = trace.timers.iter().filter(|it| it.call.site() == timer.call.site() && it.ms == timer.ms);
+            (alike.clone().count(), alike.filter(|it| it.fired).count())
+        };
+        let ((set, fired), (_, fired_now)) = (set_and_fired(passing), set_and_fired(failing));
+        (set > 0 && fired == 0) || (fired_now > fired && fired_now > 1)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Moment, Timer};
+
+    /// A read at 600 ms, and timers of 100 ms that fire at these times, from one site.
+    fn with_timers(times: &[u32]) -> Trace {
+        let moment = |call: &str, is_end, at: u32| Moment { call: call.into(), is_end, at_ms: at.into(), caller: None };
+        let mut trace = Trace { moments: vec![moment("read.1", false, 600)], ..Trace::default() };
+        for &at in times {
+            let call = format!("sleep.{at}");
+            trace.timers.push(Timer { call: call.as_str().into(), ms: 100, fired: true });
+            trace.moments.push(moment(&call, true, at));
+        }
+        trace
+    }
+
+    #[test]
+    fn a_delay_outlasts_all_the_sleeps_after_it_and_none_before() {
+        let setting = Setting { pace: Some(Pace::Late { call: "read.1".into(), ms: 100 }), ..Setting::default() };
+        let stretched = |times| outlasting(&setting, &with_timers(times)).map(|it| it.delays()[0].ms);
+        assert_eq!([stretched(&[700, 800, 1000]), stretched(&[500]), stretched(&[])], [Some(600), None, None]);
+    }
+
+    #[test]
+    fn a_poll_that_ran_out_is_a_timeout_and_the_same_sleeps_are_not() {
+        let passing = with_timers(&[700, 800]);
+        assert!(is_own_timeout(&passing, &with_timers(&[700, 800, 900])));
+        assert!(!is_own_timeout(&passing, &passing));
+    }
 }
