@@ -62,7 +62,10 @@ impl<'a> Evidence<'a> {
         if outcome.status.counts() {
             self.facts[index_of(&setting.order)].learn(setting, &outcome);
         }
-        if *setting == Setting::in_order(setting.order.clone()) {
+        // A seed holds nothing in a run that draws nothing, so that is one more baseline run.
+        let draws = self.facts_in(&setting.order).touches(Source::Random) || self.neighbours_touch(Source::Random);
+        let idle_seed = setting.seed.filter(|_| !draws && condition.is_some());
+        if *setting == (Setting { seed: idle_seed, ..Setting::in_order(setting.order.clone()) }) {
             self.natural.add(&setting.order, &outcome.status);
         }
         if setting.order == self.context && outcome.status == Status::Passed && variation.is_none() {
@@ -213,7 +216,7 @@ impl Evidence<'_> {
         let counts = self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
             // A slower machine does make a test that is close to its limit time out.
             (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
-            _ => !error.is_timeout() && !self.facts_in(&setting.order).has_guard_fired(&outcome.trace),
+            _ => !error.is_timeout() && !self.facts_in(&setting.order).has_guard_fired(setting, &outcome.trace),
         });
         if counts { Seen::Failed } else { Seen::Other }
     }

@@ -4,7 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::{Outcome, Status};
-use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Position, Setting, Source, Timer, Trace};
+use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Pace, Position, Setting, Source, Timer, Trace};
+
+/// A judgement: it allows for a run that is much slower than those measured.
+const AMPLE_FACTOR: u128 = 3;
 
 #[derive(Debug, Default)]
 pub struct Facts {
@@ -81,11 +84,16 @@ impl Facts {
         Some(CallSite { position: self.callers.get(call).cloned().or(site.position), ..site })
     }
 
-    /// Whether a timer fired that passing runs set but never let fire: the test's own timeout.
-    pub fn has_guard_fired(&self, trace: &Trace) -> bool {
+    /// Whether the test's own timeout fired, a timer that passing runs set but never let fire, because the setting left it
+    /// too little time. One that is far longer than the test and its delays waited for something that never came.
+    pub fn has_guard_fired(&self, setting: &Setting, trace: &Trace) -> bool {
+        let delays = setting.delays();
+        let is_bounded = !delays.is_empty() && !setting.pace.as_ref().is_some_and(Pace::is_prompt);
+        let needed_ms = self.duration.as_millis() + delays.iter().map(|delay| u128::from(delay.ms)).sum::<u128>();
+        let is_ample = |timer: &Timer| is_bounded && u128::from(timer.ms) > AMPLE_FACTOR * needed_ms;
         let is_guard =
             |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&false);
-        trace.timers.iter().any(|timer| timer.fired && is_guard(timer))
+        trace.timers.iter().any(|timer| timer.fired && is_guard(timer) && !is_ample(timer))
     }
 
     pub fn observed(&self) -> Observed {

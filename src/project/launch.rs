@@ -13,7 +13,9 @@ pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
     let Invocation { runner, environment, program, args, .. } = invocation;
     let expanded = args.iter().flat_map(|word| {
         let found = if word.is_glob { globs::expand_as_shell(&word.text, &environment.cwd) } else { Vec::new() };
-        let unmatched = found.is_empty().then(|| word.clone());
+        let long_form = program.and_then(|it| it.short_flag).filter(|[short, _]| *short == word.text);
+        let unmatched =
+            found.is_empty().then(|| long_form.map_or_else(|| word.clone(), |[_, long]| Field::plain(long)));
         found.into_iter().map(|path| Field::plain(&files::relative(&path, &environment.cwd))).chain(unmatched)
     });
     let sorted = runner.profile().flags.sort(&expanded.collect::<Vec<_>>());

@@ -11,9 +11,9 @@ pub const PROFILE: Profile = Profile {
     npm: Some(Npm { package: "jest", oldest: 27, config: "jest.config." }),
     programs: &[
         Program::own("jest", "jest"),
-        Program { names: "react-scripts", package: "react-scripts", subcommand: Some("test") },
-        Program { names: "craco", package: "@craco/craco", subcommand: Some("test") },
-        Program { names: "react-app-rewired", package: "react-app-rewired", subcommand: Some("test") },
+        Program { subcommand: Some("test"), ..Program::own("react-scripts", "react-scripts") },
+        Program { subcommand: Some("test"), ..Program::own("craco", "@craco/craco") },
+        Program { subcommand: Some("test"), ..Program::own("react-app-rewired", "react-app-rewired") },
     ],
     module: "@jest/globals",
     is_module_borrowed: false,

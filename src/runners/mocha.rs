@@ -7,7 +7,10 @@ pub const PROFILE: Profile = Profile {
     runner: Runner::Mocha,
     name: "Mocha",
     npm: Some(Npm { package: "mocha", oldest: 8, config: ".mocharc." }),
-    programs: &[Program::own("mocha _mocha", "mocha"), Program::own("ts-mocha", "ts-mocha")],
+    programs: &[
+        Program::own("mocha _mocha", "mocha"),
+        Program { short_flag: Some(["-p", "--project"]), ..Program::own("ts-mocha", "ts-mocha") },
+    ],
     module: "mocha",
     is_module_borrowed: true,
     command: &["mocha"],

@@ -49,6 +49,8 @@ pub struct Program {
     pub package: &'static str,
     /// For a tool with other jobs too. Such a tool watches unless `CI` is set.
     pub subcommand: Option<&'static str>,
+    /// A short flag of its own that means something else to the runner, and its long form.
+    pub short_flag: Option<[&'static str; 2]>,
 }
 
 /// Where each plan's fresh state comes from.
@@ -97,7 +99,7 @@ pub struct Start<'a> {
 
 impl Program {
     pub const fn own(names: &'static str, package: &'static str) -> Self {
-        Self { names, package, subcommand: None }
+        Self { names, package, subcommand: None, short_flag: None }
     }
 }
 

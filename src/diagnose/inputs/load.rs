@@ -24,6 +24,10 @@ impl Input for Load {
         if evidence.facts().duration < SHORTEST_TEST {
             return Proposal::none("no slower machine: the test is too short to be slowed");
         }
+        if !evidence.natural().knows_a_failure() && evidence.entries().iter().any(|entry| entry.seen == Seen::Failed) {
+            // Enough slowness times any test out, which would bury the failure that is not yet explained.
+            return Proposal::none("no slower machine: it has failed in another way, which is the better lead");
+        }
         if !evidence.subject.can_slow_down {
             let note = "A slower machine was not tried: this platform cannot pause a process.";
             return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);

@@ -31,7 +31,7 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     ];
     if Race::goes_first(evidence, budget) {
         inputs[..3].rotate_left(1);
-        if budget.is_short_of(evidence.subject.mode) {
+        if budget.is_short_of(evidence.subject.mode) && evidence.natural().knows_a_failure() {
             // Two runs rule a slower machine out, and the time may not last to the end of the list.
             inputs[2..].rotate_right(1);
         }

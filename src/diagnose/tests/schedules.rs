@@ -156,5 +156,33 @@ fn with_little_time_a_slower_machine_is_tried_before_the_seeds() {
     let is_slow = |run: &Run| matches!(run.trial.setting.pace, Some(Pace::Slowdown { .. }));
     let mut model = Model::new(0, move |run| fails_if(is_slow(run))).touching_everything();
     model.time_left = std::time::Duration::from_secs(5);
+    model.subject.reported_failure = Some("AssertionError: no\n    at /ci/a.js:1:5".into());
     assert_eq!(model.diagnose().kind, Some(Kind::Load));
+}
+
+#[test]
+fn a_latent_timeout_does_not_bury_a_failure_that_was_seen() {
+    let behaviour = |run: &Run| match run.trial.setting.pace {
+        Some(Pace::Slowdown { .. }) => Status::Failed(Thrown::new("Error", "Test timed out in 5000ms".into())),
+        _ => fails_if(run.is_prompt() && !run.before.is_empty()),
+    };
+    assert_eq!(Model::new(0, behaviour).touching_everything().diagnose().kind, None);
+}
+
+#[test]
+fn a_poll_that_gives_up_long_after_a_delay_has_missed_its_event() {
+    let kind_with_poll_of = |ms| {
+        let model = Model::tracing(0, move |run, trace| {
+            trace.timers.push(Timer { call: "poll.1".into(), ms, fired: run.is_late("write.1") });
+            fails_if(run.is_late("write.1"))
+        });
+        model.touching(Source::Operation, &["write"]).diagnose().kind
+    };
+    assert_eq!([1000, 300].map(kind_with_poll_of), [Some(Kind::Race), None]);
+}
+
+#[test]
+fn a_failure_under_a_seed_that_holds_nothing_is_the_tests_own() {
+    let behaviour = |run: &Run| fails_if(run.trial.setting.seed.is_some() || run.delay(Pause, "sleep.1") > 0);
+    assert!(!Model::new(0, behaviour).touching(Source::Timer, &["sleep"]).diagnose().failures.is_empty());
 }

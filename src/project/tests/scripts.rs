@@ -94,6 +94,13 @@ fn flags_that_a_trial_sets_itself_are_dropped() {
 }
 
 #[test]
+fn a_wrappers_own_short_flag_keeps_its_value() {
+    let project = Project::new("ts-mocha -p tsconfig.json test");
+    project.install("ts-mocha", "10.0.0");
+    assert_eq!(project.command(FILE), "node ts-mocha --project tsconfig.json");
+}
+
+#[test]
 fn configuration_outside_the_script_counts() {
     let project = Project::new("nyc mocha");
     project.write(".npmrc", "node-options = --no-warnings\r\n").write(".nycrc", r#"{ "require": ["tsx/cjs"] }"#);

@@ -84,7 +84,9 @@ impl Chooser<'_> {
                 };
                 let mut all = tries(&families, hands, true, Seen::Passed, self.prompt);
                 if passes_by_itself {
-                    all.splice(0..0, failing_on(false, &Family::all(&on_real, licence), &unheld));
+                    // If it also fails by itself, an undelayed run is a poor passing half.
+                    let at = if self.evidence.natural().has_failed() { all.len() } else { 0 };
+                    all.splice(at..at, failing_on(false, &Family::all(&on_real, licence), &unheld));
                 }
                 all
             }
