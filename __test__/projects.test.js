@@ -74,3 +74,19 @@ test('with no one test to run, the exit code is 2 and the message has the way ou
     assert.match(stderr, message);
   }
 });
+
+test('a wrapper that starts Mocha in a child still gets the hooks', async (t) => {
+  const cwd = createProject(t, {
+    'app/package.json': { scripts: { test: 'ts-mocha -p tsconfig.json test' } },
+    'app/node_modules/ts-mocha/package.json': { name: 'ts-mocha', version: '10.0.0', bin: { 'ts-mocha': 'bin/run' } },
+    'app/node_modules/ts-mocha/bin/run': `
+      const args = [require.resolve('mocha/bin/mocha.js'), ...process.argv.slice(2)];
+      args.splice(args.indexOf('--project'), 2);
+      require('node:child_process').spawn(process.execPath, args, { stdio: 'inherit' });`,
+    'app/test/a.js': "it('draws', () => { throw new Error(Math.random()); });",
+  });
+  const { stdout, stderr } = await flakerad(['replay', 'draws', '--seed', '1', '--json'], {
+    cwd: path.join(cwd, 'app'),
+  });
+  assert.match(JSON.parse(stdout || assert.fail(stderr)).failure.message, /^0\.\d+$/);
+});

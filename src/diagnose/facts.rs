@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::{Outcome, Status};
 use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Pace, Position, Setting, Source, Timer, Trace};
 
-/// A judgement: it allows for a run that is much slower than those measured.
-const AMPLE_FACTOR: u128 = 3;
+/// A judgement: for delays this much shorter than a timeout to trip it, the test must have used most of it already.
+const AMPLE_FACTOR: u32 = 4;
 
 #[derive(Debug, Default)]
 pub struct Facts {
@@ -85,12 +85,12 @@ impl Facts {
     }
 
     /// Whether the test's own timeout fired, a timer that passing runs set but never let fire, because the setting left it
-    /// too little time. One that is far longer than the test and its delays waited for something that never came.
+    /// too little time. One that is far longer than the delays waited for something that never came.
     pub fn has_guard_fired(&self, setting: &Setting, trace: &Trace) -> bool {
         let delays = setting.delays();
         let is_bounded = !delays.is_empty() && !setting.pace.as_ref().is_some_and(Pace::is_prompt);
-        let needed_ms = self.duration.as_millis() + delays.iter().map(|delay| u128::from(delay.ms)).sum::<u128>();
-        let is_ample = |timer: &Timer| is_bounded && u128::from(timer.ms) > AMPLE_FACTOR * needed_ms;
+        let delayed_ms: u32 = delays.iter().map(|delay| delay.ms).sum();
+        let is_ample = |timer: &Timer| is_bounded && timer.ms > AMPLE_FACTOR * delayed_ms;
         let is_guard =
             |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&false);
         trace.timers.iter().any(|timer| timer.fired && is_guard(timer) && !is_ample(timer))

@@ -1,6 +1,7 @@
 // Mocha, as its first `--require`: the options are parsed, and none of the project's code has loaded.
 'use strict';
 const { readFileSync } = require('node:fs');
+const { createRequire } = require('node:module');
 const path = require('node:path');
 const { Channel } = require('../channel.js');
 const { Patches } = require('../patches.js');
@@ -88,7 +89,9 @@ const encloses = (suite, node) => Boolean(node) && (node.parent === suite || enc
 
 /** @param {Brief} brief */
 function start(brief) {
-  const exported = require(path.join(String(brief.entry), '..', '..'));
+  const load = createRequire(String(brief.entry));
+  // The entry may be a wrapper's, such as ts-mocha's.
+  const exported = load(load('../package.json').name === 'mocha' ? '..' : 'mocha');
   const Mocha = exported.default ?? exported;
   const channel = new Channel(brief);
   loadControls();
