@@ -147,7 +147,7 @@ impl Experiment {
     }
 
     /// Limits a [`Self::narrow`].
-    pub fn to_at_most(mut self, items: usize) -> Self {
+    pub fn with_at_most(mut self, items: usize) -> Self {
         if let Self::Narrow { most, .. } = &mut self {
             *most = items;
         }

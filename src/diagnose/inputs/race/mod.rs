@@ -171,7 +171,7 @@ impl Race {
             self.leads += 1;
             let base = self.prompt.clone();
             return Some(
-                Experiment::narrow(delays, move |few| with(&base, is_prompt, few), wanted, other).to_at_most(most),
+                Experiment::narrow(delays, move |few| with(&base, is_prompt, few), wanted, other).with_at_most(most),
             );
         }
         if entry.seen == Seen::Other && delays.len() > 1 && matches!(entry.outcome.status, Status::Failed(_)) {
