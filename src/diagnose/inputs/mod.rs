@@ -18,6 +18,8 @@ pub use ties::Ties;
 
 /// The pairs that one input may waste before the others get their turn.
 const MOST_MISSES: u32 = 3;
+/// A test that flakes by itself must show an effect this many more times before it is narrowed down.
+const REPEATS: u32 = 2;
 
 /// In the order of their turns: those that find the most for the fewest runs go first.
 pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {

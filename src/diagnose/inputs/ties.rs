@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::REPEATS;
 use crate::diagnose::{Blame, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Trial};
 use crate::model::{CallId, CallSite, ClockRead, Kind, Reads, Setting};
 
@@ -37,7 +38,10 @@ impl Input for Ties {
             return match (evidence.latest(&apart), evidence.latest(&tying(close.clone()))) {
                 (Some(Seen::Passed), Some(effect @ Seen::Failed))
                 | (Some(Seen::Failed), Some(effect @ Seen::Passed)) => {
-                    Proposal::last(ACTIVITY, [Experiment::narrow(close, tying, effect, apart)])
+                    let (all_tied, repeats) =
+                        (tying(close.clone()), if is_seen_to_flake(evidence) { REPEATS } else { 0 });
+                    let narrowing = Experiment::narrow(close, tying, effect, apart);
+                    Proposal::last(ACTIVITY, [Experiment::when(&all_tied, effect, repeats, [narrowing])])
                 }
                 _ => Proposal::none("a tie makes no difference"),
             };

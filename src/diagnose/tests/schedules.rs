@@ -186,3 +186,15 @@ fn a_failure_under_a_seed_that_holds_nothing_is_the_tests_own() {
     let behaviour = |run: &Run| fails_if(run.trial.setting.seed.is_some() || run.delay(Pause, "sleep.1") > 0);
     assert!(!Model::new(0, behaviour).touching(Source::Timer, &["sleep"]).diagnose().failures.is_empty());
 }
+
+#[test]
+fn a_test_that_often_fails_by_itself_still_shows_the_stall_that_needs_a_real_machine() {
+    let loses = |run: &Run| !run.is_prompt() && (run.delay(Stall, "b.1") > 0 || run.outside < 0.3);
+    let model = |seed| {
+        let mut model =
+            Model::new(seed, move |run| fails_if(loses(run))).touching(Source::Timer, &["a", "b", "c", "d"]);
+        model.trace.timers.iter_mut().for_each(|timer| timer.ms = 1);
+        model
+    };
+    assert_race(model, &[(Stall, "b.1")]);
+}

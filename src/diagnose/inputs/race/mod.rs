@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
-use super::MOST_MISSES;
+use super::{MOST_MISSES, REPEATS};
 use crate::diagnose::{Blame, Budget, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Status};
 use crate::model::{CallSite, ConditionName, Delay, DelayKind, Kind, Pace, Setting, Source};
 use schedules::Schedule;
@@ -168,11 +168,15 @@ impl Race {
         let Try { schedule: Schedule { mut delays, most }, is_prompt, wanted, other } = tried;
         let entry = evidence.entries().last()?;
         if entry.seen == wanted {
-            self.leads += 1;
             let base = self.prompt.clone();
-            return Some(
-                Experiment::narrow(delays, move |few| with(&base, is_prompt, few), wanted, other).with_at_most(most),
-            );
+            let narrowing =
+                Experiment::narrow(delays, move |few| with(&base, is_prompt, few), wanted, other).with_at_most(most);
+            if !is_prompt && evidence.natural().has_failed() {
+                // On a real machine it may have failed by itself.
+                return Some(Experiment::when(&entry.setting, wanted, REPEATS, [narrowing]));
+            }
+            self.leads += 1;
+            return Some(narrowing);
         }
         if entry.seen == Seen::Other && delays.len() > 1 && matches!(entry.outcome.status, Status::Failed(_)) {
             // Together they made it time out, or one made it fail in another way, which hides the rest.

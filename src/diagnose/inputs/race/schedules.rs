@@ -58,6 +58,12 @@ impl<'a> Family<'a> {
         Self::new(points, DelayKind::SlowTurn, SHORT_PAUSE_MS, MOST_DELAYS, is_brief)
     }
 
+    /// A brief timer goes before the tasks that wait, whether the thread pauses as it is set or as another falls due.
+    pub fn against_tasks(points: &'a [Point]) -> [Self; 2] {
+        let turns = Self::brief_turns(points);
+        [Self { kind: DelayKind::Stall, points: turns.points.clone(), ..turns }, turns]
+    }
+
     /// A library that shares the thread by the clock, as React's scheduler does, yields early.
     pub fn time_slices(points: &'a [Point]) -> Self {
         // A read with the project on the stack is in a render that cannot yield.

@@ -7,8 +7,8 @@ use super::schedules::{self, Family, Licence, Schedule, interleaved};
 use crate::diagnose::{Budget, Evidence, Experiment, Seen, Tendency};
 use crate::model::{Pace, Setting, Source};
 
-/// Below this failure rate, a failure under a schedule is more likely the schedule's doing than not.
-const RARELY: f64 = 0.4;
+/// Above this failure rate, a schedule's effect on a real machine cannot be told from luck in a few runs.
+const RARELY: f64 = 0.6;
 
 /// A schedule to try, and the half that it would be paired with.
 pub struct Try {
@@ -66,7 +66,8 @@ impl Chooser<'_> {
                 let mut all = failing_on(true, &families, self.prompt);
                 if self.evidence.natural().failure_rate() < RARELY {
                     // Work that a library leaves for later, as React does, is put off only on a real machine.
-                    all.splice(0..0, failing_on(false, &[Family::brief_turns(&on_real)], self.prompt));
+                    let on_real = failing_on(false, &Family::against_tasks(&on_real), self.prompt);
+                    on_real.into_iter().enumerate().for_each(|(n, it)| all.insert(all.len().min(2 * n), it));
                 }
                 all
             }
