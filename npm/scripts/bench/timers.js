@@ -49,9 +49,12 @@ function run(root, mode) {
   const target = { name: 'timers', file: FILE, occurrence: 0 };
   const plan = { task: 'run', files: [FILE], target, setting: { order: { mode: 'alone' } }, probe: false, ...mode };
   const [hook, preload] = [path.join(ROOT, 'npm', 'hooks', 'runners', 'node.js'), path.join(folder, 'preload.js')];
-  fs.writeFileSync(path.join(folder, 'plan.json'), JSON.stringify(plan));
-  fs.writeFileSync(path.join(folder, 'go-0'), '');
-  fs.writeFileSync(preload, `require(${JSON.stringify(hook)}).start(${JSON.stringify({ folder, root })});`);
+  const [planFile, signal, records] = ['plan.json', 'go-', 'records'].map((name) => path.join(folder, name));
+  /** @type {import('../../hooks/protocol.js').Brief} */
+  const brief = { root, entry: null, preload, plan: planFile, signal, records, shared: folder, shortcuts: [] };
+  fs.writeFileSync(planFile, JSON.stringify(plan));
+  fs.writeFileSync(`${signal}0`, '');
+  fs.writeFileSync(preload, `require(${JSON.stringify(hook)}).start(${JSON.stringify(brief)});`);
   fs.rmSync(path.join(root, 'inside'), { force: true });
   // It slows every start of Node, which would flatter the ratio.
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
