@@ -3,7 +3,7 @@
 use super::{Delay, DelayKind, Order, Pace, Reads, Setting};
 use crate::model::{CallId, TestId};
 
-const LONGEST_DELAY_MS: i64 = 60_000;
+const LONGEST_DELAY_MS: i64 = Delay::LONGEST_MS as i64;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]

@@ -14,6 +14,10 @@ pub struct Delay {
     pub ms: u32,
 }
 
+impl Delay {
+    pub const LONGEST_MS: u32 = 60_000;
+}
+
 /// Open to new values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]

@@ -5,8 +5,6 @@ use crate::model::{Delay, Pace, Setting, Trace};
 /// For timers that fire later the next time.
 const FACTOR: f64 = 1.25;
 const MARGIN_MS: f64 = 100.0;
-/// The most that `--delay-ms` takes.
-const LONGEST_MS: u32 = 60_000;
 
 /// The setting with delays that outlast every timer that fired after them. None if they do already.
 pub fn outlasting(setting: &Setting, trace: &Trace) -> Option<Setting> {
@@ -14,7 +12,7 @@ pub fn outlasting(setting: &Setting, trace: &Trace) -> Option<Setting> {
     let first = trace.moments.iter().find(|moment| delays.iter().any(|delay| delay.call == moment.call))?;
     let last = trace.moments.iter().rfind(|it| it.is_end && trace.timers.iter().any(|timer| timer.call == it.call))?;
     let waited_ms = Some(last.at_ms - first.at_ms).filter(|&ms| ms > 0.0)?;
-    let ms = ((waited_ms * FACTOR + MARGIN_MS) as u32).min(LONGEST_MS);
+    let ms = ((waited_ms * FACTOR + MARGIN_MS) as u32).min(Delay::LONGEST_MS);
     let longer = delays.iter().map(|delay| Delay { ms: delay.ms.max(ms), ..delay.clone() }).collect();
     let pace = Pace::of(setting.pace.as_ref()?.is_prompt(), longer);
     delays.iter().any(|delay| delay.ms < ms).then(|| Setting { pace, ..setting.clone() })
