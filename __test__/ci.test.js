@@ -12,6 +12,7 @@ const RUNNERS = {
   jest: '',
   vitest: "import { describe, it } from 'vitest';",
   mocha: '',
+  'jasmine test/*.js': '',
   'node --test': "const { describe, it } = require('node:test');",
 };
 
@@ -23,7 +24,7 @@ for (const [script, imports] of Object.entries(RUNNERS)) {
       'test/cart.test.js': `${imports}
         describe('cart', () => {
           it('adds', () => {});
-          describe('when full', () => it('refuses', () => {
+          describe('when full', () => void it('refuses', () => {
             process.getBuiltinModule('fs').writeFileSync('test/cart.test.js', '');
             throw new Error('it accepted');
           }));
@@ -45,6 +46,7 @@ test('a green suite is exit 0, and one that fails outside its tests is never gre
   const cases = [
     [['node', '--test'], /bad\.test\.js: NOT DIAGNOSED/],
     [['sh', '-c', 'node --test ok.test.js && exit 3'], /no test was seen to fail/],
+    [['cd . && node --test'], /bad\.test\.js: NOT DIAGNOSED/],
     [['no-such-program'], /cannot run no-such-program/],
   ];
   for (const [command, message] of cases) {
@@ -94,4 +96,25 @@ test('a report with no failure is exit 0, and bad input is exit 2', async (t) =>
     assert.equal(status, 2);
     assert.match(stderr, message);
   }
+});
+
+test("a reporter that only Vitest's configuration names still runs", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'vitest run' } },
+    'vitest.config.mjs':
+      "export default { test: { globals: true, reporters: [['junit', { outputFile: 'out.xml' }]] } };",
+    'a.test.js': "test('adds', () => {});",
+  });
+  assert.deepEqual([(await flakerad(['ci'], { cwd })).status, fs.existsSync(path.join(cwd, 'out.xml'))], [0, true]);
+});
+
+test("a file's path stands for each of its tests", async (t) => {
+  const cwd = createProject(t, {
+    'a.test.js': "const { it } = require('node:test');\nit('adds', () => {});\nit('adds', () => {});",
+  });
+  const { diagnoses } = JSON.parse((await flakerad(['ci', 'a.test.js', '--safe-mode', '--json'], { cwd })).stdout);
+  assert.deepEqual(
+    diagnoses.map(({ test: { name, occurrence } }) => `${name} ${occurrence}`),
+    ['adds 0', 'adds 1'],
+  );
 });

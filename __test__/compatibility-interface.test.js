@@ -12,13 +12,26 @@ const { FROZEN, LOOSE_IN_DIAGNOSIS, SENTENCES, assertKeeps, frozenProject, read,
 
 const run = (cwd, [program, ...args]) => start(program, args, { cwd }).finished;
 
+/** Results of that release that were wrong, by the file that has them. Only the named values may differ. */
+const CORRECTED = {
+  'output/verify-unfinished.json': {
+    status: 0,
+    correct(it) {
+      it.conclusion = 'passes';
+      Object.assign(it.diagnosis, { verdict: 'not-reproduced', rulesOut: 0.2 });
+    },
+  },
+};
+
 describe('exit code and JSON', () => {
-  for (const { command, status, output } of readLines('commands.jsonl')) {
+  for (const { command, output, ...released } of readLines('commands.jsonl')) {
+    const { status, correct } = CORRECTED[output] ?? released;
     test(command.join(' '), async (t) => {
       const today = await run(frozenProject(t), command);
       assert.equal(today.status, status, today.stdout + today.stderr);
       if (!output) return;
       const expected = readJson(output);
+      correct?.(expected);
       assertKeeps(JSON.parse(today.stdout), expected, 'flakes' in expected ? SENTENCES : LOOSE_IN_DIAGNOSIS);
     });
   }

@@ -10,7 +10,7 @@ test('a bad argument is a TypeError that names it', async () => {
     [['a', { rerun: 4 }], /Did you mean "reruns"/],
     [['a', { reruns: '4' }], /"reruns": expected a whole number/],
     [['a', { timeoutMs: NaN }], /"timeoutMs" cannot be NaN/],
-    [['a', { runner: 'ava' }], /The choices are jest, vitest, mocha, node/],
+    [['a', { runner: 'ava' }], /The choices are jest, vitest, mocha, jasmine, node/],
     [['a', { file: 3 }], /"file"/],
     [['a', { signal: true }], /AbortSignal/],
     [['a', { onProgress: 'log' }], /onProgress must be a function/],

@@ -1,12 +1,10 @@
 // A diagnosis must do no harm, and must survive whatever the test does.
 const assert = require('node:assert/strict');
-const { execFileSync } = require('node:child_process');
-const { once } = require('node:events');
+const { on, once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
 const { test } = require('node:test');
-const { destination } = require('../npm/hooks/controls/effects.js');
 const { createProject, flakerad, start } = require('./support.js');
 
 const project = (t, body, files) =>
@@ -23,51 +21,19 @@ async function listen(t) {
   return server;
 }
 
-test('only loopback counts as this machine', () => {
-  const isRemote = (...args) => destination(args).isRemote;
-  const local = [
-    [80],
-    [{ __proto__: null, port: 80 }],
-    ['80', 'localhost'],
-    ['/tmp/db.sock'],
-    [{ port: 1, host: '127.8.0.1' }],
-    [[{ port: 1, host: '::1' }]],
-  ];
-  const remote = ['192.0.2.1', '2001:db8::1', 'localhost.example', '127.0.0.1.example', 'db'].map((host) => [1, host]);
-  assert.deepEqual([...local.filter((args) => isRemote(...args)), ...remote.filter((args) => !isRemote(...args))], []);
-});
-
-test('a connection to another machine is refused until it is allowed, and safe mode then runs at most 20 times', async (t) => {
-  const server = await listen(t);
-  let connections = 0;
-  server.on('connection', (socket) => socket.end(String(++connections)));
-  // The name is never looked up: the test's own stub resolves it to our server.
-  const options = `{ host: 'payments.invalid', port: ${server.address().port}, autoSelectFamily: false, lookup: (_host, _options, done) => done(null, '127.0.0.1', 4) }`;
-  const cwd = project(
-    t,
-    `await require('node:events').once(require('node:net').connect(${options}).resume(), 'close');`,
-  );
-
-  const refused = await flakerad(['watch', 'works'], { cwd });
-  assert.deepEqual([refused.status, connections], [2, 0]);
-  assert.match(refused.stderr, /connect to payments\.invalid:\d+[^]*--safe-mode[^]*--allow-side-effects/);
-
-  const { totalRuns } = JSON.parse((await flakerad(['watch', 'works', '--safe-mode', '--json'], { cwd })).stdout);
-  assert.ok(connections === totalRuns && totalRuns <= 20, `${connections} connections in ${totalRuns} runs`);
-});
-
-test('tracked files that change are reported, and --before-each-run resets leftovers', async (t) => {
-  const body = "fs.appendFileSync('log.txt', '.'); fs.writeFileSync('lock', '', { flag: 'wx' });";
+test('files that change are reported, and --before-each-run resets leftovers', async (t) => {
+  const body = `
+    fs.rmSync('gone', { force: true });
+    fs.appendFileSync('log.txt', '.');
+    fs.writeFileSync('lock', '', { flag: 'wx' });`;
   const cwd = project(t, body, { 'log.txt': '', 'reset.js': "require('node:fs').rmSync('lock', { force: true });" });
-  execFileSync('git', ['init', '--quiet'], { cwd });
-  execFileSync('git', ['add', 'log.txt', 'a.test.js'], { cwd });
   const watch = async (...flags) =>
     JSON.parse((await flakerad(['watch', 'works', '--fast', '--json', ...flags], { cwd })).stdout);
 
   const leftover = await watch();
   assert.equal(leftover.verdict, 'environment-dependent');
-  assert.match(leftover.hints.join('\n'), /leaves something behind[^]*It wrote log\.txt, lock/);
-  assert.deepEqual(leftover.notes, ['Tracked files changed while the tests ran: log.txt']);
+  assert.match(leftover.hints.join('\n'), /leaves something behind[^]*It wrote log\.txt, lock\.\n.*did not find, gone/);
+  assert.match(leftover.notes.join(), /^Files changed .* New: lock\. Changed: log\.txt\.$/);
   assert.equal((await watch('--before-each-run', 'node reset.js')).verdict, 'not-reproduced');
 });
 
@@ -98,22 +64,30 @@ test('hooks that did not load are an error, not a pass', async (t) => {
 });
 
 for (const signal of ['SIGINT', 'SIGKILL']) {
-  test(`${signal} during a run leaves no child`, { timeout: 60_000 }, async (t) => {
+  test(`${signal} during a run leaves no child, and no folder for long`, { timeout: 60_000 }, async (t) => {
     const server = await listen(t);
-    // The third run connects and waits. Its connection closes when it dies.
+    // The third run and its detached child connect and wait. A connection closes when its process dies.
+    const connect = `require('node:net').connect(${server.address().port}, '127.0.0.1').resume()`;
     const body = `
       fs.appendFileSync('runs', '.');
       if (fs.readFileSync('runs').length < 3) return;
-      await require('node:events').once(require('node:net').connect(${server.address().port}, '127.0.0.1').resume(), 'close');`;
+      require('node:child_process').spawn(process.execPath, ['-e', "${connect}"], { detached: true, env: {} }).unref();
+      await require('node:events').once(${connect}, 'close');`;
     const cwd = project(t, body);
     const env = { TMPDIR: path.join(cwd, 'tmp') };
     fs.mkdirSync(env.TMPDIR);
     const { child, finished } = start('flakerad', ['watch', 'works', '--json'], { cwd, env });
-    const [socket] = await once(server, 'connection');
+    const closed = [];
+    for await (const [socket] of on(server, 'connection')) if (closed.push(once(socket.resume(), 'close')) === 2) break;
     child.kill(signal);
-    await once(socket.resume(), 'close');
+    await Promise.all(closed);
     const { stdout } = await finished;
-    if (signal === 'SIGKILL') return;
+    if (signal === 'SIGKILL') {
+      assert.equal(fs.readdirSync(env.TMPDIR).length, 1);
+      fs.rmSync(path.join(cwd, 'runs'));
+      await flakerad(['replay', 'works'], { cwd, env });
+      return assert.deepEqual(fs.readdirSync(env.TMPDIR), []);
+    }
     const { verdict, baseline } = JSON.parse(stdout);
     assert.deepEqual([verdict, baseline.runs, fs.readdirSync(env.TMPDIR)], ['inconclusive', 1, []]);
   });

@@ -78,3 +78,33 @@ test('leaked-async: the culprit and its timer are named', async (t) => {
     ['order-dependency', [{ name: 'polls', file: 'a.test.js', occurrence: 0 }], ['setInterval() a.test.js:3']],
   );
 });
+
+test('polluter: a harmless timer that it also leaves is not the cause', async (t) => {
+  const { sites } = await diagnosed(t, 'polluter', [
+    "let currency = 'EUR';",
+    "test('yen', () => { currency = 'JPY'; setInterval(() => {}, 5).unref(); });",
+    "test('target', async () => {",
+    '  await new Promise((done) => setTimeout(done, 30));',
+    "  assert.ok(currency === 'EUR', 'in yen');",
+    '});',
+  ]);
+  assert.deepEqual(sites, []);
+});
+
+test('random: a draw that ends the process, or the loading of the file, is blamed', async (t) => {
+  const exits = await diagnosed(t, 'random', ["test('target', () => void (Math.random() < 0.5 && process.exit(0)));"]);
+  // A listing tries up to 16 times, so it does not miss this one.
+  const throws = await diagnosed(t, 'random', [
+    "if (Math.random() < 0.27) throw new Error('too young');",
+    "test('target', () => {});",
+  ]);
+  assert.deepEqual([places(exits), places(throws)], [['Math.random() a.test.js:2'], ['Math.random() a.test.js:2']]);
+});
+
+test('random: a draw that is also an async operation is still a draw', async (t) => {
+  const diagnosis = await diagnosed(t, 'random', [
+    "const draw = require('node:util').promisify(require('node:crypto').randomBytes);",
+    "test('target', async () => assert.ok((await draw(1))[0] < 128, 'too high'));",
+  ]);
+  assert.deepEqual(places(diagnosis), ['crypto.randomBytes() a.test.js:3']);
+});

@@ -19,13 +19,26 @@ const RUNNERS = {
       '.mocharc.json': { require: './setup.cjs', retries: 3, bail: true },
     },
   },
+  jasmine: {
+    file: 'test/a.test.mjs',
+    header: 'const test = it;',
+    files: {
+      'package.json': { scripts: { test: 'jasmine' } },
+      'spec/support/jasmine.json': {
+        spec_dir: '.',
+        spec_files: ['test/*.mjs'],
+        helpers: ['setup.cjs'],
+        env: { stopOnSpecFailure: true, forbidDuplicateNames: false },
+      },
+    },
+  },
   jest: {
     file: 'test/a.test.js',
     header: 'jest.retryTimes(3);',
     files: {
       'package.json': {
         scripts: { test: 'jest' },
-        jest: { testEnvironment: 'jsdom', setupFilesAfterEnv: ['./setup.cjs'] },
+        jest: { testEnvironment: 'jsdom', setupFilesAfterEnv: ['./setup.cjs'], workerIdleMemoryLimit: '1GB' },
       },
     },
   },
@@ -140,6 +153,20 @@ for (const [name, { file, header, files }] of Object.entries(RUNNERS)) {
       assert.deepEqual(fs.readdirSync(path.join(cwd, 'test')), [path.basename(file)]);
       assert.equal(fs.readFileSync(path.join(cwd, file), 'utf8'), source);
     });
+
+    test('leaves a snapshot file as it is', async (t) => {
+      const imports = name === 'vitest' ? "import { expect } from 'vitest';" : '';
+      const cwd = project(t, `${imports}for (const n of [1, 2]) test('is ' + n, () => expect(n).toMatchSnapshot());`);
+      const snapshot = path.join(cwd, 'test', '__snapshots__', `${path.basename(file)}.snap`);
+      const header = '// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing';
+      const text = `${header}\r\nexports[\`is 1 1\`] = \`1\`;\r\nexports[\`is 2 1\`] = \`2\`;\r\n`;
+      fs.mkdirSync(path.dirname(snapshot));
+      fs.writeFileSync(snapshot, text);
+      assert.deepEqual(
+        [(await flakerad(['replay', 'is 1'], { cwd })).status, fs.readFileSync(snapshot, 'utf8')],
+        [0, text],
+      );
+    });
   });
 }
 
@@ -242,4 +269,17 @@ test("a test that the project's name filter leaves out is never run", async (t) 
     runs.map(({ status }) => status),
     [0, 0, 2],
   );
+});
+
+test('a subtest that its parent does not wait for is no trouble to the next test', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'node --test' } },
+    'a.test.js': `const { test } = require('node:test');
+      test('forgets', async (t) => void t.test('is slow', () => new Promise((done) => setTimeout(done, 200))));
+      test('adds', () => {});`,
+  });
+  assert.equal((await flakerad(['replay', 'adds', '--in-order', '--', 'node', '--test'], { cwd })).status, 0);
+  const filtered = await flakerad(['replay', 'adds', '--', 'node', '--test', '--test-name-pattern=forgets'], { cwd });
+  assert.equal(filtered.status, 2);
+  assert.match(filtered.stderr, /name filter/);
 });

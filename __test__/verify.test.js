@@ -25,7 +25,10 @@ test('verify replays the witness, searches afresh, and passes only a real fix', 
   assert.equal((await json(cwd, 'watch', 'is empty', '--fast')).kind, 'polluter');
 
   const unfixed = await json(cwd, 'verify', 'is empty', '--fast');
-  assert.deepEqual([unfixed.status, unfixed.conclusion, unfixed.diagnosis], [1, 'still-fails', null]);
+  assert.deepEqual(
+    [unfixed.status, unfixed.conclusion, unfixed.witnessed, unfixed.diagnosis],
+    [1, 'still-fails', true, null],
+  );
 
   rewrite('assert.equal(items.length, 1);');
   const dodged = await json(cwd, 'verify', 'is empty', '--fast');
@@ -34,7 +37,22 @@ test('verify replays the witness, searches afresh, and passes only a real fix', 
   rewrite('');
   const fixed = await flakerad(['verify', 'is empty', '--fast'], { cwd });
   assert.equal(fixed.status, 0);
-  assert.match(fixed.stdout, /PASSED is empty[^]*Rules out +A failure rate above 1\d[^]*Verified/);
+  assert.match(
+    fixed.stdout,
+    /PASSED is empty[^]*Rules out +A failure rate above 1\d[^]*Verified: the witness now passes/,
+  );
+  assert.doesNotMatch(fixed.stdout, /NOT REPRODUCED/);
+});
+
+test('verify says when it has no witness', async (t) => {
+  const cwd = project(t, '');
+  const { status, witnessed } = await json(cwd, 'verify', 'is empty', '--safe-mode');
+  assert.deepEqual([status, witnessed], [0, false]);
+  assert.match(
+    (await flakerad(['verify', 'is empty', '--safe-mode'], { cwd })).stdout,
+    /\nNo witness: it never failed here/,
+  );
+  assert.equal((await flakerad(['verify', 'is empty', '--require-witness'], { cwd })).status, 2);
 });
 
 test('--failure decides which provoked failure counts', async (t) => {

@@ -17,7 +17,7 @@ const HANG_MS = 30_000;
  * @returns {Promise<{ result: T, trace: import('../../npm/hooks/protocol.js').Trace }>}
  */
 async function runUnder({ probe = false, variation = null, asNeighbour = false, ...setting }, program) {
-  const tools = { calls: new Calls(path.dirname(__dirname)), patches: new Patches(), anchor: new Anchor() };
+  const tools = { calls: new Calls(path.dirname(__dirname), {}), patches: new Patches(), anchor: new Anchor() };
   if (asNeighbour) tools.calls.neighbour = { name: 'neighbour', file: 'a.js', occurrence: 0 };
   const controls = CONTROLS.flatMap(({ install }) => install(globalThis, { probe, variation, setting }, tools) ?? []);
   syncBuiltinESMExports();

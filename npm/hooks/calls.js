@@ -1,17 +1,15 @@
 // Names the project's calls, so that a later run can be told which one to change.
 'use strict';
-const { Moments } = require('./moments.js');
+const { MOST_CALLS, Moments } = require('./moments.js');
 const natives = require('./natives.js');
 const { sourcePosition } = require('./source-position.js');
 const { fromRoot, helperCaller, projectCaller } = require('./stack.js');
 
-/** @import { CallSite, Moment, Source, TestId, Trace } from './protocol.js' */
+/** @import { CallSite, Event, Moment, Source, TestId, Trace } from './protocol.js' */
 /** @import { Caller } from './stack.js' */
 
 /** Past this many draws or clock reads, each is taken to be from the last site: reading the stack is slow. */
 const MOST_STACKS = 2000;
-/** A trace lists no timer past this many, so a later one needs no exact id. */
-const MOST_NAMED_TIMERS = 500;
 
 /**
  * A site's id is `what@file#k`, the k-th place in that file to make such a call. It holds no line, so it survives edits.
@@ -55,20 +53,24 @@ class Calls {
   /** @type {TimerTally | undefined} */
   #timers;
   /** @type {Set<Source>} */
-  neighbourSources = new Set();
+  #neighbourSources = new Set();
   /** @type {TestId | undefined} the neighbour that is running */
   neighbour;
   isInTarget = false;
 
   #realm;
+  #emit;
 
   /**
    * @param {string} root
-   * @param {{ name: string, report: (part: Partial<Trace>) => void }} [realm] for one that the test started
+   * @param {object} listeners
+   * @param {{ name: string, report: (part: Partial<Trace>) => void }} [listeners.realm] for one that the test started
+   * @param {(event: Event) => void} [listeners.emit] told at once, since a run may die, or have no target
    */
-  constructor(root, realm) {
+  constructor(root, { realm, emit }) {
     this.#root = root;
     this.#realm = realm;
+    this.#emit = emit;
     this.moments = new Moments(realm && ((moment) => realm.report({ moments: [this.#describeMoment(moment, true)] })));
   }
 
@@ -95,14 +97,14 @@ class Calls {
     const { neighbour } = this;
     if (!this.#timers || this.#timers.neighbour !== neighbour) this.#timers = { neighbour, count: 0, sites: new Map() };
     const { count, sites } = this.#timers;
-    const isMany = !isExact && count >= MOST_NAMED_TIMERS;
+    const isMany = !isExact && count >= MOST_CALLS;
     const key = callback && isMany ? natives.sourceOf(callback) : what;
     const site = sites.get(key);
     if (isMany && site?.what === what) return this.#callFrom(site);
     const caller = projectCaller(false);
     const call = caller && this.at(caller, 'timer', what);
     if (call) this.#timers.count += 1;
-    if (call && !neighbour && count < MOST_NAMED_TIMERS) {
+    if (call && !neighbour && count < MOST_CALLS) {
       call.helperCaller = helperCaller(caller, !callback || natives.sourceOf(callback).endsWith('{ [native code] }'));
     }
     if (isMany && site !== null) sites.set(key, call?.site ?? null);
@@ -119,7 +121,8 @@ class Calls {
   at(caller, source, what) {
     const { neighbour } = this;
     if (neighbour) {
-      this.neighbourSources.add(source);
+      if (!this.#neighbourSources.has(source)) this.#emit?.({ type: 'neighbour-source', source });
+      this.#neighbourSources.add(source);
       return this.#callFrom({ id: '', source, what, caller, count: 1 });
     }
     return this.#callFrom(this.#site(caller, source, what));
@@ -154,15 +157,18 @@ class Calls {
    * @param {string} what
    */
   #site(caller, source, what) {
-    const key = `${what} ${caller.file ?? caller.library} ${caller.frame.getPosition()}`;
+    // One call can be both a draw and an operation, as `randomBytes` with a callback is.
+    const kind = source === 'random' ? `draw:${what}` : what;
+    const key = `${kind} ${caller.file ?? caller.library} ${caller.frame.getPosition()}`;
     let site = this.#sites.get(key);
     if (!site) {
-      const name = `${this.#realm?.name ?? ''}${what}@${caller.file ? fromRoot(this.#root, caller.file) : caller.library}`;
+      const name = `${this.#realm?.name ?? ''}${kind}@${caller.file ? fromRoot(this.#root, caller.file) : caller.library}`;
       const ordinal = (this.#sitesPerFile.get(name) ?? 0) + 1;
       this.#sitesPerFile.set(name, ordinal);
       site = { id: `${name}#${ordinal}`, source, what, caller, count: 0 };
       this.#sites.set(key, site);
       if (this.#realm) this.report({ sites: [this.describe(site, true)] });
+      this.#emit?.({ type: 'site', site: this.describe(site, false) });
     }
     return site;
   }
@@ -180,13 +186,12 @@ class Calls {
 
   /**
    * @param {boolean} locate
-   * @returns {Pick<Trace, 'sites' | 'moments' | 'neighbourSources'>}
+   * @returns {Pick<Trace, 'sites' | 'moments'>}
    */
   trace(locate) {
     return {
       sites: [...this.#sites.values()].map((site) => this.describe(site, locate)),
       moments: this.moments.all.map((moment) => this.#describeMoment(moment, locate)),
-      neighbourSources: [...this.neighbourSources],
     };
   }
 

@@ -1,6 +1,6 @@
 // The worker's side of its folder: plans come in as files, records go out as JSON lines.
 'use strict';
-const { existsSync, openSync, readFileSync, realpathSync } = require('node:fs');
+const { existsSync, openSync, readFileSync, realpathSync, unlinkSync } = require('node:fs');
 const { threadId } = require('node:worker_threads');
 const natives = require('./natives.js');
 
@@ -37,6 +37,13 @@ class Channel {
   async nextPlan() {
     while (!this.#takeSignal()) await new Promise((resolve) => natives.setTimeout(resolve, POLL_MS));
     return this.currentPlan();
+  }
+
+  /** Whether the plan has been given up. Taking the signal away shows that this thread still responds. */
+  takeAbandonment() {
+    const isThere = existsSync(this.brief.abandon);
+    if (isThere) unlinkSync(this.brief.abandon);
+    return isThere;
   }
 
   #takeSignal() {

@@ -6,7 +6,7 @@ const natives = require('./natives.js');
 /** @import { Source } from './protocol.js' */
 /** @typedef {{ call: Call, isEnd: boolean, atMs: number }} Moment */
 
-/** Of each source. */
+/** Of each source. A trace lists no later call, so one needs no exact id. */
 const MOST_CALLS = 500;
 /** Of one site that reads a clock: a renderer's profiler would crowd out the rest. */
 const MOST_READS = 100;
@@ -61,4 +61,4 @@ class Moments {
   }
 }
 
-module.exports = { Moments };
+module.exports = { MOST_CALLS, Moments };

@@ -10,6 +10,7 @@ const neverNotified = new Int32Array(new SharedArrayBuffer(4));
 module.exports = {
   setTimeout: timers.setTimeout,
   clearTimeout: timers.clearTimeout,
+  setInterval: timers.setInterval,
   setImmediate: timers.setImmediate,
   nextTick: process.nextTick,
   /** Runs the ticks and microtasks that wait, as Node does between two timers. False where it cannot. */

@@ -4,7 +4,8 @@
 /** @import { ListedTest, Plan, TestId } from './protocol.js' */
 
 const SEPARATOR = ' › ';
-const LAST = Number.MAX_SAFE_INTEGER;
+const AFTERWARDS = Number.MAX_SAFE_INTEGER;
+const LAST = AFTERWARDS - 1;
 
 /**
  * How to read one runner's tree.
@@ -15,6 +16,10 @@ const LAST = Number.MAX_SAFE_INTEGER;
  * @property {(node: Node) => string} title
  * @property {(test: Node) => string} file
  * @property {(test: Node) => boolean} isSkipped
+ * @property {(group: Node) => boolean} hasAfterHook
+ * @property {(test: Node) => void} skip
+ * @property {(test: Node) => void} empty replaces its body with one that does nothing
+ * @property {(test: Node) => void} [giveUp] ends a running test, where firing its timeout would not
  * @property {(test: Node) => boolean} [isConcurrent]
  * @property {(test: Node) => number | undefined} [line]
  * @property {boolean} [hasSubtests] a test may declare more tests while it runs
@@ -35,25 +40,31 @@ class Order {
   #wanted;
   /** @type {Map<string, number>} */
   #ranks;
+  #untidyFiles;
+  #isAbandoned = false;
+  /** @type {Set<Node>} tests that run empty, and the groups that run only for them, so that `after` hooks run */
+  standIns = new Set();
   /** @type {Node | undefined} */
   target;
 
   /**
    * @param {Plan} plan
    * @param {Tree<Node>} tree
+   * @param {Set<string>} untidyFiles those that changed something outside the process as they loaded
    */
-  constructor(plan, tree) {
+  constructor(plan, tree, untidyFiles) {
     const { order } = plan.setting;
     const neighbours = order.mode === 'after' ? order.tests : [];
     this.#plan = plan;
     this.#tree = tree;
+    this.#untidyFiles = untidyFiles;
     this.#wanted = plan.target ? [...neighbours, plan.target] : neighbours;
     this.#ranks = new Map(this.#wanted.map((id, index) => [keyOf(id), id === plan.target ? LAST : index]));
   }
 
   /** @param {Node} test */
   idOf(test) {
-    return this.#ids.get(test);
+    return this.standIns.has(test) ? undefined : this.#ids.get(test);
   }
 
   /**
@@ -89,7 +100,42 @@ class Order {
    * @param {Node[]} nodes
    */
   select(nodes) {
-    return this.#plan.task === 'list' ? [] : this.#rankAll(nodes).map(({ node }) => node);
+    const path = this.target ? [] : this.#pathToStandIn(nodes);
+    const kept = this.#rankAll(nodes).map(({ node }) => node);
+    return kept.length > 0 ? kept : this.#keepOnly(path);
+  }
+
+  /** @param {{ has: (test: Node) => boolean }} running */
+  skipAllBut(running) {
+    this.#isAbandoned = true;
+    for (const test of this.#ids.keys()) if (this.idOf(test) && !running.has(test)) this.#tree.skip(test);
+  }
+
+  /**
+   * The groups that lead to the first test of an untidy file, and that test.
+   * @param {Node[]} nodes
+   * @returns {Node[]}
+   */
+  #pathToStandIn(nodes) {
+    for (const node of this.#untidyFiles.size > 0 ? nodes : []) {
+      const children = this.#tree.children(node);
+      const below = children ? this.#pathToStandIn(children) : [];
+      const isFit = !children && !this.#tree.isSkipped(node) && this.#untidyFiles.has(this.#tree.file(node));
+      if (isFit || below.length > 0) return [node, ...below];
+    }
+    return [];
+  }
+
+  /**
+   * @param {Node[]} path
+   * @returns {Node[]} its first node, if it has one
+   */
+  #keepOnly([node, ...below]) {
+    if (!node) return [];
+    this.standIns.add(node);
+    if (below.length > 0) this.#tree.setChildren(node, this.#keepOnly(below));
+    else this.#tree.empty(node);
+    return [node];
   }
 
   /**
@@ -122,13 +168,17 @@ class Order {
   #rank(node, siblings) {
     const children = this.#tree.children(node);
     if (children) {
-      const kept = this.#rankAll(children);
-      this.#tree.setChildren(
-        node,
-        kept.map((child) => child.node),
-      );
-      return kept.some((child) => child.rank === LAST) ? LAST : kept[0]?.rank;
+      const path = this.#tree.hasAfterHook(node) ? this.#pathToStandIn(children) : [];
+      const ranked = this.#rankAll(children);
+      const kept = ranked.length > 0 ? ranked.map((child) => child.node) : this.#keepOnly(path);
+      this.#tree.setChildren(node, kept);
+      if (kept.length > 0 && kept.every((child) => this.standIns.has(child))) {
+        this.standIns.add(node);
+        return AFTERWARDS;
+      }
+      return ranked.some((child) => child.rank === LAST) ? LAST : ranked[0]?.rank;
     }
+    if (this.#plan.task === 'list' || this.#isAbandoned) return undefined;
     const rank = this.#ranks.get(keyOf(/** @type {TestId} */ (this.idOf(node))));
     if (rank === LAST) this.target = node;
     if (rank !== undefined) return rank;

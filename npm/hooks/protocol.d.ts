@@ -29,6 +29,14 @@ signal: string,
  */
 records: string,
 /**
+ * The file that says that the plan is given up.
+ */
+abandon: string,
+/**
+ * The file to make on starting a child. Its path is the mark in the child's environment.
+ */
+mark: string, allowRemote: boolean,
+/**
  * A folder that outlives the worker.
  */
 shared: string, shortcuts: Array<Shortcut>, };
@@ -65,11 +73,7 @@ export type Delay = { kind: DelayKind, call: string, ms: number, };
  */
 export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
 
-export type Event = { "type": "loaded" } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote",
-/**
- * The one that was running.
- */
-test: TestId | null, address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "failure",
+export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */
@@ -149,7 +153,7 @@ wholeSuite: boolean, target: TestId | null, setting: Setting, variation: Variati
 /**
  * Watch every source, held or not.
  */
-probe: boolean, allowRemote: boolean,
+probe: boolean,
 /**
  * For a warm runner that forks: start the next plan's fork meanwhile.
  */
@@ -251,19 +255,15 @@ export type Trace = { sites: Array<CallSite>, clockReads: Array<ClockRead>, time
  */
 moments: Array<Moment>,
 /**
- * What the tests before the target used.
- */
-neighbourSources: Array<Source>,
-/**
  * Tests that ended with a timer or an operation pending.
  */
 unsettled: Array<TestId>, leaks: Array<Leak>,
 /**
  * The `TZ` variable.
  */
-zone: string | null, reads: Array<string>, writes: Array<string>, connections: Array<string>, programs: Array<string>, };
+zone: string | null, reads: Array<string>, writes: Array<string>, deletes: Array<string>, misses: Array<string>, connections: Array<string>, programs: Array<string>, };
 
 /**
  * A change to a setting that only serves to find the call to blame. No witness has one.
  */
-export type Variation = { "type": "split", sites: Array<string>, other: Setting, };
+export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" };

@@ -16,7 +16,7 @@ function start({ name, brief, plan, anchor }) {
   /** @param {Partial<Trace>} part */
   const report = (part) =>
     plan.target && channel.emit({ type: 'traced', test: plan.target, trace: /** @type {Trace} */ (part) });
-  const calls = new Calls(channel.root, { name, report });
+  const calls = new Calls(channel.root, { realm: { name, report } });
   const tools = { channel, calls, patches: new Patches(), anchor: new Anchor(anchor), realmName: name };
   for (const { install } of [require('./controls/random.js'), require('./controls/time.js'), realms]) {
     install(globalThis, plan, tools)?.onFile?.(name);

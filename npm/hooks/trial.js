@@ -1,8 +1,12 @@
 // One run under one plan. A runner's hook calls this as files load and tests begin and end.
 'use strict';
 const { syncBuiltinESMExports } = require('node:module');
+const { Abandonment } = require('./abandon.js');
 const { Anchor } = require('./anchor.js');
 const { Calls } = require('./calls.js');
+const { installGuard } = require('./guard.js');
+const { Loading } = require('./loading.js');
+const { markChildren } = require('./mark.js');
 const natives = require('./natives.js');
 const { Order } = require('./order.js');
 const { Patches } = require('./patches.js');
@@ -43,6 +47,19 @@ const loadControls = () => [
   require('./controls/effects.js'),
 ];
 
+let isConfined = false;
+
+/**
+ * Before any of the project's code runs in this thread, its global set-up included.
+ * @param {Channel} channel
+ */
+function confine(channel) {
+  if (isConfined) return;
+  isConfined = true;
+  installGuard(channel);
+  markChildren(channel.brief);
+}
+
 /** How long timers and handles that the tests left may keep their process alive. */
 const LINGER_MS = 100;
 
@@ -53,10 +70,12 @@ class Trial {
   #patches = new Patches();
   /** @type {Control[]} */
   #controls = [];
+  #loading = new Loading();
+  #abandonment;
   #beganAt = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
   #answerable;
-  /** Whether the target has its result. */
+  /** Whether the target has its result, or is to get none. */
   isOver = false;
 
   /**
@@ -66,9 +85,14 @@ class Trial {
    */
   constructor(channel, plan, tree) {
     this.#channel = channel;
-    this.#calls = new Calls(channel.root);
+    this.#calls = new Calls(channel.root, { emit: (event) => channel.emit(event) });
     this.plan = plan;
-    this.order = new Order(plan, tree);
+    this.order = new Order(plan, tree, this.#loading.untidyFiles);
+    this.#abandonment = new Abandonment(channel, tree, () => {
+      this.isOver = true;
+      this.order.skipAllBut(this.#abandonment.running);
+      this.#release();
+    });
   }
 
   /**
@@ -76,6 +100,7 @@ class Trial {
    * @param {Pick<Tools, 'restoresDate'>} [quirks]
    */
   install(realm, quirks) {
+    confine(this.#channel);
     const tools = {
       ...quirks,
       channel: this.#channel,
@@ -98,6 +123,8 @@ class Trial {
 
   /** @param {string} file */
   loadFile(file) {
+    this.#channel.emit({ type: 'loading', file });
+    this.#loading.begin(file);
     this.#calls.resetAllowance();
     for (const control of this.#controls) control.onFile?.(file);
   }
@@ -116,10 +143,11 @@ class Trial {
    * @param {string[]} [titles] of the tests around them
    */
   arrange(nodes, titles) {
+    this.#loading.end();
+    this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
-    if (this.plan.task !== 'run') {
-      this.#channel.emit({ type: 'listed', tests: tests.map((test) => this.order.listed(test)) });
-    }
+    const listed = this.plan.task === 'run' ? [] : tests.map((test) => this.order.listed(test));
+    this.#channel.emit({ type: 'listed', tests: listed });
     return this.order.select(nodes);
   }
 
@@ -131,6 +159,7 @@ class Trial {
   begin(test, timeoutMs) {
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
+    this.#abandonment.running.set(test, timeoutMs);
     this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });
     if (this.#calls.isInTarget) return;
     const isTarget = test === this.order.target;
@@ -149,11 +178,12 @@ class Trial {
    * @param {unknown} [error]
    */
   end(test, status, error) {
+    this.#abandonment.running.delete(test);
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
     if (test === this.order.target) return this.#report(id, status, error);
-    if (this.#calls.neighbour !== id) return;
-    this.#calls.neighbour = undefined;
+    // The next test may have begun.
+    if (this.#calls.neighbour === id) this.#calls.neighbour = undefined;
     for (const control of this.#controls) control.onEnd?.(id);
   }
 
@@ -173,13 +203,17 @@ class Trial {
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;
     this.#channel.emit({ type: 'result', test, skipped: status === 'skipped', error: thrown, durationMs, trace });
     // Node reports a rejection only once the microtasks have drained.
-    natives.setImmediate(() => {
-      this.#answerable = undefined;
-      for (const control of this.#controls) control.release?.();
-    });
+    natives.setImmediate(() => this.#release());
+  }
+
+  #release() {
+    this.#answerable = undefined;
+    for (const control of this.#controls) control.release?.();
   }
 
   uninstall() {
+    this.#abandonment.stop();
+    this.#loading.end();
     this.#patches.undo();
     syncBuiltinESMExports();
   }
@@ -191,4 +225,4 @@ class Trial {
   }
 }
 
-module.exports = { Trial, loadControls };
+module.exports = { Trial, confine, loadControls };

@@ -7,7 +7,7 @@ const MAX_BYTES = 1 << 20;
 const KEY_VARIABLE = 'FLAKERAD_API_KEY';
 
 /**
- * @param {{ url: string, body: unknown }} request
+ * @param {{ url: string, body: { model: string, messages: unknown, temperature?: number } }} request
  * @returns {Promise<{ body: string } | { failure: string }>}
  */
 async function ask({ url, body }) {
@@ -23,6 +23,10 @@ async function ask({ url, body }) {
   });
   if (!response.ok) {
     await response.body?.cancel();
+    // Some models take no temperature, and some servers no schema. The instructions ask for JSON anyway.
+    if ([400, 422].includes(response.status) && 'temperature' in body) {
+      return ask({ url, body: { model: body.model, messages: body.messages } });
+    }
     const advice = [401, 403].includes(response.status) ? `: check ${KEY_VARIABLE}` : '';
     return { failure: `the server answered HTTP ${response.status}${advice}` };
   }

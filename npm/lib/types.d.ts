@@ -226,6 +226,10 @@ failures: Array<FailureCount>, kind: FlakeKind,
  */
 outsideTest?: boolean, slowestFailureMs?: number, meanPassMs?: number,
 /**
+ * The ids of up to ten others that failed in exactly the same runs, where chance would rarely give that.
+ */
+failsWith?: Array<string>,
+/**
  * For a JavaScript test, the arguments to `flakerad` that look for proof of the cause.
  */
 watch?: Array<string>, };
@@ -267,6 +271,14 @@ export type Observed = {
  */
 calls: Array<string>, reads: Array<string>, writes: Array<string>,
 /**
+ * Absent from older records, like `misses`.
+ */
+deletes?: Array<string>,
+/**
+ * Paths that it tried to read or delete, and that were not there.
+ */
+misses?: Array<string>,
+/**
  * As `host:port` or a socket's path.
  */
 connections: Array<string>,
@@ -295,7 +307,7 @@ export type Progress = { "type": "resolved", test: Target, command: string, } | 
  */
 export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
 
-export type Runner = "jest" | "vitest" | "mocha" | "node";
+export type Runner = "jest" | "vitest" | "mocha" | "jasmine" | "node";
 
 /**
  * Which tests count as the target's neighbours.

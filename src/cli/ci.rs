@@ -50,11 +50,8 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
 fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
     let selection = &build.options.selection;
     if !args.patterns.is_empty() {
-        let case = |pattern: &String| {
-            let failure = args.flags.options_for(pattern)?.failure;
-            Ok(Case { has_failed: failure.is_some(), failure, ..Case::named(pattern) })
-        };
-        return args.patterns.iter().map(case).collect();
+        let named = |pattern: &String| Ok(ci::named_by(pattern, &args.flags.options_for(pattern)?, build.host));
+        return Ok(args.patterns.iter().map(named).collect::<Result<Vec<_>>>()?.concat());
     }
     if args.flags.failure.is_some() || selection.file.is_some() || selection.occurrence.is_some() {
         return Err(Error::new(
@@ -68,9 +65,9 @@ fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
         fence.iter().for_each(|(_, resume)| stream::tell(&format!("\n{resume}")));
         return cases;
     };
-    let report = junit::read_path(path)?;
+    let report = junit::read_failures(path)?;
     report.warnings.iter().for_each(|warning| stream::tell(&github::inert(&printable(warning))));
-    if report.results.is_empty() {
+    if report.results.is_empty() && report.passes.is_empty() {
         return Err(Error::new(format!("{} has no tests in it. Check that the suite ran.", path.display())));
     }
     Ok(ci::failures_in(&report.results, selection))
@@ -106,6 +103,7 @@ impl Diagnoser for Build<'_> {
         if let Some(file) = &case.file {
             options.selection.file = Some(crate::project::root(&options.selection.cwd).join(file));
         }
+        options.selection.occurrence = case.occurrence.or(options.selection.occurrence);
         options.failure.clone_from(&case.failure);
         options.max_time = options.max_time.min(share);
         let diagnosis = watch_live(&case.name, &options, self.host)?;

@@ -40,7 +40,7 @@ enum Command {
     /// Run one test once, with inputs held
     Replay(replay::Args),
     /// Check that a flaky test is fixed
-    Verify(watch::Args),
+    Verify(verify::Args),
     /// Diagnose a build's failures, with annotations on GitHub Actions
     Ci(ci::Args),
     /// List or export past diagnoses

@@ -1,7 +1,7 @@
 //! What to say when no cause was proved.
 
-use super::{Evidence, Stop, statistics::rate_ruled_out};
-use crate::model::{Observed, Order, Verdict, count};
+use super::{Evidence, Seen, Stop, Subject, statistics::rate_ruled_out};
+use crate::model::{Mode, Observed, Order, Verdict, count};
 
 /// A shorter run of alternation or of one outcome happens by chance.
 const TELLING_RUNS: usize = 12;
@@ -10,7 +10,7 @@ const MOST_NAMED: usize = 4;
 pub struct Abstention {
     pub verdict: Verdict,
     pub summary: String,
-    pub remediation: &'static str,
+    pub remediation: String,
     pub hints: Vec<String>,
     pub rules_out: Option<f64>,
 }
@@ -18,30 +18,35 @@ pub struct Abstention {
 /// `suspect` is the pair that was being confirmed when the diagnosis stopped.
 pub fn abstain(evidence: &Evidence, executions: u32, stop: Option<&Stop>, suspect: Option<&str>) -> Abstention {
     let (baseline, alone) = (evidence.natural().baseline.tally(), evidence.natural().alone.tally());
-    let plain =
-        format!("{} of {}", baseline.failed + alone.failed, count((baseline.runs + alone.runs) as usize, "run"));
-    let all = count(executions as usize, "run");
+    let mut plain = format!("{} of {}", baseline.failed, count(baseline.runs as usize, "baseline run"));
+    if alone.runs > 0 {
+        plain += &format!(", and {} of {} alone", alone.failed, alone.runs);
+    }
+    let (all, subject) = (count(executions as usize, "run"), evidence.subject);
+    // Safe mode's search always ends at its limit, so a fix could otherwise never be verified in it.
+    let has_lead = evidence.natural().has_failed() || evidence.entries().iter().any(|entry| entry.seen == Seen::Failed);
+    let stop = stop.filter(|stop| has_lead || !subject.checks_a_fix || !matches!(stop, Stop::OutOfRuns));
     let (verdict, summary, remediation) = match (stop, evidence.natural().has_failed(), evidence.natural().has_passed())
     {
         (Some(stop), ..) => {
-            let (reason, way_out) = cut_short(stop);
-            (Verdict::Inconclusive, format!("{reason} after {all}. With nothing held, it failed {plain}."), way_out)
+            let (reason, way_out) = cut_short(stop, subject.mode);
+            let summary = format!("{reason} after {all}. With nothing held, it failed {plain}.");
+            (Verdict::Inconclusive, summary, way_out.to_owned())
         }
         (None, true, true) => (
             Verdict::EnvironmentDependent,
-            format!("With nothing held it failed {plain}, and no seed, clock, timing or order decided which."),
-            "Look outside the process: a service, a port, a file or a database that other runs share. If state is left \
-             over, reset it with --before-each-run and diagnose again.",
+            format!("With nothing held it failed {plain}. No seed, clock, timing or order decided which."),
+            where_to_look(subject),
         ),
         (None, true, false) if evidence.has_ever_passed() => (
             Verdict::Inconclusive,
             format!("With nothing held it failed {plain}. It passed under some controls, but no pair of them held up."),
-            "Read the failure first: the test may simply be broken. If it does pass elsewhere, try more --reruns.",
+            "Read the failure first: the test may simply be broken. If it does pass elsewhere, try more --reruns.".to_owned(),
         ),
         (None, true, false) => (
             Verdict::Broken,
             format!("It never passed in {all}, under any seed, clock, timing or order, nor in a fresh process."),
-            "Fix the test or the code. If it passes elsewhere, compare that machine's versions, variables and services.",
+            "Fix the test or the code. If it passes elsewhere, compare that machine's versions, variables and services.".to_owned(),
         ),
         (None, false, _) => (
             Verdict::NotReproduced,
@@ -49,17 +54,37 @@ pub fn abstain(evidence: &Evidence, executions: u32, stop: Option<&Stop>, suspec
                 "It passed {} of {} baseline runs, and no control provoked a failure that counts.",
                 baseline.runs, baseline.runs
             ),
-            "Pass the failure that you had with --failure, include other files with --scope suite, or run flakerad on the \
-             machine where it fails.",
+            what_to_try(subject),
         ),
     };
     let rules_out = (verdict == Verdict::NotReproduced).then(|| rate_ruled_out(baseline.runs));
     Abstention { verdict, summary, remediation, hints: hints(evidence, verdict, suspect), rules_out }
 }
 
-fn cut_short(stop: &Stop) -> (&'static str, &'static str) {
+fn where_to_look(subject: &Subject) -> String {
+    let reset = match subject.resets_outside_state {
+        true => "Check that --before-each-run resets all of it.",
+        false => "If state is left over, reset it with --before-each-run and diagnose again.",
+    };
+    format!("Look outside the process: a service, a port, a file or a database that other runs share. {reset}")
+}
+
+/// Only what has not been done.
+fn what_to_try(subject: &Subject) -> String {
+    let steps = [
+        (subject.reported_failure.is_none(), "pass the failure that you had with --failure"),
+        (!subject.sees_other_files, "include other files with --scope suite"),
+        (subject.mode == Mode::Fast, "search further without --fast"),
+        (subject.mode == Mode::Safe, "search further without --safe-mode if reruns do no harm"),
+    ];
+    let others: String = steps.iter().filter(|(is_left, _)| *is_left).map(|(_, step)| format!(", or {step}")).collect();
+    format!("Run flakerad on the machine where it fails{others}.")
+}
+
+fn cut_short(stop: &Stop, mode: Mode) -> (&'static str, &'static str) {
     match stop {
-        Stop::OutOfTime => ("The time ran out", "Raise --max-time, or try --fast."),
+        Stop::OutOfTime if mode == Mode::Default => ("The time ran out", "Raise --max-time, or try --fast."),
+        Stop::OutOfTime => ("The time ran out", "Raise --max-time."),
         Stop::OutOfRuns => ("Safe mode's limit was near", "If reruns do no harm, diagnose it without --safe-mode."),
         Stop::OutOfPairs => {
             ("Too many leads had failed their confirmation", "Diagnose it again, on a quieter machine.")
@@ -74,8 +99,9 @@ fn hints(evidence: &Evidence, verdict: Verdict, suspect: Option<&str>) -> Vec<St
         hints.extend(pattern(&evidence.sequence()));
         hints.extend(order_hint(evidence));
     }
-    let Observed { reads, writes, connections, programs, .. } = evidence.facts().observed();
-    for (verb, things) in [("wrote", writes), ("read", reads), ("connected to", connections), ("started", programs)] {
+    let Observed { reads, writes, deletes, misses, connections, programs, .. } = evidence.facts().observed();
+    let files = [("wrote", writes), ("deleted", deletes), ("read", reads), ("looked for, and did not find,", misses)];
+    for (verb, things) in files.into_iter().chain([("connected to", connections), ("started", programs)]) {
         let more =
             things.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
         let named = things[..things.len().min(MOST_NAMED)].join(", ");

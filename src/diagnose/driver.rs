@@ -9,7 +9,7 @@ use super::{
     Attempt, Blame, Experiment, Explanation, Input, Lab, Lesson, Next, Pair, Proposal, Purpose, Seen, Stop, Trial,
     Variation,
 };
-use crate::model::{CallSite, Thrown};
+use crate::model::{CallSite, Setting, Source, Thrown};
 
 /// With fewer pairs than this in all, each is rehearsed.
 const PLENTY_OF_PAIRS: u32 = 5;
@@ -34,7 +34,7 @@ pub struct Driver<'a, 'b> {
 impl Driver<'_, '_> {
     /// Gives each input its turn, until one has a cause or none has more to propose.
     pub fn search(&mut self, inputs: Vec<Box<dyn Input>>) -> Attempt<Option<Finding>> {
-        let (mut waiting, mut is_out_of_time) = (VecDeque::from(inputs), false);
+        let mut waiting = VecDeque::from(inputs);
         while let Some(mut input) = waiting.pop_front() {
             let mut rng = self.lab.rng().fork();
             loop {
@@ -42,14 +42,8 @@ impl Driver<'_, '_> {
                 if experiments.is_empty() && next != Next::AtOnce {
                     debug!(?next, "{activity}");
                 }
-                match self.carry_out(experiments, &*input, Purpose::Search(activity)) {
-                    Ok(None) => {}
-                    // Another input's runs may be quick enough to fit.
-                    Err(Stop::OutOfTime) if self.suspect.is_none() => {
-                        is_out_of_time = true;
-                        break;
-                    }
-                    result => return result,
+                if let Some(finding) = self.carry_out(experiments, &*input, Purpose::Search(activity))? {
+                    return Ok(Some(finding));
                 }
                 if next != Next::AtOnce {
                     waiting.extend((next == Next::AfterTheOthers).then_some(input));
@@ -57,7 +51,7 @@ impl Driver<'_, '_> {
                 }
             }
         }
-        if is_out_of_time { Err(Stop::OutOfTime) } else { Ok(None) }
+        Ok(None)
     }
 
     fn carry_out(&mut self, all: Vec<Experiment>, input: &dyn Input, purpose: Purpose) -> Attempt<Option<Finding>> {
@@ -113,7 +107,10 @@ impl Driver<'_, '_> {
     fn rehearse(&mut self, Pair { failing, passing }: &Pair, purpose: Purpose) -> Attempt<bool> {
         let lab = &mut *self.lab;
         let is_scarce = lab.evidence().pairs_tried() > 0 || lab.budget().pairs() < PLENTY_OF_PAIRS;
-        if !is_scarce || lab.afford(2 * REHEARSALS, &failing.order, purpose).is_err() {
+        if !is_scarce
+            || lab.afford(2 * REHEARSALS, purpose).is_err()
+            || !lab.has_time_for(2 * REHEARSALS, &failing.order)
+        {
             return Ok(true);
         }
         Ok(lab.holds(failing, Seen::Failed, REHEARSALS, purpose)?
@@ -132,28 +129,45 @@ impl Driver<'_, '_> {
                 return Ok(false);
             }
         }
-        let fails_cold = lab.replay(failing)?;
-        if !fails_cold {
-            lab.note(format!("It always failed {description} in a warm runner, but not in the replay command."));
+        let cold = lab.replay(failing)?;
+        let is_same = cold.as_ref().is_some_and(|cold| lab.evidence().has_failed_like(cold, failing));
+        if !is_same {
+            let there = if cold.is_some() { "in another way" } else { "not" };
+            lab.note(format!("It always failed {description} in a warm runner, but {there} in the replay command."));
         }
-        Ok(fails_cold)
+        Ok(is_same)
     }
 
     /// Nothing, if the budget ends first: the cause is proved either way.
-    fn blame(&mut self, blame: Blame, Pair { failing, passing }: &Pair) -> Vec<CallSite> {
+    fn blame(&mut self, blame: Blame, pair: &Pair) -> Vec<CallSite> {
         let lab = &mut *self.lab;
         let sites = match blame {
             Blame::These(sites) => Ok(sites),
-            Blame::Deciding(source) => minimise(&lab.evidence().facts().sites_of(source), usize::MAX, |some| {
-                let sites = some.iter().map(|site| site.id.clone()).collect();
-                let variation = Some(Variation::Split { sites, other: passing.clone() });
-                Ok(lab.run(&Trial { variation, ..failing.clone().into() }, Purpose::Blame)?.seen == Seen::Passed)
-            }),
-            Blame::Leaked => lab.run(&Trial::probe(failing.clone()), Purpose::Blame).map(|entry| {
-                let leaks = entry.outcome.trace.leaks.iter().inspect(|leak| debug!(?leak.test, leak.site.what));
-                leaks.map(|leak| leak.site.clone()).collect()
-            }),
+            Blame::Deciding(source) => deciding(lab, source, pair),
+            Blame::Leaked => leaked(lab, &pair.failing),
         };
         sites.unwrap_or_default()
     }
+}
+
+fn deciding(lab: &mut Lab, source: Source, Pair { failing, passing }: &Pair) -> Attempt<Vec<CallSite>> {
+    // A run that dies cannot say where its calls are.
+    if lab.evidence().facts().sites_of(source).iter().any(|site| site.position.is_none() && site.library.is_none()) {
+        lab.run(&Trial::probe(passing.clone()), Purpose::Blame)?;
+    }
+    minimise(&lab.evidence().facts().sites_of(source), usize::MAX, |some| {
+        let sites = some.iter().map(|site| site.id.clone()).collect();
+        let variation = Some(Variation::Split { sites, other: passing.clone() });
+        Ok(lab.run(&Trial { variation, ..failing.clone().into() }, Purpose::Blame)?.seen == Seen::Passed)
+    })
+}
+
+/// A polluter may also leave harmless work pending. Then the test fails without that work too.
+fn leaked(lab: &mut Lab, failing: &Setting) -> Attempt<Vec<CallSite>> {
+    let leaks = lab.run(&Trial::probe(failing.clone()), Purpose::Blame)?.outcome.trace.leaks.clone();
+    let without = Trial { variation: Some(Variation::WithoutLeaks), ..Trial::probe(failing.clone()) };
+    if leaks.is_empty() || lab.run(&without, Purpose::Blame)?.seen == Seen::Failed {
+        return Ok(Vec::new());
+    }
+    Ok(leaks.into_iter().inspect(|leak| debug!(?leak.test, leak.site.what)).map(|leak| leak.site).collect())
 }

@@ -131,10 +131,27 @@ impl Evidence<'_> {
     }
 
     pub fn last_failure(&self) -> Option<&Thrown> {
-        self.log.iter().rev().find_map(|entry| match &entry.outcome.status {
-            Status::Failed(error) => Some(error),
-            _ => None,
-        })
+        self.log.iter().rev().find_map(|entry| entry.outcome.status.failure())
+    }
+
+    /// Whether `error` is how runs under `setting` have failed. Where their messages vary, its place is enough.
+    pub fn has_failed_like(&self, error: &Thrown, setting: &Setting) -> bool {
+        let own = self.entries().iter().filter(|entry| entry.setting == *setting && entry.seen == Seen::Failed);
+        let failures = Vec::from_iter(own.filter_map(|entry| entry.outcome.status.failure()));
+        let varies = failures.windows(2).any(|both| both[0].signature() != both[1].signature());
+        let is_same_place = |known: &Thrown| (&known.name, &known.position) == (&error.name, &error.position);
+        failures.iter().any(|known| known.signature() == error.signature() || varies && is_same_place(known))
+    }
+
+    /// A failure that a control provoked, and that is not the reported one.
+    pub fn unreported_failure(&self) -> Option<(&Setting, &Thrown)> {
+        self.natural.reported.as_ref()?;
+        self.entries().iter().filter(|entry| entry.seen == Seen::Other).find_map(
+            |Entry { setting, outcome, .. }| {
+                let error = outcome.status.failure()?;
+                (!self.has_given_up(error, setting, outcome)).then_some((setting, error))
+            },
+        )
     }
 
     /// A condition's runs that gave a result.
@@ -216,9 +233,17 @@ impl Evidence<'_> {
         let counts = self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
             // A slower machine does make a test that is close to its limit time out.
             (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
-            _ => !error.is_timeout() && !self.facts_in(&setting.order).has_guard_fired(setting, &outcome.trace),
+            _ => !self.has_given_up(error, setting, outcome),
         });
         if counts { Seen::Failed } else { Seen::Other }
+    }
+
+    /// Whether the runner or the test itself stopped waiting.
+    fn has_given_up(&self, error: &Thrown, setting: &Setting, Outcome { trace, .. }: &Outcome) -> bool {
+        let facts = self.facts_in(&setting.order);
+        self.subject.runner.profile().is_timeout(error)
+            || facts.has_guard_fired(setting, trace)
+            || error.mentions_timeout() && facts.has_polled_longer(trace)
     }
 }
 

@@ -20,16 +20,38 @@ pub struct Facts {
     pub zone: Option<String>,
     /// The target's longest time when nothing slowed it.
     pub duration: Duration,
-    /// For each timer site and delay in a passing run, whether it ever fired.
-    passing_timers: HashMap<(String, u32), bool>,
+    /// For each timer site and delay in a passing run, the most times that it fired in one.
+    passing_timers: HashMap<(String, u32), u32>,
     /// For a call that a helper such as `sleep` made, the line that called the helper.
     callers: HashMap<CallId, Position>,
     observed: Observed,
 }
 
 fn add_new<T: PartialEq + Clone>(known: &mut Vec<T>, seen: &[T]) {
-    let new: Vec<T> = seen.iter().filter(|item| !known.contains(item)).cloned().collect();
-    known.extend(new);
+    for item in seen {
+        if !known.contains(item) {
+            known.push(item.clone());
+        }
+    }
+}
+
+/// How many times each timer site fired, by delay. An interval is one call, so its ends are counted.
+fn firings(trace: &Trace) -> HashMap<(String, u32), u32> {
+    let mut ends: HashMap<&CallId, u32> = HashMap::new();
+    trace.moments.iter().filter(|moment| moment.is_end).for_each(|moment| *ends.entry(&moment.call).or_default() += 1);
+    let mut firings = HashMap::new();
+    for timer in &trace.timers {
+        let times = if timer.fired { ends.get(&timer.call).copied().unwrap_or(1) } else { 0 };
+        *firings.entry((timer.call.site().to_owned(), timer.ms)).or_default() += times;
+    }
+    firings
+}
+
+/// Whether a run waited and gave up, going by one that passed: a timer fired that that one cleared, or a poll went on.
+pub fn is_own_timeout(passed: &Outcome, failed: &Outcome) -> bool {
+    let mut facts = Facts::default();
+    facts.learn(&Setting::default(), passed);
+    facts.has_polled_longer(&failed.trace)
 }
 
 impl Facts {
@@ -43,9 +65,10 @@ impl Facts {
         if setting.reads.is_none() {
             trace.clock_reads.iter().for_each(|read| self.learn_read(read));
         }
-        for timer in &trace.timers {
-            if *status == Status::Passed {
-                *self.passing_timers.entry((timer.call.site().to_owned(), timer.ms)).or_default() |= timer.fired;
+        if *status == Status::Passed {
+            for (timer, times) in firings(trace) {
+                let most = self.passing_timers.entry(timer).or_default();
+                *most = times.max(*most);
             }
         }
         let callers = trace.moments.iter().filter_map(|moment| Some((moment.call.clone(), moment.caller.clone()?)));
@@ -54,6 +77,8 @@ impl Facts {
         add_new(&mut self.unsettled, &trace.unsettled);
         add_new(&mut self.observed.reads, &trace.reads);
         add_new(&mut self.observed.writes, &trace.writes);
+        add_new(&mut self.observed.deletes, &trace.deletes);
+        add_new(&mut self.observed.misses, &trace.misses);
         add_new(&mut self.observed.connections, &trace.connections);
         add_new(&mut self.observed.programs, &trace.programs);
         if setting.zone.is_none() {
@@ -91,9 +116,13 @@ impl Facts {
         let is_bounded = !delays.is_empty() && !setting.pace.as_ref().is_some_and(Pace::is_prompt);
         let delayed_ms: u32 = delays.iter().map(|delay| delay.ms).sum();
         let is_ample = |timer: &Timer| is_bounded && timer.ms > AMPLE_FACTOR * delayed_ms;
-        let is_guard =
-            |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&false);
+        let is_guard = |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&0);
         trace.timers.iter().any(|timer| timer.fired && is_guard(timer) && !is_ample(timer))
+    }
+
+    /// Whether a timer fired more often than in any passing run, as that of a poll that ran out does.
+    pub fn has_polled_longer(&self, trace: &Trace) -> bool {
+        firings(trace).iter().any(|(timer, &times)| times > self.passing_timers.get(timer).copied().unwrap_or(1))
     }
 
     pub fn observed(&self) -> Observed {

@@ -76,7 +76,7 @@ pub enum Blame {
     These(Vec<CallSite>),
     /// The fewest sites of this source that make the failing half pass when they get the passing half's values.
     Deciding(Source),
-    /// The neighbours' timers and operations that come due while the target runs.
+    /// The neighbours' timers and operations that come due while the target runs, if it needs them to fail.
     Leaked,
 }
 

@@ -8,7 +8,7 @@ use tracing::debug;
 use super::costs::Costs;
 use super::evidence::Entry;
 use super::{Budget, Evidence, Lesson, Pair, Seen, Subject, Trial, Trials};
-use crate::model::{ConditionName, Error, OnProgress, Order, Progress, Setting, shell};
+use crate::model::{ConditionName, Error, OnProgress, Order, Progress, Setting, Thrown, shell};
 
 /// The replay command starts cold, which takes as long as a few warm runs.
 const SPARE_RUNS: u32 = 3;
@@ -140,18 +140,22 @@ impl<'a> Lab<'a> {
         self.budget = self.budget.with_proof_within(runs.saturating_sub(SPARE_RUNS));
     }
 
-    /// Whether `runs` more runs fit.
-    pub fn afford(&self, runs: u32, order: &Order, purpose: Purpose) -> Attempt<()> {
+    /// Whether `runs` more runs leave the time for the shortest proof.
+    pub fn has_time_for(&self, runs: u32, order: &Order) -> bool {
+        self.runs_left(order) >= runs + self.budget.with_proof_within(0).proof_runs() + SPARE_RUNS
+    }
+
+    /// Whether safe mode allows `runs` more runs. Time is never kept back: a lead that comes too late is still a hint.
+    pub fn afford(&self, runs: u32, purpose: Purpose) -> Attempt<()> {
         let reserve = if matches!(purpose, Purpose::Search(_)) { self.budget.proof_runs() } else { 0 };
         if self.budget.most_executions.is_some_and(|most| self.trials.executions() + runs + reserve > most) {
             return Err(Stop::OutOfRuns);
         }
-        let needed = runs + self.budget.with_proof_within(0).proof_runs() + SPARE_RUNS;
-        if reserve > 0 && self.runs_left(order) < needed { Err(Stop::OutOfTime) } else { Ok(()) }
+        Ok(())
     }
 
     pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
-        self.afford(1, &trial.setting.order, purpose)?;
+        self.afford(1, purpose)?;
         let trial = Trial { is_fresh: trial.is_fresh || self.is_cold, ..trial.clone() };
         let _span = tracing::debug_span!("trial", n = self.trials.executions() + 1).entered();
         debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
@@ -181,9 +185,9 @@ impl<'a> Lab<'a> {
         Ok(true)
     }
 
-    /// Whether the replay command, run as a user would, makes the test fail.
-    pub fn replay(&mut self, setting: &Setting) -> Attempt<bool> {
-        self.afford(1, &setting.order, Purpose::Confirm)?;
+    /// How the replay command, run as a user would, makes the test fail.
+    pub fn replay(&mut self, setting: &Setting) -> Attempt<Option<Thrown>> {
+        self.afford(1, Purpose::Confirm)?;
         self.trials.replay(setting).map_err(|error| self.stop_for(error))
     }
 

@@ -22,7 +22,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::model::{
-    Diagnosis, FORMAT_VERSION, Failure, Mode, OnProgress, Result, Runner, Target, Witness, WitnessHalf,
+    Diagnosis, FORMAT_VERSION, Failure, Mode, OnProgress, Result, Runner, Target, Witness, WitnessHalf, shorten,
 };
 use abstain::abstain;
 use budget::Budget;
@@ -34,7 +34,8 @@ use lab::{Attempt, Lab, Purpose, Stop};
 use natural::{Natural, Runs, Tendency};
 use statistics::one_sided_chance;
 
-pub use inputs::{is_own_timeout, outlasting};
+pub use facts::is_own_timeout;
+pub use inputs::outlasting;
 pub use trials::{Outcome, Status, Trial, Trials, Variation};
 
 /// The test to diagnose, and everything about the machine that the method needs.
@@ -48,6 +49,11 @@ pub struct Subject {
     pub mode: Mode,
     pub reruns: Option<u32>,
     pub reported_failure: Option<String>,
+    pub checks_a_fix: bool,
+    /// Tests of other files count as its neighbours.
+    pub sees_other_files: bool,
+    /// A command of the user's does so before each run.
+    pub resets_outside_state: bool,
     /// In whole milliseconds.
     pub started_at: Timestamp,
     pub local_zone: TimeZone,
@@ -71,9 +77,18 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
     let suspect = driver.suspect;
     let (natural, mut notes) = (lab.evidence().natural(), lab.notes().to_vec());
     let failures = natural.failures();
-    if natural.reported.is_some() && natural.has_failed() && finding.is_none() && !natural.has_seen_reported() {
-        notes
-            .push("It fails here, but not in the way that was reported. Diagnose it without --failure too.".to_owned());
+    if finding.is_none() && !natural.has_seen_reported() {
+        notes.extend(lab.evidence().unreported_failure().map(|(setting, error)| {
+            let (flags, at) = (lab.flags(setting), error.position.as_ref().map(|at| format!(" at {at}")));
+            let when =
+                if natural.has_failed() || flags.is_empty() { "here".to_owned() } else { format!("under {flags}") };
+            format!(
+                "It failed {when}, but not in the way that was reported: {}: {}{}. Diagnose it without --failure too.",
+                error.name,
+                shorten(error.first_line(), 160),
+                at.unwrap_or_default()
+            )
+        }));
     }
     let abstention = abstain(lab.evidence(), lab.trials().executions(), stop.as_ref(), suspect.as_deref());
     let without_cause = Diagnosis {
@@ -96,7 +111,7 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
         sites: Vec::new(),
         timeline: None,
         evidence: abstention.summary,
-        remediation: abstention.remediation.to_owned(),
+        remediation: abstention.remediation,
         hints: abstention.hints,
         notes,
         observed: lab.evidence().facts().observed(),

@@ -105,7 +105,7 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
     let mut has_passed = false;
     for runs in 1..=MOST_FRESH_RUNS {
         let status = lab.run(&fresh, Purpose::WarmCheck)?.outcome.status.clone();
-        let can_go_on = lab.afford(lab.budget().proof_runs(), &Order::Declared, Purpose::WarmCheck).is_ok();
+        let can_go_on = lab.afford(lab.budget().proof_runs(), Purpose::WarmCheck).is_ok();
         match status {
             Status::Passed => has_passed = true,
             // The test's own flake.

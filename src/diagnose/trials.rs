@@ -10,8 +10,8 @@ use crate::model::{CallSite, Neighbour, Result, Setting, Site, Thrown, Trace};
 pub trait Trials {
     fn run(&mut self, trial: &Trial) -> Result<Outcome>;
 
-    /// Runs the replay command for `setting` as a user would, and says whether the test failed.
-    fn replay(&mut self, setting: &Setting) -> Result<bool>;
+    /// Runs the replay command for `setting` as a user would, and says how the test failed, if it did.
+    fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>>;
 
     fn replay_arguments(&self, setting: &Setting) -> Vec<String>;
 
@@ -44,6 +44,8 @@ pub struct Trial {
 pub enum Variation {
     /// These sites get the other setting's seed and clock.
     Split { sites: Vec<String>, other: Setting },
+    /// The timers and operations that a neighbour leaves pending have no effect on the target.
+    WithoutLeaks,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +67,10 @@ pub enum Status {
 }
 
 impl Status {
+    pub fn failure(&self) -> Option<&Thrown> {
+        if let Self::Failed(error) = self { Some(error) } else { None }
+    }
+
     pub fn counts(&self) -> bool {
         !matches!(self, Self::Void(_))
     }

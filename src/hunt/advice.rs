@@ -5,7 +5,7 @@ use std::path::Path;
 use super::analysis::{Flake, FlakeKind};
 use super::ledger::COMMAND_ID;
 use crate::junit::{portable, says_nothing};
-use crate::model::shell;
+use crate::model::{one_line, shell};
 
 /// A failure is slow when it takes this long, and this many times as long as a pass.
 const SLOW_MS: f64 = 500.0;
@@ -26,10 +26,10 @@ pub fn hint(flake: &Flake) -> String {
             .to_owned();
     }
     if flake.is_broken() {
-        return "It never passed, so it is broken, not flaky. Fix the test or the code.".to_owned();
+        return "It never passed here. It is broken, unless it passes alone or on a less busy machine.".to_owned();
     }
     let outside = flake.outside_test.then(|| "This is a hook or a file that failed, not a test.".to_owned());
-    let sentences = [outside, Some(of_kind(flake).to_owned()), slowness(flake)];
+    let sentences = [outside, Some(of_kind(flake).to_owned()), slowness(flake), company(flake)];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -52,8 +52,8 @@ fn of_kind(flake: &Flake) -> &'static str {
              sleep, or random data."
         }
         FlakeKind::SharedState => {
-            "It fails the same way each time, which usually means test order or shared state. Run it alone: if it \
-             still fails, suspect timing or random data."
+            "It fails the same way each time, so one thing decides it. The reports do not say which: random data, the \
+             clock, timing, or something that it shares."
         }
         FlakeKind::LeakedState => {
             "It fails in one unbroken streak, which usually means state leaking between runs. Look for a file, a \
@@ -68,6 +68,12 @@ fn of_kind(flake: &Flake) -> &'static str {
         }
         FlakeKind::Unknown => "There is nothing to compare. More runs may show a pattern.",
     }
+}
+
+fn company(flake: &Flake) -> Option<String> {
+    let (first, others) = flake.fails_with.split_first()?;
+    let others = if others.is_empty() { "" } else { " and others" };
+    Some(format!("It fails in the same runs as \"{}\"{others}, so look for one cause.", one_line(first)))
 }
 
 fn slowness(flake: &Flake) -> Option<String> {

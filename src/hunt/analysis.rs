@@ -69,6 +69,10 @@ pub struct Flake {
     pub slowest_failure_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_pass_ms: Option<f64>,
+    /// The ids of up to ten others that failed in exactly the same runs, where chance would rarely give that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>"))]
+    pub fails_with: Vec<String>,
     /// For a JavaScript test, the arguments to `flakerad` that look for proof of the cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub watch: Option<Vec<String>>,

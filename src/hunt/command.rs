@@ -2,11 +2,10 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 
 use crate::model::{Context, Error, Result};
-use crate::process::{Cancel, Group, program, shell, tail};
+use crate::process::{Cancel, GRACE, Group, Log, users_command};
 
 const KEPT_BYTES: u64 = 64 << 10;
 const SHOWN_LINES: usize = 20;
@@ -35,29 +34,19 @@ pub fn run(
     variables: impl Iterator<Item = (&'static str, OsString)>,
     cancel: &Cancel,
 ) -> Result<Exited> {
-    // A pipe would stay open for as long as any server that the suite started.
-    let log = tempfile::tempfile().context("cannot make a temporary file")?;
-    let stream = || log.try_clone().context("cannot share a temporary file");
-    let mut group = Group::spawn(command(words).envs(variables).stdout(stream()?).stderr(stream()?))
-        .map_err(|cause| cannot_start(&words[0], &cause))?;
-    let Some(status) = group.wait_while(|| !cancel.is_requested()).context("cannot wait for the test command")? else {
-        group.interrupt();
+    let mut command = users_command(words, &std::env::var_os("PATH").unwrap_or_default());
+    let log = Log::of(command.envs(variables)).context("cannot make a temporary file")?;
+    let mut group = Group::spawn(&mut command).map_err(|cause| cannot_start(&words[0], &cause))?;
+    let should_wait = || {
+        log.cap();
+        !cancel.is_requested()
+    };
+    let Some(status) = group.wait_while(should_wait).context("cannot wait for the test command")? else {
+        group.interrupt(GRACE);
         return Err(Error::Interrupted);
     };
     drop(group);
-    Ok(Exited { exit_code: exit_code(status), output: tail(&log, KEPT_BYTES) })
-}
-
-/// One word with spaces in it is a line for the shell, unless it is a program's path.
-fn command(words: &[String]) -> Command {
-    match words {
-        [line] if line.contains(' ') && !Path::new(line).is_file() => shell(line),
-        _ => {
-            let mut command = program(&words[0]);
-            command.args(&words[1..]);
-            command
-        }
-    }
+    Ok(Exited { exit_code: exit_code(status), output: log.tail(KEPT_BYTES) })
 }
 
 fn cannot_start(name: &str, cause: &io::Error) -> Error {

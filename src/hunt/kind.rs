@@ -1,5 +1,7 @@
 //! What a test's pattern of failures hints at.
 
+use std::collections::HashMap;
+
 use super::analysis::{Flake, FlakeKind};
 use crate::junit::says_nothing;
 
@@ -7,6 +9,7 @@ use crate::junit::says_nothing;
 pub const CHANCE: f64 = 0.05;
 /// Two failures side by side would be a sign in any hunt of 40 runs, and so in one flake out of twenty.
 const SHORTEST_STREAK: usize = 3;
+const MOST_LINKED: usize = 10;
 
 /// `runs` are those in which the test ran, in order.
 pub fn classify(flake: &Flake, runs: &[u64]) -> FlakeKind {
@@ -35,9 +38,26 @@ fn is_unlikely_streak(failed: &[u64], runs: &[u64]) -> bool {
         // Only the first run passed. No steady rate gives that more often than a rate of k / n does.
         Some(1) if k == n - 1 => (k as f64 / n as f64).powf(k as f64) / n as f64 <= CHANCE,
         // Of the C(n, k) ways to place k failures, n - k + 1 are a streak.
-        Some(_) => {
-            let placements: f64 = (1..=k).map(|i| (n - k + i) as f64 / i as f64).product();
-            (n - k + 1) as f64 / placements <= CHANCE
+        Some(_) => (n - k + 1) as f64 / placements(k, n) <= CHANCE,
+    }
+}
+
+fn placements(failed: usize, runs: usize) -> f64 {
+    (1..=failed).map(|i| (runs - failed + i) as f64 / i as f64).product()
+}
+
+/// Links the flakes that failed in the same runs. The more flakes there are, the likelier it is that two do by chance.
+pub fn link(flakes: &mut [Flake]) {
+    let mut groups: HashMap<(Vec<u64>, usize), Vec<usize>> = HashMap::new();
+    for (at, flake) in flakes.iter().enumerate() {
+        groups.entry((flake.failed_runs.clone(), flake.total)).or_default().push(at);
+    }
+    let rivals = groups.len() as f64;
+    for ((failed, total), group) in groups {
+        let chance = (rivals / placements(failed.len(), total)).powi(group.len() as i32 - 1);
+        for &at in group.iter().filter(|_| chance <= CHANCE) {
+            let others = group.iter().filter(|&&other| other != at).take(MOST_LINKED);
+            flakes[at].fails_with = others.map(|&other| flakes[other].id.clone()).collect();
         }
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::analysis::{Analysis, Flake, Run};
-use super::kind::CHANCE;
+use super::kind::{CHANCE, link};
 use super::record::TrackRecord;
 use crate::junit::{Passes, TestResult, TestStatus};
 use crate::model::count;
@@ -78,7 +78,8 @@ impl Ledger {
         let of_command = self.command.iter().flat_map(|record| record.flakes(&order));
         all.extend(of_command.map(|flake| Flake { outside_test: true, ..flake }));
         all.sort_by(|a, b| b.rate.total_cmp(&a.rate).then(b.failed.cmp(&a.failed)).then_with(|| a.id.cmp(&b.id)));
-        let (broken, flakes) = all.into_iter().partition(|flake| flake.is_broken());
+        let (broken, mut flakes): (_, Vec<_>) = all.into_iter().partition(|flake| flake.is_broken());
+        link(&mut flakes);
 
         self.warnings.sort_by_key(|(run, _)| *run);
         let mut warnings: Vec<String> = self.warnings.into_iter().map(|(_, warning)| warning).collect();

@@ -197,3 +197,17 @@ fn the_same_failure_has_one_signature_in_two_real_runs() {
         assert_eq!(analysis.flakes.iter().find(|test| test.retried_runs != [1, 2]), None);
     }
 }
+
+#[test]
+fn tests_that_fail_in_the_same_runs_are_linked_unless_chance_would_do_it() {
+    let links = |tests: &[(&str, &str)]| {
+        Vec::from_iter(analyse(&runs(tests)).flakes.into_iter().map(|it| it.fails_with.concat()))
+    };
+    assert_eq!(links(&[("a", "1..1...1.."), ("b", "2..2...2.."), ("c", ".1..1...1.")]), ["b", "a", ""]);
+    assert_eq!(links(&[("a", ".1..."), ("b", ".2...")]), ["", ""]);
+}
+
+#[test]
+fn one_repeated_failure_is_no_sign_of_order() {
+    assert!(!advise(&flake("1..1...1..")).contains("order"));
+}

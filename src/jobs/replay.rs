@@ -1,5 +1,6 @@
 //! Runs one test once, under a given setting.
 
+use super::worktree::Worktree;
 use crate::diagnose::{Outcome, Status, Trials};
 use crate::model::{
     Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Pace, Reads, Replay, Result, Setting,
@@ -10,9 +11,14 @@ use crate::project;
 use crate::trial::{Expect, ProjectTrials};
 
 pub fn replay(pattern: &str, held: &Flags, options: &Options, host: &Host) -> Result<Replay> {
-    let mut trials = ProjectTrials::open(pattern, options, host, Expect::One)?;
-    let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
-    Ok(replay_found(&mut trials, setting)?.0)
+    let worktree = Worktree::snapshot(&options.selection.cwd);
+    let mut replay =
+        worktree.explain(ProjectTrials::open(pattern, options, host, Expect::One).and_then(|mut trials| {
+            let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
+            Ok(replay_found(&mut trials, setting)?.0)
+        }))?;
+    replay.notes.extend(worktree.changes());
+    Ok(replay)
 }
 
 pub(super) fn replay_found(trials: &mut ProjectTrials, mut setting: Setting) -> Result<(Replay, Outcome)> {

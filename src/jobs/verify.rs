@@ -1,8 +1,9 @@
 //! Checks a fix: replays the last witness, then searches afresh.
 
 use super::replay::replay_found;
-use super::watch::watch_found;
-use crate::diagnose::{Status, is_own_timeout, outlasting};
+use super::watch::{Aim, watch_found};
+use super::worktree::Worktree;
+use crate::diagnose::{is_own_timeout, outlasting};
 use crate::model::{
     Conclusion, Error, FORMAT_VERSION, OnProgress, Options, Progress, Replay, Result, Setting, Verdict, Verification,
 };
@@ -10,11 +11,35 @@ use crate::process::Host;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Witness {
+    Optional,
+    Required,
+}
+
 /// A passing replay proves little: a change that only shifts the random draws passes the old seed by luck.
-pub fn verify(pattern: &str, options: &Options, host: &Host, on_progress: OnProgress) -> Result<Verification> {
-    let mut trials = ProjectTrials::open(pattern, options, host, Expect::Many)?;
+pub fn verify(
+    pattern: &str,
+    witness: Witness,
+    options: &Options,
+    host: &Host,
+    on_progress: OnProgress,
+) -> Result<Verification> {
+    let worktree = Worktree::snapshot(&options.selection.cwd);
+    let trials = ProjectTrials::open(pattern, options, host, Expect::Many);
+    worktree.explain(trials.and_then(|trials| verify_found(trials, &worktree, witness, options, host, on_progress)))
+}
+
+fn verify_found(
+    mut trials: ProjectTrials,
+    worktree: &Worktree,
+    witness: Witness,
+    options: &Options,
+    host: &Host,
+    on_progress: OnProgress,
+) -> Result<Verification> {
     let earlier = History::of(&options.selection.cwd).latest_witnessed(&trials.resolved.target.id)?;
-    let replay =
+    let mut replay =
         match earlier.and_then(|earlier| earlier.witness).map(|it| replay_witness(&mut trials, it.failing.setting)) {
             Some(Err(Error::Failed(reason))) => {
                 on_progress(Progress::Note { text: format!("The last witness cannot be replayed: {reason}") });
@@ -22,21 +47,25 @@ pub fn verify(pattern: &str, options: &Options, host: &Host, on_progress: OnProg
             }
             other => other.transpose()?,
         };
-    if replay.as_ref().is_some_and(|replay| replay.failure.is_some()) {
-        return Ok(Verification {
-            version: FORMAT_VERSION,
-            conclusion: Conclusion::StillFails,
-            replay,
-            diagnosis: None,
-        });
+    let (version, witnessed) = (FORMAT_VERSION, replay.is_some());
+    if !witnessed && witness == Witness::Required {
+        return Err(Error::new(
+            "this test has no witness that can be replayed, and --require-witness asks for one. Run `flakerad watch` \
+             before the fix, and keep .flakerad/history.jsonl.",
+        ));
     }
-    let diagnosis = watch_found(trials, options, host, on_progress)?;
+    if let Some(failed) = replay.as_mut().filter(|replay| replay.failure.is_some()) {
+        drop(trials);
+        failed.notes.extend(worktree.changes());
+        return Ok(Verification { version, conclusion: Conclusion::StillFails, witnessed, replay, diagnosis: None });
+    }
+    let diagnosis = watch_found(trials, Aim::CheckFix, worktree, options, host, on_progress)?;
     let conclusion = match diagnosis.verdict {
         Verdict::NotReproduced => Conclusion::Passes,
         Verdict::Inconclusive if diagnosis.failures.is_empty() => Conclusion::Unfinished,
         _ => Conclusion::StillFails,
     };
-    Ok(Verification { version: FORMAT_VERSION, conclusion, replay, diagnosis: Some(diagnosis) })
+    Ok(Verification { version, conclusion, witnessed, replay, diagnosis: Some(diagnosis) })
 }
 
 /// A longer sleep passes the old delay and fixes nothing, so a race's delays also get to outlast every sleep.
@@ -46,8 +75,8 @@ fn replay_witness(trials: &mut ProjectTrials, setting: Setting) -> Result<Replay
         return Ok(replay);
     };
     let (mut stretched, after) = replay_found(trials, longer)?;
-    if !matches!(&after.status, Status::Failed(error) if !error.is_timeout() && !is_own_timeout(&before.trace, &after.trace))
-    {
+    let profile = trials.resolved.launch.runner.profile();
+    if after.status.failure().is_none_or(|error| profile.is_timeout(error) || is_own_timeout(&before, &after)) {
         return Ok(replay);
     }
     stretched.notes.push(

@@ -3,6 +3,7 @@
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Unit};
 
+use super::failure;
 use super::suggest::suggest;
 use super::worktree::Worktree;
 use crate::diagnose::{Subject, diagnose};
@@ -12,20 +13,32 @@ use crate::project::Resolved;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Aim {
+    FindCause,
+    CheckFix,
+}
+
 /// Diagnoses the one test that `pattern` names.
 pub fn watch(pattern: &str, options: &Options, host: &Host, on_progress: OnProgress) -> Result<Diagnosis> {
-    watch_found(ProjectTrials::open(pattern, options, host, Expect::Many)?, options, host, on_progress)
+    let worktree = Worktree::snapshot(&options.selection.cwd);
+    let trials = ProjectTrials::open(pattern, options, host, Expect::Many);
+    worktree
+        .explain(trials.and_then(|trials| watch_found(trials, Aim::FindCause, &worktree, options, host, on_progress)))
 }
 
 pub(super) fn watch_found(
     mut trials: ProjectTrials,
+    aim: Aim,
+    worktree: &Worktree,
     options: &Options,
     host: &Host,
     on_progress: OnProgress,
 ) -> Result<Diagnosis> {
     let (started, started_at) = (trials.opened, Timestamp::now());
-    let worktree = Worktree::snapshot(&options.selection.cwd);
-    let Resolved { launch, target, notes, .. } = trials.resolved.clone();
+    let Resolved { launch, target, mut notes, .. } = trials.resolved.clone();
+    let reported_failure =
+        options.failure.as_ref().map(|text| failure::of_test(text, &target, &launch.root, &mut notes));
     let subject = Subject {
         test: Target { id: target.id, line: target.line },
         is_subtest: trials.is_subtest(),
@@ -33,7 +46,10 @@ pub(super) fn watch_found(
         command: launch.display(),
         mode: options.mode(),
         reruns: options.reruns,
-        reported_failure: options.failure.clone(),
+        reported_failure,
+        checks_a_fix: aim == Aim::CheckFix,
+        sees_other_files: trials.sees_other_files(),
+        resets_outside_state: options.before_each_run.is_some(),
         started_at: started_at.round(Unit::Millisecond).unwrap_or(started_at),
         local_zone: TimeZone::system(),
         inherited_zone: std::env::var("TZ").ok().filter(|_| launch.env.iter().all(|(name, _)| name != "TZ")),

@@ -1,47 +1,109 @@
-//! Notices tracked files that change while the tests run.
+//! Notices the files that the tests leave, change or remove, whether or not git tracks them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::process;
+use rayon::prelude::*;
+
+use crate::model::{Error, Result, is_listed, one_line, relative};
 use crate::project;
 
 const MOST_NAMED: usize = 10;
+/// Folders are taken level by level, until this many files and folders have been seen.
+const MOST_ENTRIES: usize = 200_000;
+const UNWATCHED: &str = "node_modules .git .flakerad";
 
 pub struct Worktree {
     root: PathBuf,
-    before: Modified,
+    before: Entries,
+    depth: usize,
 }
 
-/// The tracked files that differ from git's index, each with when it was last written.
-type Modified = BTreeMap<String, Option<SystemTime>>;
+/// A file's size and when it was last written. None for a folder.
+type Entries = BTreeMap<PathBuf, Option<(u64, SystemTime)>>;
 
 impl Worktree {
+    /// Before any file is loaded.
     pub fn snapshot(cwd: &Path) -> Self {
         let root = project::root(cwd).to_owned();
-        Self { before: modified(&root), root }
+        let (before, depth) = walk(&root, |entries, _| entries < MOST_ENTRIES);
+        Self { root, before, depth }
     }
 
     /// A note for the user, if there is anything to say.
     pub fn changes(&self) -> Option<String> {
-        let after = modified(&self.root);
-        let files: BTreeSet<_> = self.before.keys().chain(after.keys()).map(String::as_str).collect();
-        let mut changed: Vec<_> = files.into_iter().filter(|&file| self.before.get(file) != after.get(file)).collect();
-        let more = if changed.len() > MOST_NAMED { ", …" } else { "" };
-        changed.truncate(MOST_NAMED);
-        (!changed.is_empty())
-            .then(|| format!("Tracked files changed while the tests ran: {}{more}", changed.join(", ")))
+        let (after, _) = walk(&self.root, |_, depth| depth < self.depth);
+        let before = &self.before;
+        let changed = before.iter().filter(|(path, was)| after.get(*path).is_some_and(|is| is != *was));
+        let kinds =
+            [("New", only_in(&after, before)), ("Changed", changed.collect()), ("Gone", only_in(before, &after))];
+        let lists = kinds.into_iter().filter(|(_, entries)| !entries.is_empty()).map(|(kind, entries)| {
+            let name =
+                |(path, file): &Entry| one_line(&relative(path, &self.root)) + if file.is_none() { "/" } else { "" };
+            let more = entries.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|n| format!(" and {n} more"));
+            let names = Vec::from_iter(entries.iter().take(MOST_NAMED).map(name));
+            format!(" {kind}: {}{}.", names.join(", "), more.unwrap_or_default())
+        });
+        let lists: String = lists.collect();
+        (!lists.is_empty()).then(|| format!("Files changed while the tests ran, and are left as they are.{lists}"))
+    }
+
+    /// A job that ends in an error still says what it has changed.
+    pub fn explain<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| match (&error, self.changes()) {
+            (Error::Failed(cause), Some(changes)) => Error::new(format!("{cause}\n{changes}")),
+            _ => error,
+        })
     }
 }
 
-/// Empty outside a repository, or without git.
-fn modified(root: &Path) -> Modified {
-    if !root.join(".git").exists() {
-        return Modified::new();
+type Entry<'a> = (&'a PathBuf, &'a Option<(u64, SystemTime)>);
+
+/// A folder stands for all that is in it.
+fn only_in<'a>(one: &'a Entries, other: &Entries) -> Vec<Entry<'a>> {
+    let is_own = |path: &Path| one.contains_key(path) && !other.contains_key(path);
+    one.iter().filter(|(path, _)| is_own(path) && !path.parent().is_some_and(is_own)).collect()
+}
+
+/// Returns the entries, and how many levels they span. `goes_on` is given both so far.
+fn walk(root: &Path, goes_on: impl Fn(usize, usize) -> bool) -> (Entries, usize) {
+    let (mut entries, mut level, mut depth) = (Entries::new(), vec![root.to_owned()], 0);
+    while !level.is_empty() && goes_on(entries.len(), depth) {
+        let found: Vec<_> = level.par_iter().flat_map_iter(|folder| children(folder)).collect();
+        level = found.iter().filter(|(_, file)| file.is_none()).map(|(path, _)| path.clone()).collect();
+        entries.extend(found);
+        depth += 1;
     }
-    let listing = process::program("git").args(["ls-files", "--modified", "-z"]).current_dir(root).output();
-    let names = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    let written = |name: &str| root.join(name).metadata().and_then(|file| file.modified()).ok();
-    names.split_terminator('\0').map(|name| (name.to_owned(), written(name))).collect()
+    (entries, depth)
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = (PathBuf, Option<(u64, SystemTime)>)> + use<> {
+    let all = fs::read_dir(folder).into_iter().flatten().flatten();
+    all.filter(|entry| !is_listed(UNWATCHED, &entry.file_name().to_string_lossy())).filter_map(|entry| {
+        let about = entry.metadata().ok()?;
+        Some((entry.path(), if about.is_dir() { None } else { Some((about.len(), about.modified().ok()?)) }))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_new_changed_or_gone_is_listed_and_a_folder_only_once() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |file: &str, text: &str| {
+            let path = root.path().join(file);
+            fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+        };
+        [".env", "src/log.txt", "src/same.js"].iter().for_each(|file| write(file, ""));
+        let worktree = Worktree::snapshot(root.path());
+        write("node_modules/.cache/a", "");
+        assert_eq!(worktree.changes(), None);
+        fs::rename(root.path().join(".env"), root.path().join(".env.bak")).unwrap();
+        ["src/log.txt", "src/out-1/deep/a", "src/out-1/b"].iter().for_each(|file| write(file, "."));
+        assert!(worktree.changes().unwrap().ends_with("New: .env.bak, src/out-1/. Changed: src/log.txt. Gone: .env."));
+    }
 }

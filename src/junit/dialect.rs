@@ -1,6 +1,7 @@
 //! Which runner wrote a suite.
 
 use super::document::{Document, Suite, TestCase};
+use crate::model::TITLE_SEPARATOR;
 
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
@@ -25,6 +26,12 @@ impl Dialect {
         let names_a_class = last_part.starts_with(char::is_uppercase) && !first.classname.contains(' ');
         match suite.name.as_str() {
             _ if first.classname == "test" && !named_after_class => Self::NodeTest,
+            // From Node 24, the class is the outer titles joined by dots.
+            _ if document.by_node
+                || suite.path != suite.name && first.classname == suite.path.replace(TITLE_SEPARATOR, ".") =>
+            {
+                Self::NodeTest
+            }
             "pytest" => Self::Pytest,
             name if name.starts_with("rspec") => Self::Rspec,
             _ if document.by_testng => Self::TestNg,

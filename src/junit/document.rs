@@ -8,6 +8,7 @@ pub struct Document<'a> {
     pub root_has_id: bool,
     pub by_testng: bool,
     pub by_go: bool,
+    pub by_node: bool,
 }
 
 #[derive(Default)]

@@ -24,6 +24,11 @@ pub fn read_path(path: &Path) -> Result<Report> {
     read_files(&reports_at(path)?, Detail::Everything)
 }
 
+/// The same, for a reader that only counts the tests that passed.
+pub fn read_failures(path: &Path) -> Result<Report> {
+    read_files(&reports_at(path)?, Detail::Failures)
+}
+
 /// Like [`find_reports`], but finding none is an error.
 pub fn reports_at(path: &Path) -> Result<Vec<PathBuf>> {
     path.metadata().context(format_args!("cannot read {}", path.display()))?;

@@ -1,6 +1,7 @@
 //! What a case is called, and what matches it across runs. Every runner splits a name in its own way.
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use regex::regex;
 
@@ -14,6 +15,7 @@ const UNNAMED_SUITES: [&str; 6] = ["pytest", "rspec", "Mocha Tests", "Root Suite
 /// How the keys of these runners' tests begin.
 pub const NODE_TEST_KEY: &str = "node:test";
 pub const PLAYWRIGHT_KEY: &str = "playwright ";
+const LONGEST_IN_KEY: usize = 120;
 const JEST_LOAD_ERROR: &str = "Test suite failed to run";
 /// Cases that Go, JUnit, Gradle and Mocha make up for a failure outside any test.
 const STAND_INS: [&str; 5] =
@@ -59,13 +61,14 @@ impl<'a> Identity<'a> {
     pub fn write_key(&self, key: &mut String) {
         let (file, name) = (portable(self.file), without_addresses(mocha_hook(self.name).unwrap_or(self.name)));
         let scope = self.scope.filter(|_| self.outer_titles().is_none());
-        key.reserve(file.len() + scope.map_or(0, str::len) + name.len() + 12);
+        let (file, scope) = (digested(&file), scope.map(digested));
+        key.reserve(file.len() + scope.as_deref().map_or(0, str::len) + name.len() + 12);
         match self.dialect {
-            Dialect::Playwright => key.extend([PLAYWRIGHT_KEY, &self.suite.hostname]),
+            Dialect::Playwright => key.extend([PLAYWRIGHT_KEY, &digested(&self.suite.hostname)]),
             Dialect::NodeTest => key.push_str(NODE_TEST_KEY),
             _ => {}
         }
-        for line in [Some(&*file), scope, Some(&*name)] {
+        for line in [Some(&*file), scope.as_deref(), Some(&*name)] {
             key.push('\n');
             key.extend(line);
         }
@@ -109,6 +112,14 @@ impl<'a> Identity<'a> {
     fn outer_titles(&self) -> Option<&'a str> {
         self.name.strip_suffix(self.scope?)?.strip_suffix(' ')
     }
+}
+
+/// A suite's text is in the key of each of its cases, so a long one would multiply the report's size.
+fn digested(text: &str) -> Cow<'_, str> {
+    if text.len() <= LONGEST_IN_KEY {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(format!("{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(text)))
 }
 
 fn titles(outer: &str, inner: &str) -> String {

@@ -15,7 +15,7 @@ pub mod tests;
 mod text;
 
 pub use dialect::is_script;
-pub use files::{Report, find_reports, read_files, read_path, reports_at};
+pub use files::{Report, find_reports, read_failures, read_files, read_path, reports_at};
 pub use identity::portable;
 pub use message::says_nothing;
 pub use passes::Passes;
@@ -31,6 +31,10 @@ const MAX_BYTES: u64 = 512 << 20;
 const MAX_CASES: usize = 2_000_000;
 /// The deepest nesting of elements that is read.
 const MAX_DEPTH: usize = 200;
+
+/// The names that cases and inner suites take from their suites may add up to this, and this many times the report's size.
+const MAX_REPEATED_BYTES: usize = 64 << 20;
+const MAX_REPEATED_FACTOR: usize = 4;
 
 /// Which tests need a whole [`TestResult`]. The rest may go to [`Report::passes`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +64,8 @@ pub enum Unreadable {
     TooMany,
     #[error("nests elements deeper than the limit of {MAX_DEPTH}")]
     TooDeep,
+    #[error("has suite names so long that, repeated for each test, they pass the limit of {} MiB and {MAX_REPEATED_FACTOR} times its size: shorten them", MAX_REPEATED_BYTES >> 20)]
+    TooRepetitive,
 }
 
 /// Reads a report in the encoding that its byte order mark or declaration names.
@@ -77,7 +83,7 @@ fn read(xml: &str, detail: Detail) -> Result<Report, Unreadable> {
     check_size(xml.len() as u64)?;
     let document = Document::read(xml)?;
     let mut report = Report::default();
-    let mut buffers = Default::default();
+    let (mut buffers, mut repeated) = (Default::default(), 0);
     for cases in document.cases.chunk_by(|a, b| a.suite == b.suite) {
         let suite = &document.suites[cases[0].suite];
         let dialect = Dialect::of(&document, suite, &cases[0]);
@@ -88,6 +94,8 @@ fn read(xml: &str, detail: Detail) -> Result<Report, Unreadable> {
             if sets_passes_aside && result::simply_passed(case) {
                 report.passes.push(&identity, text::milliseconds(case.time));
             } else {
+                repeated += suite.path.len() + suite.file.len();
+                check_repeats(repeated, xml)?;
                 results.push(TestResult::of(case, &identity, dialect));
             }
         }
@@ -95,6 +103,10 @@ fn read(xml: &str, detail: Detail) -> Result<Report, Unreadable> {
         report.results.append(&mut results);
     }
     Ok(report)
+}
+
+fn check_repeats(bytes: usize, xml: &str) -> Result<(), Unreadable> {
+    if bytes > MAX_REPEATED_BYTES + MAX_REPEATED_FACTOR * xml.len() { Err(Unreadable::TooRepetitive) } else { Ok(()) }
 }
 
 fn check_size(bytes: u64) -> Result<(), Unreadable> {

@@ -7,7 +7,7 @@ use quick_xml::events::Event;
 use super::attributes::Values;
 use super::document::{Child, Document, Role, Suite, TestCase};
 use super::text::{CDATA_END, CDATA_START, find, shortened};
-use super::{MAX_CASES, MAX_DEPTH, Unreadable};
+use super::{MAX_CASES, MAX_DEPTH, Unreadable, check_repeats};
 
 impl<'a> Document<'a> {
     pub fn read(xml: &'a str) -> Result<Self, Unreadable> {
@@ -19,7 +19,7 @@ impl<'a> Document<'a> {
             return Err(Unreadable::Binary);
         }
         let document = Self { suites: vec![Suite::default()], ..Self::default() };
-        Parser { xml, document, open: Vec::new(), has_root: false }.run()
+        Parser { xml, document, open: Vec::new(), has_root: false, repeated: 0 }.run()
     }
 }
 
@@ -36,6 +36,8 @@ struct Parser<'a> {
     document: Document<'a>,
     open: Vec<Open<'a>>,
     has_root: bool,
+    /// The bytes that suites have taken from those around them.
+    repeated: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -77,7 +79,10 @@ impl<'a> Parser<'a> {
                     self.open.push(element);
                 }
                 Ok(Event::End(tag)) => self.close(tag.name().as_ref(), end)?,
-                Ok(Event::Comment(comment)) => self.document.by_testng |= comment.contains("org.testng"),
+                Ok(Event::Comment(comment)) => {
+                    self.document.by_testng |= comment.contains("org.testng");
+                    self.document.by_node |= comment.starts_with(" duration_ms ");
+                }
                 Ok(Event::Eof) => return Ok(None),
                 Ok(_) => {}
                 Err(error) => return self.stop_at(&error, start + reader.error_position() as usize).map(|()| None),
@@ -120,6 +125,8 @@ impl<'a> Parser<'a> {
             "testsuites" => self.document.root_has_id |= values.has_id,
             "testsuite" => {
                 let suite = self.document.suites[element.suite].nested(&values);
+                self.repeated += suite.path.len() + suite.file.len();
+                check_repeats(self.repeated, self.xml)?;
                 (element.suite, element.case) = (self.document.suites.len(), None);
                 self.document.suites.push(suite);
             }

@@ -210,3 +210,28 @@ proptest! {
         prop_assert!(results.len() <= inside.matches("<testcase").count() + inside.matches("<failure").count());
     }
 }
+
+#[test]
+fn the_class_that_newer_node_gives_is_not_taken_for_a_title() {
+    let report = r#"<testsuites><testsuite name="cart">
+        <testsuite name="in euros"><testcase name="adds" classname="cart.in euros"/></testsuite>
+        <testcase name="in euros too" classname="cart"/></testsuite>
+        <testsuite name="app.Cart"><testcase name="pays" classname="app.Cart"/></testsuite>"#;
+    let names = ["Passed | cart › in euros › adds", "Passed | cart › in euros too", "Passed | app.Cart › pays"];
+    assert_eq!(read(&format!("{report}</testsuites>")), names);
+    assert!(
+        parse(&format!("{report}<!-- duration_ms 3 --></testsuites>")).unwrap().iter().all(TestResult::can_be_watched)
+    );
+}
+
+#[test]
+fn a_long_suite_name_does_not_multiply_the_reports_size() {
+    let report = |inside: &str| format!("<testsuite name='{}'>{}</testsuite>", "𝒙".repeat(1000), inside.repeat(20_000));
+    let cases = report("<testcase name='a'/>");
+    let passes = super::read(&cases, Detail::Failures).unwrap().passes;
+    assert!(passes.iter().map(|(key, _)| key.len()).sum::<usize>() < 2 * cases.len());
+    assert_eq!(
+        [parse(&cases), parse(&report("<testsuite/>"))],
+        [Err(Unreadable::TooRepetitive), Err(Unreadable::TooRepetitive)]
+    );
+}

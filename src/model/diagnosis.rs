@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Runner, Setting, TestId, Thrown};
+use crate::model::{Neighbour, Position, Runner, Setting, TestId, Thrown};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -228,6 +228,14 @@ impl Failure {
         let at = error.position.as_ref().map(ToString::to_string);
         Self { message: error.message.clone(), error: error.name.clone(), at, count }
     }
+
+    pub fn thrown(self) -> Thrown {
+        let position = |at: String| {
+            let (file, line) = at.rsplit_once(':')?;
+            Some(Position { file: file.to_owned(), line: line.parse().ok()? })
+        };
+        Thrown { name: self.error, message: self.message, position: self.at.and_then(position) }
+    }
 }
 
 /// What happens in each half of a race's witness, in order.
@@ -274,6 +282,14 @@ pub struct Observed {
     pub calls: Vec<String>,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    /// Absent from older records, like `misses`.
+    #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+    pub deletes: Vec<String>,
+    /// Paths that it tried to read or delete, and that were not there.
+    #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+    pub misses: Vec<String>,
     /// As `host:port` or a socket's path.
     pub connections: Vec<String>,
     /// Programs that it started.

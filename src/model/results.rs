@@ -12,7 +12,7 @@ pub struct Replay {
     pub setting: Setting,
     /// Null when the test passed.
     pub failure: Option<Failure>,
-    /// Why a pass may mean less than it seems to.
+    /// Why a pass may mean less than it seems to, and the files that the run changed.
     pub notes: Vec<String>,
 }
 
@@ -21,6 +21,8 @@ pub struct Replay {
 pub struct Verification {
     pub version: u32,
     pub conclusion: Conclusion,
+    /// A stored witness was replayed.
+    pub witnessed: bool,
     /// Null when the history has no witness for the test, or it can no longer be run.
     pub replay: Option<Replay>,
     /// Null when the replay failed, which settles it.

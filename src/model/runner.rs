@@ -9,5 +9,6 @@ pub enum Runner {
     Jest,
     Vitest,
     Mocha,
+    Jasmine,
     Node,
 }

@@ -14,7 +14,8 @@ pub struct Trace {
     pub timers: Vec<Timer>,
     /// When calls were made and when they ended, in the order that it happened.
     pub moments: Vec<Moment>,
-    /// What the tests before the target used.
+    /// What the tests before the target used. They report it themselves.
+    #[serde(skip)]
     pub neighbour_sources: Vec<Source>,
     /// Tests that ended with a timer or an operation pending.
     #[cfg_attr(test, ts(as = "Vec<TestId>"))]
@@ -24,6 +25,8 @@ pub struct Trace {
     pub zone: Option<String>,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
+    pub deletes: Vec<String>,
+    pub misses: Vec<String>,
     pub connections: Vec<String>,
     pub programs: Vec<String>,
 }

@@ -1,20 +1,28 @@
 //! Child processes that cannot outlive us. `unix.rs` and `windows.rs` have the same interface.
 
 mod host;
+mod log;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+mod scratch;
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::process::ExitStatus;
+use std::ffi::OsStr;
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 pub use host::{Cancel, Host};
+pub use log::Log;
 pub use platform::{Group, program, shell};
+pub use scratch::Scratch;
 
 /// How often a child is looked at. Each trial waits out half of it, so it is the least that a sleep gives.
 pub const POLL: Duration = Duration::from_millis(1);
+
+/// What a child that is stopped early gets for its hooks, and again for its global teardown.
+pub const GRACE: Duration = Duration::from_secs(5);
 
 /// Whether [`Group::pause`] does anything on this platform.
 pub const CAN_PAUSE: bool = cfg!(unix);
@@ -32,17 +40,24 @@ impl Group {
     }
 }
 
-/// The end of a child's log, or nothing if it cannot be read.
-pub fn tail(mut log: &File, most_bytes: u64) -> String {
-    let mut bytes = Vec::new();
-    let start = log.metadata().map_or(0, |file| file.len().saturating_sub(most_bytes));
-    let _ = log.seek(SeekFrom::Start(start)).and_then(|_| log.take(most_bytes).read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).into_owned()
+/// A user's command, with `path` as its `PATH`. One word with spaces is a line for the shell, unless it is a file's path.
+pub fn users_command(words: &[String], path: &OsStr) -> Command {
+    let mut command = match words {
+        [line] if line.contains(' ') && !Path::new(line).is_file() => shell(line),
+        [sh, flag, line] if sh == "sh" && flag == "-c" => shell(line),
+        _ => {
+            let mut command = platform::program_on(&words[0], path);
+            command.args(&words[1..]);
+            command
+        }
+    };
+    command.env("PATH", path);
+    command
 }
 
 #[cfg(test)]
 mod tests {
-    use std::io::{BufRead, BufReader};
+    use std::io::{BufRead, BufReader, Read};
 
     use super::*;
 

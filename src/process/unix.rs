@@ -1,13 +1,16 @@
 use std::ffi::OsStr;
 use std::io;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-const GRACE: Duration = Duration::from_secs(3);
-
-/// Blocks on a pipe that only this process holds, so the group dies with us even on SIGKILL.
-const WATCHDOG: &str = "trap '' INT TERM HUP; read _; kill -s KILL 0";
+/// Kills every process that has the mark `$1` in its environment, if the file of that name says that there may be one.
+const SWEEP: &str = r#"if [ -e "$1" ]; then
+  if [ -d /proc/self ]; then ids=$(printf '%s\n' "FLAKERAD_MARK=$1" | grep -lsFf - /proc/[0-9]*/environ | cut -d/ -f3)
+  else ids=$(ps axeww -o pid=,command= | SOUGHT=$1 awk 'index($0, "FLAKERAD_MARK=" ENVIRON["SOUGHT"]) { print $1 }'); fi
+  [ -z "$ids" ] || kill -s KILL $ids
+fi"#;
 
 /// A user's command line, run by the platform's shell.
 pub fn shell(line: &str) -> Command {
@@ -21,24 +24,42 @@ pub fn program(name: impl AsRef<OsStr>) -> Command {
     Command::new(name)
 }
 
+/// The system looks it up on the `PATH` that the command is given.
+pub fn program_on(name: &str, _path: &OsStr) -> Command {
+    Command::new(name)
+}
+
+fn script(text: &str, mark: &Path) -> Command {
+    let mut command = shell(text);
+    command.arg("sh").arg(mark).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    command
+}
+
 /// A child and all its descendants. Dropping it kills them.
 #[derive(Debug)]
 pub struct Group {
     child: Child,
+    /// Blocks on a pipe that only this process holds, so the group dies with us even on SIGKILL.
     watchdog: Child,
+    mark: PathBuf,
 }
 
 impl Group {
     /// Starts `command` with no standard input.
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        let mut watchdog = shell(WATCHDOG)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
+        Self::start(command, Path::new(""))
+    }
+
+    /// Also ends the descendants that leave the group, once the file `mark` exists. Looking for them takes time.
+    pub fn spawn_marked(command: &mut Command, mark: &Path) -> io::Result<Self> {
+        Self::start(command.env("FLAKERAD_MARK", mark), mark)
+    }
+
+    fn start(command: &mut Command, mark: &Path) -> io::Result<Self> {
+        let text = format!("trap '' INT TERM HUP; read _; {SWEEP}; kill -s KILL 0");
+        let mut watchdog = script(&text, mark).stdin(Stdio::piped()).spawn()?;
         match command.stdin(Stdio::null()).process_group(watchdog.id().cast_signed()).spawn() {
-            Ok(child) => Ok(Self { child, watchdog }),
+            Ok(child) => Ok(Self { child, watchdog, mark: mark.to_owned() }),
             Err(error) => {
                 // Waiting closes its pipe, which ends it.
                 watchdog.wait()?;
@@ -64,9 +85,9 @@ impl Group {
     }
 
     /// Passes Ctrl-C on before the kill: only the command itself can stop a browser or server that it detached.
-    pub fn interrupt(mut self) {
+    pub fn interrupt(mut self, grace: Duration) {
         self.signal(libc::SIGINT);
-        let deadline = Instant::now() + GRACE;
+        let deadline = Instant::now() + grace;
         let _ = self.wait_while(|| Instant::now() < deadline);
     }
 
@@ -83,6 +104,9 @@ impl Drop for Group {
         let _ = self.child.kill();
         let _ = self.child.wait();
         let _ = self.watchdog.wait();
+        if self.mark.exists() {
+            let _ = script(SWEEP, &self.mark).status();
+        }
     }
 }
 

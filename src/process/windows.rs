@@ -1,7 +1,9 @@
 use std::ffi::OsStr;
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 use std::{env, io};
 
 use win32job::{ExtendedLimitInfo, Job};
@@ -21,6 +23,11 @@ pub fn shell(line: &str) -> Command {
 /// std escapes the arguments of a `.cmd` file.
 pub fn program(name: impl AsRef<OsStr>) -> Command {
     which::which(&name).map_or_else(|_| Command::new(&name), Command::new)
+}
+
+/// The same, on another `PATH` than ours.
+pub fn program_on(name: &str, path: &OsStr) -> Command {
+    which::which_in(name, Some(path), ".").map_or_else(|_| Command::new(name), Command::new)
 }
 
 /// A child and all its descendants. Dropping it kills them.
@@ -44,6 +51,11 @@ impl Group {
         }
     }
 
+    /// No descendant can leave the job, so none needs a mark.
+    pub fn spawn_marked(command: &mut Command, _mark: &Path) -> io::Result<Self> {
+        Self::spawn(command)
+    }
+
     /// The first process's exit status, once it has one.
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.child.try_wait()
@@ -55,7 +67,7 @@ impl Group {
     pub fn resume(&self) {}
 
     /// Kills at once, since no descendant can leave the job.
-    pub fn interrupt(self) {}
+    pub fn interrupt(self, _grace: Duration) {}
 }
 
 impl Drop for Group {

@@ -52,7 +52,7 @@ impl<'a> Catalogue<'a> {
     }
 
     fn is_whole_match(&self, test: &ListedTest) -> bool {
-        self.pattern.rank(&test.id.name, &test.id.file).is_some_and(|rank| rank.is_whole())
+        self.pattern.names(&test.id.name, &test.id.file)
     }
 
     /// Starts each runner once for all the files that it runs alike.

@@ -66,7 +66,8 @@ pub fn no_occurrence(wanted: u32, found: &[&ListedTest], all: &[ListedTest], sel
 
 pub fn skipped(test: &ListedTest) -> Error {
     Error::new(format!(
-        "\"{}\" in {} is skipped, so it cannot run. Remove its skip or todo mark, or the file's `.only`.",
+        "\"{}\" in {} is skipped, so it cannot run. Remove its skip or todo mark, the file's `.only`, or the test script's \
+         name filter.",
         one_line(&test.id.name),
         one_line(&test.id.file)
     ))

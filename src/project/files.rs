@@ -43,7 +43,12 @@ pub fn normalise(path: &Path) -> PathBuf {
 /// Follows links, as Node does when it loads a module. Node takes no verbatim Windows paths.
 pub fn real_path(path: &Path) -> PathBuf {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).map(PathBuf::from).unwrap_or(real)
+    real.to_str().and_then(without_verbatim_prefix).map(PathBuf::from).unwrap_or(real)
+}
+
+fn without_verbatim_prefix(path: &str) -> Option<String> {
+    let rest = path.strip_prefix(r"\\?\")?;
+    Some(rest.strip_prefix(r"UNC\").map_or_else(|| rest.to_owned(), |share| format!(r"\\{share}")))
 }
 
 pub fn is_script(path: &Path) -> bool {
@@ -77,4 +82,15 @@ pub fn paths_in(mut walk: WalkBuilder) -> impl Iterator<Item = PathBuf> {
         .build()
         .flatten()
         .map(ignore::DirEntry::into_path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_drive_and_a_share_keep_the_form_that_node_takes() {
+        let plain = [r"\\?\C:\shop", r"\\?\UNC\files\team\shop", "/shop"].map(without_verbatim_prefix);
+        assert_eq!(plain, [Some(r"C:\shop".to_owned()), Some(r"\\files\team\shop".to_owned()), None]);
+    }
 }

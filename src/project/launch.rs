@@ -1,14 +1,14 @@
 //! Turns a runner's command into a launch of the installed runner.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::explain::refusal;
 use super::package::Package;
 use super::script::{Field, Invocation};
-use super::{Launch, files, globs};
+use super::{Launch, files, globs, plug_and_play};
 use crate::model::{Error, Result};
 
-/// The launch without its entry: see [`entry`].
+/// The launch without its entry: see [`complete`].
 pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
     let Invocation { runner, environment, program, args, .. } = invocation;
     let expanded = args.iter().flat_map(|word| {
@@ -30,47 +30,43 @@ pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
         node: environment.node.clone(),
         node_args: environment.node_args.clone(),
         entry: None,
+        major: None,
         args: subcommand.into_iter().chain(sorted.options).collect(),
         specs,
     }
 }
 
-/// The script that starts the runner, if a version that flakerad can control is installed.
-pub fn entry(invocation: &Invocation) -> Result<Option<PathBuf>> {
+/// Adds the installed runner's script. Returns a note if its version is untested.
+pub fn complete(launch: &mut Launch, invocation: &Invocation) -> Result<Option<String>> {
     let Invocation { runner, environment, program, path, args, .. } = invocation;
+    plug_and_play::enable(launch);
     let profile = runner.profile();
     let (Some(program), Some(npm)) = (program, &profile.npm) else { return Ok(None) };
-    let (name, runner_name, oldest) = (program.package, npm.package, npm.oldest);
     let is_browser_flag = |word: &Field| profile.flags.browser.is_some_and(|flag| word.text.starts_with(flag));
     if args.iter().any(|word| is_browser_flag(word) && !word.text.ends_with("false")) {
         return Err(refusal("these tests run in a browser, which flakerad cannot control.".to_owned()));
     }
-    let missing = || not_installed(name, &environment.cwd);
-    let package = Package::installed(name, path.as_deref().unwrap_or(&environment.cwd)).ok_or_else(missing)?;
-    let inner = (name != runner_name).then(|| Package::installed(runner_name, &package.folder)).flatten();
-    let versioned = if name == runner_name { Some(&package) } else { inner.as_ref() };
-    if let Some(old) = versioned.filter(|found| found.major_version().is_some_and(|major| major < oldest)) {
-        let version = old.text("version").unwrap_or_default();
-        return Err(Error::new(format!(
-            "{runner} {version} is too old: flakerad needs {runner} {oldest} or later. Upgrade {name}, or use \
-             flakehunter, which reruns any suite that writes JUnit XML: npx flakehunter --help"
-        )));
-    }
-    package
-        .program(program.names.split(' ').next().unwrap_or_default())
-        .filter(|script| script.is_file())
-        .map(Some)
-        .ok_or_else(missing)
-}
-
-fn not_installed(package: &str, folder: &Path) -> Error {
-    Error::new(if folder.ancestors().any(|folder| folder.join(".pnp.cjs").is_file()) {
-        format!(
-            "flakerad cannot load {package} through Yarn Plug'n'Play. Run `YARN_NODE_LINKER=node-modules yarn install` \
-             in a spare checkout, and try there."
-        )
-    } else {
+    let find = |name: &str, from: &Path| {
+        // A runner's own repository tests it with itself.
+        let itself = || Package::enclosing(from).ok()?.into_iter().find(|it| it.text("name") == Some(name));
+        Package::installed(name, from).or_else(|| plug_and_play::installed(name, from, launch)).or_else(itself)
+    };
+    let (name, folder) = (program.package, &environment.cwd);
+    let missing = || {
         let manager = Package::manager(folder);
-        format!("{package} is not installed for {}. Run `{manager} install`, then try again.", folder.display())
-    })
+        Error::new(format!(
+            "{name} is not installed for {}. Run `{manager} install`, then try again.",
+            folder.display()
+        ))
+    };
+    let package = find(name, path.as_deref().and_then(Path::parent).unwrap_or(folder)).ok_or_else(missing)?;
+    let own = if name == npm.package { Some(package.clone()) } else { find(npm.package, &package.folder) };
+    let script = package.program(program.names.split(' ').next().unwrap_or_default());
+    // Yarn keeps a package in an archive.
+    launch.entry = Some(script.filter(|script| script.is_file() || !package.folder.is_dir()).ok_or_else(missing)?);
+    launch.major = own.as_ref().and_then(Package::major_version);
+    Ok(own.filter(|_| launch.major.is_some_and(|major| !npm.tested.contains(&major))).map(|own| {
+        let (version, oldest, newest) = (own.text("version").unwrap_or_default(), npm.tested.start(), npm.tested.end());
+        format!("{runner} {version} is untested: flakerad is tested with {runner} {oldest} to {newest}.")
+    }))
 }

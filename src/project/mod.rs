@@ -10,6 +10,7 @@ mod literals;
 mod locate;
 mod package;
 mod pattern;
+mod plug_and_play;
 mod resolve;
 mod route;
 mod script;
@@ -30,8 +31,9 @@ use crate::runners::Launch;
 pub use files::read_text;
 pub use locate::locate;
 pub use pattern::{Pattern, find};
-pub use resolve::resolve;
+pub use resolve::{resolve, tests_of_named_file};
 pub use route::detect_runner;
+pub use source::first_use;
 pub use suite::sibling_files;
 
 impl Selection {

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use super::regex;
 use crate::model::{ListedTest, TITLE_SEPARATOR};
@@ -89,6 +90,11 @@ impl Pattern {
     /// Whether the pattern matches a test at all.
     pub fn matches(&self, name: &str, file: &str) -> bool {
         self.rank(name, file).is_some()
+    }
+
+    /// Whether the pattern gives at least a test's own title in full.
+    pub fn names(&self, name: &str, file: &str) -> bool {
+        self.rank(name, file).is_some_and(Rank::is_whole)
     }
 
     /// The items that match best, so that a full name beats the names that contain it. `id` gives name and file.
@@ -190,7 +196,7 @@ fn parse_regex(text: &str) -> Option<Result<Regex, regex::Error>> {
 /// A name's words with one space between them, whatever joined its titles.
 pub(super) fn flatten(name: &str) -> String {
     let words: Vec<_> = name.split_whitespace().filter(|word| !matches!(*word, ">" | "›")).collect();
-    words.join(" ")
+    words.join(" ").nfc().collect()
 }
 
 /// The tests that `pattern` names best.

@@ -8,9 +8,10 @@ use super::locate::without_position;
 use super::pattern::Pattern;
 use super::search::{self, Clue, RankedFile};
 use super::{Lister, Resolved, Selection, explain, files, literals, locate};
-use crate::model::{Error, Result, one_line};
+use crate::model::{Error, Result, TestId, one_line};
 use crate::process::Host;
 
+const EVERY_TEST: &str = "/./";
 const MAX_PATTERN_BYTES: usize = 20_000;
 /// Files to a runner's start.
 const BATCH: usize = 20;
@@ -38,22 +39,16 @@ pub(super) fn resolve_within(
         return Err(Error::new(format!("the pattern is over {MAX_PATTERN_BYTES} bytes. Give only the test's name.")));
     }
     let (cwd, root) = selection.folders();
-    let named_file = Some(without_position(text.trim()))
-        .filter(|path| files::is_script(Path::new(path)) && [&cwd, &root].iter().any(|base| base.join(path).is_file()));
-    let named_file = named_file.filter(|path| selection.file.is_none() && files::is_named_like_a_test(path));
-    let pattern = Pattern::new(if named_file.is_some() { "/./" } else { text });
+    let named_file = named_file(text, selection);
+    let pattern = Pattern::new(if named_file.is_some() { EVERY_TEST } else { text });
     if pattern.readings.is_empty() {
         return Err(Error::new("the pattern is empty. Give a test's name, a part of one, or a /regex/."));
     }
     let mut catalogue = Catalogue::new(&pattern, selection, lister);
     let mut unloaded = 0;
     let mut notes = Vec::new();
-    if let Some(file) = selection.file.as_deref().or(named_file.map(Path::new)) {
-        let file = locate(selection, file)?;
-        catalogue.load(std::slice::from_ref(&file), Certainty::Likely)?;
-        if let Some(problem) = catalogue.problems.remove(&file) {
-            return Err(Error::new(problem));
-        }
+    if let Some(file) = selection.file.as_deref().or(named_file) {
+        load_file(&mut catalogue, file, selection)?;
     } else {
         let candidates = search::candidates(&pattern, &root, &cwd)?;
         if candidates.is_empty() {
@@ -73,6 +68,31 @@ pub(super) fn resolve_within(
     let mut resolved = pick(&catalogue, &pattern, selection, unloaded)?;
     resolved.notes.extend(notes);
     Ok(resolved)
+}
+
+/// The tests that can run in the file, if `text` is a test file's path.
+pub fn tests_of_named_file(text: &str, selection: &Selection, lister: &mut dyn Lister) -> Result<Option<Vec<TestId>>> {
+    let Some(file) = named_file(text, selection) else { return Ok(None) };
+    let pattern = Pattern::new(EVERY_TEST);
+    let mut catalogue = Catalogue::new(&pattern, selection, lister);
+    load_file(&mut catalogue, file, selection)?;
+    Ok(Some(catalogue.tests.into_iter().filter(|test| !test.skipped).map(|test| test.id).collect()))
+}
+
+/// The path that `text` is, if it is one. A runner in a workspace prints it from its own package.
+fn named_file<'a>(text: &'a str, selection: &Selection) -> Option<&'a Path> {
+    let path = without_position(text.trim());
+    let (cwd, root) = selection.folders();
+    let is_plain_path = || !path.contains(char::is_whitespace) && path.contains(['/', '\\']);
+    let is_file = || [&cwd, &root].iter().any(|base| base.join(path).is_file());
+    let looks_like_one = files::is_script(Path::new(path)) && files::is_named_like_a_test(path);
+    (selection.file.is_none() && looks_like_one && (is_plain_path() || is_file())).then_some(Path::new(path))
+}
+
+fn load_file(catalogue: &mut Catalogue, file: &Path, selection: &Selection) -> Result<()> {
+    let file = locate(selection, file)?;
+    catalogue.load(std::slice::from_ref(&file), Certainty::Likely)?;
+    catalogue.problems.remove(&file).map_or(Ok(()), |problem| Err(Error::new(problem)))
 }
 
 fn is_test(candidate: &RankedFile) -> bool {

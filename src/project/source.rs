@@ -37,6 +37,30 @@ pub fn framework(text: &str) -> Option<Result<Runner, &'static str>> {
     imported.min_by_key(Result::is_err)
 }
 
+/// Whether the file's first test or suite is declared with a name that nothing before it binds.
+pub fn uses_globals(text: &str) -> bool {
+    let Some(first) = DECLARATION.find(text) else { return false };
+    let words = |text| str::split(text, |c: char| !c.is_alphanumeric());
+    let name = words(first.as_str()).find(|word| !word.is_empty() && *word != "await");
+    let bindings = regex::regex!(r"(?:import|const|let|var)\s[^=;'\x22]*").find_iter(&text[..first.start()]);
+    !bindings.flat_map(|binding| words(binding.as_str())).any(|word| Some(word) == name)
+}
+
+/// The first line that uses what the file imports from `package`: in the test on line `from`, or else anywhere.
+pub fn first_use(text: &str, package: &str, from: u32) -> Option<u32> {
+    let is_of_package = |parts: &regex::Captures| {
+        parts[2].strip_prefix(package).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let import = IMPORT.captures_iter(text).find(is_of_package)?;
+    let names = import[1].split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !matches!(*name, "" | "as"));
+    let used = regex(&format!(r"(?:^|[^\w.])(?:{})\s*[.(]", Vec::from_iter(names).join("|")));
+    let after_import = text[..import.get_match().end()].lines().count() as u32;
+    let lines = || (1u32..).zip(text.lines()).filter(|(line, _)| *line > after_import);
+    let own =
+        lines().filter(|(line, _)| *line >= from).take_while(|(line, text)| *line == from || !declares_tests(text));
+    own.chain(lines()).find(|(_, text)| used.is_match(text)).map(|(line, _)| line)
+}
+
 pub fn declares_tests(text: &str) -> bool {
     DECLARATION.is_match(text)
 }

@@ -17,16 +17,17 @@ pub fn terminal(analysis: &Analysis, viewport: Viewport) -> String {
     let paragraph = |text: &str| wrap(&one_line(text), viewport.columns).join("\n");
     let mut blocks = vec![bold.apply_to(headline(analysis)).to_string()];
     blocks.extend(caveat(analysis).as_deref().map(paragraph));
-    for flake in &analysis.flakes {
+    let advised = |flake: &Flake| {
         let mut lines = entry(flake, viewport);
         lines.extend(labelled(&format!("{INDENT}→ "), &hint(flake), viewport.columns));
         // On one line, to be copied whole.
         lines.extend(flake.watch.iter().map(|words| format!("{INDENT}  {}", bold.apply_to(shell::flakerad(words)))));
-        blocks.push(lines.join("\n"));
-    }
+        lines.join("\n")
+    };
+    blocks.extend(analysis.flakes.iter().map(advised));
     if !analysis.broken.is_empty() {
         blocks.push(bold.apply_to(broken_headline(analysis)).to_string());
-        blocks.extend(analysis.broken.iter().map(|flake| entry(flake, viewport).join("\n")));
+        blocks.extend(analysis.broken.iter().map(advised));
     }
     blocks.extend(warnings(analysis).map(|warning| paragraph(&format!("Warning: {warning}"))));
     blocks.join("\n\n")
@@ -37,15 +38,14 @@ pub fn summary(analysis: &Analysis) -> Vec<String> {
     let section = |flake: &Flake| {
         let file = flake.file.as_ref().map(|file| format!(" in {}", markdown(file))).unwrap_or_default();
         let ways: Vec<String> = ways(flake).map(|(times, way)| format!("- {times}{}", markdown(&way))).collect();
-        format!("#### {} {}{file}\n\n{}\n\n{}", percent(flake.rate), markdown(&flake.id), runs(flake), ways.join("\n"))
+        let watch = flake.watch.as_ref().map(|words| code_block("sh", &shell::flakerad(words))).unwrap_or_default();
+        let (rate, id, hint) = (percent(flake.rate), markdown(&flake.id), markdown(&hint(flake)));
+        format!("#### {rate} {id}{file}\n\n{}\n\n{}\n\n{hint}\n\n{watch}", runs(flake), ways.join("\n"))
     };
     let mut sections = vec![format!("## flakehunter: {}", headline(analysis))];
     sections.extend(caveat(analysis));
     sections.extend(warnings(analysis).map(|warning| format!("> **Warning:** {}", markdown(&warning))));
-    sections.extend(analysis.flakes.iter().map(|flake| {
-        let watch = flake.watch.as_ref().map(|words| code_block("sh", &shell::flakerad(words)));
-        format!("{}\n\n{}\n\n{}", section(flake), hint(flake), watch.unwrap_or_default())
-    }));
+    sections.extend(analysis.flakes.iter().map(section));
     if !analysis.broken.is_empty() {
         sections.push(format!("### {}", broken_headline(analysis)));
         sections.extend(analysis.broken.iter().map(section));
@@ -67,7 +67,7 @@ fn headline(analysis: &Analysis) -> String {
     let runs = count(analysis.runs, "run");
     match analysis.flakes.len() {
         0 if analysis.broken.is_empty() => format!("No flaky tests surfaced in {runs}"),
-        0 => format!("No flaky tests surfaced in {runs}, but the suite is broken"),
+        0 => format!("No flaky tests surfaced in {runs}, but the suite never passed"),
         flakes => format!("{} across {runs}", count(flakes, "flaky test")),
     }
 }
@@ -86,7 +86,7 @@ fn caveat(analysis: &Analysis) -> Option<String> {
 }
 
 fn broken_headline(analysis: &Analysis) -> String {
-    format!("{} failed every run: broken, not flaky", count(analysis.broken.len(), "test"))
+    format!("{} failed every run", count(analysis.broken.len(), "test"))
 }
 
 fn warnings(analysis: &Analysis) -> impl Iterator<Item = String> {

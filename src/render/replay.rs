@@ -21,9 +21,18 @@ pub fn render(replay: &Replay, viewport: Viewport) -> String {
 
 pub fn verification(verification: &Verification, viewport: Viewport) -> String {
     let replay = verification.replay.iter().map(|replay| format!("The last witness:\n{}", render(replay, viewport)));
-    let diagnosis = verification.diagnosis.iter().map(|diagnosis| terminal::render(diagnosis, viewport));
+    let diagnosis = verification.diagnosis.iter().map(|diagnosis| match verification.conclusion {
+        Conclusion::Passes => terminal::without_verdict(diagnosis, viewport),
+        _ => terminal::render(diagnosis, viewport),
+    });
     let conclusion = match verification.conclusion {
-        Conclusion::Passes => viewport.style().green().apply_to("Verified: nothing made it fail."),
+        Conclusion::Passes if verification.witnessed => {
+            viewport.style().green().apply_to("Verified: the witness now passes, and nothing else made it fail.")
+        }
+        Conclusion::Passes => viewport
+            .style()
+            .yellow()
+            .apply_to("No witness: it never failed here, so this does not show that it is fixed."),
         Conclusion::StillFails => viewport.style().red().apply_to("Not fixed: it still fails."),
         Conclusion::Unfinished => viewport.style().yellow().apply_to("Not verified: the search did not finish."),
     };

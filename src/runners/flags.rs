@@ -117,6 +117,8 @@ fn key(flag: &str) -> String {
 pub struct NodeCommand<'a> {
     pub options: Vec<String>,
     pub runs_tests: bool,
+    /// All the test files are to run in one process.
+    pub shares_process: bool,
     pub rest: &'a [Field],
 }
 
@@ -128,6 +130,7 @@ pub fn node_command(args: &[Field]) -> NodeCommand<'_> {
         (words, command.rest) = command.rest.split_at(count);
         let name = first.text.split('=').next().unwrap_or_default();
         command.runs_tests |= name == "--test";
+        command.shares_process |= name.ends_with("-test-isolation") && words.iter().any(|it| it.text.ends_with("none"));
         let dropped =
             "-- --test --test-* --watch* --inspect* --experimental-test-coverage --experimental-test-isolation";
         if is_listed(NODE_TEST_KEPT, name) || !is_listed(dropped, name) {

@@ -8,7 +8,7 @@ use crate::model::Runner;
 pub const PROFILE: Profile = Profile {
     runner: Runner::Jest,
     name: "Jest",
-    npm: Some(Npm { package: "jest", oldest: 27, config: "jest.config." }),
+    npm: Some(Npm { package: "jest", tested: 24..=30, config: "jest.config." }),
     programs: &[
         Program::own("jest", "jest"),
         Program { subcommand: Some("test"), ..Program::own("react-scripts", "react-scripts") },
@@ -24,6 +24,7 @@ pub const PROFILE: Profile = Profile {
     start,
     isolation: Isolation::Sandbox,
     has_subtests: false,
+    timeouts: &["Exceeded timeout of ", "Async callback was not invoked within"],
     idioms: Idioms {
         fake_clock: "jest.useFakeTimers({ now })",
         mock_random: "jest.spyOn(Math, 'random').mockReturnValue(0.5)",

@@ -19,6 +19,8 @@ pub struct Launch {
     pub node_args: Vec<String>,
     /// The script of the runner, or of a wrapper such as react-scripts. None for node:test.
     pub entry: Option<PathBuf>,
+    /// The runner's major version, where it can be told.
+    pub major: Option<u32>,
     /// The runner's options, without file selectors, Vitest's subcommand, or flags for watching, coverage, bail,
     /// retries, reporters, shuffling, sharding, worker counts and snapshot updates.
     pub args: Vec<String>,
@@ -27,6 +29,15 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// A variable as the runner will have it.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.env
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.clone())
+            .or_else(|| std::env::var(name).ok())
+    }
+
     /// The command, as a shell in the root would take it. What a package manager sets for any script is left out.
     pub fn display(&self) -> String {
         let mut parts = Vec::new();

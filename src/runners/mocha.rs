@@ -1,12 +1,13 @@
 use std::process::Command;
 
+use super::flags::Sorted;
 use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table, flags};
-use crate::model::Runner;
+use crate::model::{Field, Runner};
 
 pub const PROFILE: Profile = Profile {
     runner: Runner::Mocha,
     name: "Mocha",
-    npm: Some(Npm { package: "mocha", oldest: 8, config: ".mocharc." }),
+    npm: Some(Npm { package: "mocha", tested: 2..=12, config: ".mocharc." }),
     programs: &[
         Program::own("mocha _mocha", "mocha"),
         Program { short_flag: Some(["-p", "--project"]), ..Program::own("ts-mocha", "ts-mocha") },
@@ -20,6 +21,7 @@ pub const PROFILE: Profile = Profile {
     start,
     isolation: Isolation::SuiteProcess,
     has_subtests: false,
+    timeouts: &["ms exceeded"],
     idioms: Idioms {
         fake_clock: "sinon.useFakeTimers({ now })",
         mock_random: "sinon.stub(Math, 'random').returns(0.5)",
@@ -40,8 +42,19 @@ const FLAGS: Table = Table {
 
 const CONFIGS: &str = ".mocharc.cjs .mocharc.js .mocharc.mjs .mocharc.yaml .mocharc.yml .mocharc.jsonc .mocharc.json";
 
+/// Before Mocha 8, the words in a file go before those of the command.
+fn with_opts_file(launch: &Launch) -> Launch {
+    let file = launch.cwd.join(flags::values(&launch.args, "--opts").next().unwrap_or("test/mocha.opts"));
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let words = text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).map(Field::plain);
+    let Sorted { options, selectors } = FLAGS.sort(&Vec::from_iter(words));
+    let specs = selectors.into_iter().map(|it| it.text).chain(launch.specs.clone()).collect();
+    Launch { args: [options, launch.args.clone()].concat(), specs, ..launch.clone() }
+}
+
 /// Its configuration adds to the command's specs. Each is a file, with or without its extension, a folder or a glob.
 fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
+    let launch = &with_opts_file(launch);
     let configs = flags::values(&launch.args, "--config").next().unwrap_or(CONFIGS);
     let values = |key: &str| -> Vec<String> {
         let flag = format!("--{key}");
@@ -69,15 +82,24 @@ fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
 
 /// Mocha adds a command's files to those of its configuration, so the hook chooses among them from inside.
 fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
-    node.arg("--require").arg((start.preload)("shortcuts/boot-cache.js")?);
-    node.args(&start.launch.node_args).args(&start.launch.entry).arg("--require").arg(start.hook()?);
-    node.args(&start.launch.args).args([
-        "--reporter=dot",
-        "--no-diff",
-        "--no-bail",
-        "--no-parallel",
-        "--no-forbid-only",
-    ]);
-    node.args(&start.launch.specs);
+    let Launch { node_args, entry, args, specs, major, .. } = start.launch;
+    if major.is_some_and(|major| major < 6) {
+        // Its program starts another, which gets none of Node's flags, and `mocha.opts` goes before the command's.
+        let inherited = start.launch.variable("NODE_OPTIONS").unwrap_or_default();
+        node.env(
+            "NODE_OPTIONS",
+            format!("--require {} {inherited}", serde_json::to_string(&*start.hook()?.to_string_lossy())?),
+        );
+        node.args(node_args).args(entry);
+        node.args(flags::values(node_args, "-r --require").flat_map(|module| ["--require", module]));
+    } else {
+        node.arg("--require").arg((start.preload)("shortcuts/boot-cache.js")?);
+        node.args(node_args).args(entry).arg("--require").arg(start.hook()?);
+    }
+    node.args(args).args(["--reporter", "dot"]);
+    if major.is_none_or(|major| major >= 8) {
+        node.args(["--no-diff", "--no-bail", "--no-parallel", "--no-forbid-only"]);
+    }
+    node.args(specs);
     Ok(())
 }

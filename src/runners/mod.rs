@@ -1,6 +1,7 @@
 //! All that is known about each runner: a [`Profile`] each. Other floors ask a profile, and never which runner it is.
 
 pub mod flags;
+mod jasmine;
 mod jest;
 mod launch;
 mod mocha;
@@ -18,10 +19,12 @@ use crate::model::Runner;
 
 use flags::Table;
 pub use launch::Launch;
+pub use node::BORP;
 pub use profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
 
 /// Where a project shows signs of several, the first is taken: projects move from Mocha to Jest to Vitest.
-pub const PROFILES: &[&Profile] = &[&vitest::PROFILE, &jest::PROFILE, &mocha::PROFILE, &node::PROFILE];
+pub const PROFILES: &[&Profile] =
+    &[&vitest::PROFILE, &jest::PROFILE, &mocha::PROFILE, &jasmine::PROFILE, &node::PROFILE];
 
 /// The one that `node --test` starts.
 pub const BUILT_IN: Runner = Runner::Node;

@@ -17,12 +17,22 @@ pub const PROFILE: Profile = Profile {
     start,
     isolation: Isolation::FileProcess,
     has_subtests: true,
+    timeouts: &["test timed out after ", "waitFor() timed out"],
     idioms: Idioms {
         fake_clock: "t.mock.timers.enable({ now })",
         mock_random: "t.mock.method(Math, 'random', () => 0.5)",
         poll: "a waitFor loop",
         reset_mocks: "For a mock, use t.mock, which restores itself.",
     },
+};
+
+/// The flags of borp, which has node:test run the files that it finds.
+pub const BORP: Table = Table {
+    switches: "only o watch w coverage C checkcoverage exposegc T",
+    dropped: "watch w coverage* C X checkcoverage lines branches functions statements concurrency c timeout t ignore i \
+        postcompile P reporter r",
+    selectors: "pattern p",
+    ..Table::EMPTY
 };
 
 /// `node --test` starts a process like this one for each file.

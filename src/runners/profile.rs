@@ -1,12 +1,13 @@
 //! What flakerad needs to know about a runner.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::Launch;
 use super::flags::Table;
-use crate::model::Runner;
+use crate::model::{Runner, Thrown};
 
 pub struct Profile {
     pub runner: Runner,
@@ -31,13 +32,15 @@ pub struct Profile {
     pub isolation: Isolation,
     /// A test may declare more tests while it runs.
     pub has_subtests: bool,
+    /// How it words the failure of a test, a hook or a poll of its own that took too long.
+    pub timeouts: &'static [&'static str],
     pub idioms: Idioms,
 }
 
 pub struct Npm {
     pub package: &'static str,
-    /// The oldest major version that flakerad can control.
-    pub oldest: u32,
+    /// The major versions that `.ci/versions` spans. Any other is tried, with a note.
+    pub tested: RangeInclusive<u32>,
     /// How the names of its configuration files begin.
     pub config: &'static str,
 }
@@ -95,6 +98,14 @@ pub struct Start<'a> {
     pub hooks: &'a Path,
     /// Writes a script that calls `start` in this file of the hooks.
     pub preload: &'a dyn Fn(&str) -> std::io::Result<PathBuf>,
+}
+
+impl Profile {
+    /// Whether the runner, Node or flakerad stopped waiting. A message that merely speaks of a timeout is none.
+    pub fn is_timeout(&self, error: &Thrown) -> bool {
+        matches!(&*error.name, "Timeout" | "TimeoutError")
+            || self.timeouts.iter().any(|words| !error.is_assertion() && error.first_line().contains(words))
+    }
 }
 
 impl Program {

@@ -5,7 +5,6 @@ pub fn of_package(package: &str) -> Option<&'static str> {
     Some(match package {
         "@playwright/test" | "playwright/test" => "Playwright",
         "ava" => "AVA",
-        "jasmine" => "Jasmine",
         "tap" => "tap",
         "tape" => "tape",
         "uvu" => "uvu",
@@ -23,6 +22,7 @@ pub fn of_command(program: &str, subcommand: &str) -> Option<&'static str> {
         // Not packages: any runner's tests may import these to drive a browser.
         ("playwright", _) => Some("Playwright"),
         ("karma", _) => Some("Karma"),
+        ("jasmine-browser-runner", _) => Some("Jasmine in a browser"),
         ("cypress", _) => Some("Cypress"),
         ("deno", "test") => Some("Deno"),
         _ => of_package(program),
@@ -32,4 +32,9 @@ pub fn of_command(program: &str, subcommand: &str) -> Option<&'static str> {
 /// Whether a framework's command only fetches its browsers.
 pub fn is_install(program: &str, subcommand: &str) -> bool {
     matches!((program, subcommand), ("playwright" | "cypress", "install"))
+}
+
+/// Whether a framework's tests may call a `test` or `it` that they do not import.
+pub fn has_globals(framework: &str) -> bool {
+    matches!(framework, "Karma" | "Cypress" | "Jasmine in a browser" | "Bun" | "QUnit")
 }

@@ -6,7 +6,7 @@ use crate::model::Runner;
 pub const PROFILE: Profile = Profile {
     runner: Runner::Vitest,
     name: "Vitest",
-    npm: Some(Npm { package: "vitest", oldest: 3, config: "vitest.config." }),
+    npm: Some(Npm { package: "vitest", tested: 1..=5, config: "vitest.config." }),
     programs: &[Program::own("vitest", "vitest")],
     module: "vitest",
     is_module_borrowed: false,
@@ -17,6 +17,7 @@ pub const PROFILE: Profile = Profile {
     start,
     isolation: Isolation::Child,
     has_subtests: false,
+    timeouts: &["Test timed out in ", "Hook timed out in ", "Timed out in wait", "Matcher did not succeed in "],
     idioms: Idioms {
         fake_clock: "vi.useFakeTimers({ now })",
         mock_random: "vi.spyOn(Math, 'random').mockReturnValue(0.5)",

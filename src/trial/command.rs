@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus};
 
 use super::supervise::Limits;
 use crate::model::{Context, Error, Result, Secrets, shell};
-use crate::process::{Group, tail};
+use crate::process::{GRACE, Group, Log};
 
 const OUTPUT_BYTES: u64 = 3000;
 
@@ -17,18 +17,29 @@ pub struct Finished {
     pub group: Group,
 }
 
-pub fn run(command: &mut Command, limits: &Limits) -> Result<Finished> {
+/// `stdout` takes that stream in place of the log.
+pub fn run(command: &mut Command, stdout: Option<File>, limits: &Limits) -> Result<Finished> {
     let attempt = format!("cannot run {}", command.get_program().display());
-    let log = tempfile::NamedTempFile::new().context(&attempt)?;
-    let output = || log.as_file().try_clone().context(&attempt);
-    let mut group = Group::spawn(command.stdout(output()?).stderr(output()?)).context(&attempt)?;
-    let status = group.wait_while(|| limits.check().is_ok()).context(&attempt)?.ok_or(Error::Interrupted)?;
+    let log = Log::of(command).context(&attempt)?;
+    if let Some(file) = stdout {
+        command.stdout(file);
+    }
+    let mut group = Group::spawn(command).context(&attempt)?;
+    let should_wait = || {
+        log.cap();
+        limits.check().is_ok()
+    };
+    let Some(status) = group.wait_while(should_wait).context(&attempt)? else {
+        // The replay command has both hooks and a teardown to wait for.
+        group.interrupt(2 * GRACE);
+        return Err(Error::Interrupted);
+    };
     tracing::debug!(%status, "{}", describe(command));
-    Ok(Finished { status, last_output: last_output(log.path()), group })
+    Ok(Finished { status, last_output: last_output(&log), group })
 }
 
-pub fn last_output(log: &Path) -> String {
-    File::open(log).map(|log| tail(&log, OUTPUT_BYTES).trim().to_owned()).unwrap_or_default()
+pub fn last_output(log: &Log) -> String {
+    log.tail(OUTPUT_BYTES).trim().to_owned()
 }
 
 /// A command for the debug log, as a shell would take it, with the variables that it adds to our own.

@@ -3,8 +3,9 @@
 use super::protocol::Plan;
 use super::supervise::{Limits, supervise};
 use super::transcript::{Ending, Transcript};
-use super::worker::Worker;
+use super::worker::{TEARDOWN_TIME, Worker};
 use crate::model::Result;
+use crate::process::GRACE;
 use crate::runners::Isolation;
 
 /// Dropping one ends its workers.
@@ -44,13 +45,13 @@ impl Isolator for Warm {
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
         let mut worker = self.0.take().map_or_else(terms.start, Ok)?;
         let forks_ahead = terms.spares.count > 0 && !terms.spares.must_be_quiet;
-        let transcript = supervise(&mut worker, &Plan { forks_ahead, ..plan.clone() }, terms.limits, &[])?;
-        match transcript.ending {
-            Some(Ending::Done { reusable: true }) => self.0 = Some(worker),
-            Some(Ending::Done { reusable: false }) => worker.stop(),
-            _ => {}
+        let transcript = supervise(&mut worker, &Plan { forks_ahead, ..plan.clone() }, terms.limits, &[]);
+        match transcript.as_ref().map(|transcript| transcript.ending) {
+            Ok(Some(Ending::Done { reusable: true })) => self.0 = Some(worker),
+            Ok(_) => worker.stop(TEARDOWN_TIME),
+            Err(_) => worker.stop(GRACE),
         }
-        Ok(transcript)
+        transcript
     }
 
     fn is_warm(&self) -> bool {
@@ -60,7 +61,7 @@ impl Isolator for Warm {
 
 impl Drop for Warm {
     fn drop(&mut self) {
-        self.0.take().into_iter().for_each(Worker::stop);
+        self.0.take().into_iter().for_each(|worker| worker.stop(TEARDOWN_TIME));
     }
 }
 

@@ -1,11 +1,18 @@
 //! Lists tests by loading their files in the runner.
 
+use std::time::{Duration, Instant};
+
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use super::transcript::{Ending, Transcript};
-use crate::model::{Error, Order, Result, Setting};
+use crate::model::{Error, Order, Result, Setting, Source};
 use crate::project::{Lister, Listing};
 use crate::runners::{Isolation, Launch};
+
+/// A file that loads one time in three is then missed one time in 600.
+const MOST_RELOADS: u32 = 15;
+/// A file that never loads should be reported soon.
+const RELOAD_TIME: Duration = Duration::from_secs(15);
 
 pub struct PoolLister<'a> {
     pub pool: &'a mut Pool,
@@ -29,7 +36,7 @@ pub fn list(pool: &mut Pool, launch: &Launch, files: &[String], task: Task) -> R
     for file in files {
         let plan =
             Plan { task, files: vec![file.clone()], setting: Setting::in_order(Order::Declared), ..Plan::default() };
-        let transcript = pool.execute(launch, files, plan)?;
+        let transcript = load(pool, launch, files, plan)?;
         match (&transcript.unloadable, &transcript.listed) {
             (Some((_, error)), _) => {
                 listing.unloadable.push((file.clone(), format!("{}: {}", error.name, error.message)))
@@ -45,6 +52,25 @@ pub fn list(pool: &mut Pool, launch: &Launch, files: &[String], task: Task) -> R
         }
     }
     Ok(listing)
+}
+
+/// A file may be flaky in its loading. One that draws random values as it fails gets many more tries.
+fn load(pool: &mut Pool, launch: &Launch, files: &[String], plan: Plan) -> Result<Transcript> {
+    let mut transcript = pool.execute(launch, files, plan.clone())?;
+    let started = Instant::now();
+    for retries in 0..MOST_RELOADS {
+        let has_failed = match (&transcript.unloadable, transcript.ending) {
+            (Some((_, error)), _) => error.name != "SyntaxError" && !error.message.starts_with("Cannot find "),
+            (_, Some(Ending::Exited(_))) => transcript.is_loaded && transcript.listed.is_none(),
+            _ => false,
+        };
+        let may_differ = retries == 0 || transcript.sites.iter().any(|site| site.source == Source::Random);
+        if !has_failed || !may_differ || started.elapsed() > RELOAD_TIME {
+            break;
+        }
+        transcript = pool.execute(launch, files, Plan { probe: true, ..plan.clone() })?;
+    }
+    Ok(transcript)
 }
 
 /// The runner's configuration leaves the file out. One that is started with its files then has nothing to wait for.

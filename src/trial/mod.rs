@@ -15,11 +15,16 @@ mod tests;
 mod transcript;
 mod worker;
 
+use std::io::Seek;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use serde::Deserialize;
+
 use crate::diagnose::{Outcome, Trial, Trials};
-use crate::model::{CallSite, Error, Neighbour, Options, Result, Setting, Site, Source, TestId};
+use crate::model::{
+    CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Setting, Site, Source, TestId, Thrown,
+};
 use crate::process::{self, Group, Host};
 use crate::project::{self, Resolved};
 use listing::PoolLister;
@@ -54,13 +59,29 @@ pub struct ProjectTrials<'a> {
     longest: Duration,
 }
 
+/// The part of the replay command's JSON that says how the test failed.
+#[derive(Deserialize)]
+struct Replayed {
+    failure: Option<Failure>,
+}
+
+fn pool_for(options: &Options, host: &Host, opened: Instant) -> Result<Pool> {
+    let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
+    let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang };
+    Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)
+}
+
+/// The tests that can run in the file, if `pattern` is a test file's path.
+pub fn tests_of_named_file(pattern: &str, options: &Options, host: &Host) -> Result<Option<Vec<TestId>>> {
+    let mut lister = PoolLister { pool: &mut pool_for(options, host, Instant::now())?, executions: 0 };
+    project::tests_of_named_file(pattern, &options.selection, &mut lister)
+}
+
 impl<'a> ProjectTrials<'a> {
     /// Finds the test that `pattern` names.
     pub fn open(pattern: &str, options: &'a Options, host: &'a Host, expect: Expect) -> Result<Self> {
         let opened = Instant::now();
-        let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
-        let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang };
-        let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)?;
+        let mut pool = pool_for(options, host, opened)?;
         // One for the first run. More would only slow the listing.
         pool.spares.count = 1;
         let mut lister = PoolLister { pool: &mut pool, executions: 0 };
@@ -94,10 +115,15 @@ impl<'a> ProjectTrials<'a> {
         launch.runner.profile().has_subtests && file_tests.iter().any(|test| test.id.holds(&target.id))
     }
 
+    pub fn sees_other_files(&self) -> bool {
+        self.neighbourhood.is_whole_suite(&Order::Declared)
+    }
+
     /// What the command leaves running lasts as long as the returned group.
     fn reset_outside_state(&self) -> Result<Option<Group>> {
         let Some(line) = &self.options.before_each_run else { return Ok(None) };
-        let finished = command::run(process::shell(line).current_dir(&self.options.selection.cwd), &self.pool.limits)?;
+        let finished =
+            command::run(process::shell(line).current_dir(&self.options.selection.cwd), None, &self.pool.limits)?;
         if !finished.status.success() {
             return Err(Error::new(format!(
                 "--before-each-run failed ({}):\n{}",
@@ -137,26 +163,38 @@ impl Trials for ProjectTrials<'_> {
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
         let mut execute =
             |part: &[String]| self.pool.execute(launch, &files, Plan { files: part.to_vec(), ..plan.clone() });
-        let mut neighbours = Vec::new();
+        let (mut neighbours, mut sources) = (Vec::new(), Vec::new());
         for file in earlier.chunks(1) {
-            neighbours.extend(execute(file)?.outcome_of(target).neighbours);
+            let Outcome { neighbours: ran, trace, .. } = execute(file)?.outcome_of(target);
+            neighbours.extend(ran);
+            sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
         let transcript = execute(last)?;
         self.executions += u32::from(transcript.has_run(target));
         let mut outcome = transcript.outcome_of(target);
         outcome.neighbours.splice(0..0, neighbours);
+        outcome.trace.neighbour_sources.extend(sources);
         self.learn_from(&outcome);
         Ok(outcome)
     }
 
-    fn replay(&mut self, setting: &Setting) -> Result<bool> {
+    fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
         // A second runner would clash with what the first one's global set-up holds.
         self.pool.retire();
         let mut command = Command::new(&self.host.node);
-        command.arg(self.host.scripts.join("lib").join("flakerad.js")).args(self.replay_arguments(setting));
-        let finished = command::run(command.current_dir(&self.options.selection.cwd), &self.pool.limits)?;
+        let mut arguments = self.replay_arguments(setting);
+        arguments.insert(2, "--json".to_owned());
+        command.arg(self.host.scripts.join("lib").join("flakerad.js")).args(arguments);
+        let attempt = "cannot read the replay command's result";
+        let mut printed = tempfile::tempfile().context(attempt)?;
+        let stdout = Some(printed.try_clone().context(attempt)?);
+        command::run(command.current_dir(&self.options.selection.cwd), stdout, &self.pool.limits)?;
         self.executions += 1 + self.discoveries;
-        Ok(finished.status.code() == Some(1))
+        let text = printed.rewind().and_then(|()| std::io::read_to_string(printed)).context(attempt)?;
+        // A preload in the user's NODE_OPTIONS may have printed first.
+        let json = text.find("{\n  \"version\"").map_or("", |start| &text[start..]);
+        let replayed = serde_json::Deserializer::from_str(json).into_iter::<Replayed>().next();
+        Ok(replayed.and_then(|it| it.ok()?.failure).map(Failure::thrown))
     }
 
     fn replay_arguments(&self, setting: &Setting) -> Vec<String> {
@@ -176,7 +214,7 @@ impl Trials for ProjectTrials<'_> {
     }
 
     fn quote(&self, site: &CallSite) -> Option<Site> {
-        quote::quote(site, &self.resolved.launch.root, &self.resolved.target.id.file)
+        quote::quote(site, &self.resolved.launch.root, &self.resolved.target)
     }
 
     fn executions(&self) -> u32 {

@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use tempfile::TempDir;
-
 use super::isolation::{Isolator, Spares, Terms, isolator};
 use super::protocol::Plan;
 use super::shortcuts::Shortcut;
@@ -11,7 +9,7 @@ use super::supervise::Limits;
 use super::transcript::Transcript;
 use super::worker::{Supplies, Worker};
 use crate::model::{Context, Error, Result};
-use crate::process::Host;
+use crate::process::{Host, Scratch};
 use crate::runners::{Isolation, Launch};
 
 pub struct Pool {
@@ -21,7 +19,6 @@ pub struct Pool {
     pub remote: Option<String>,
     /// The files that the project's configuration was seen to run in a process with others.
     pub sharing_files: HashSet<String>,
-    allow_remote: bool,
     // Dropped before the supplies, whose folder its workers use.
     ready: Option<Ready>,
     supplies: Supplies,
@@ -36,10 +33,10 @@ struct Ready {
 
 impl Pool {
     pub fn new(host: &Host, limits: Limits, allow_remote: bool, shortcuts: Vec<Shortcut>) -> Result<Self> {
-        let shared = TempDir::with_prefix("flakerad-").context("cannot make a temporary folder")?;
-        let supplies = Supplies { host: host.clone(), shared, shortcuts };
+        let scratch = Scratch::new().context("cannot make a temporary folder")?;
+        let supplies = Supplies { host: host.clone(), scratch, shortcuts, allow_remote };
         let (spares, remote, sharing_files, ready) = Default::default();
-        Ok(Self { limits, spares, remote, sharing_files, allow_remote, ready, supplies })
+        Ok(Self { limits, spares, remote, sharing_files, ready, supplies })
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
@@ -60,14 +57,13 @@ impl Pool {
             limits: &self.limits,
             spares: Spares { count: if has_spares { self.spares.count } else { 0 }, ..self.spares },
         };
-        let plan = Plan { allow_remote: self.allow_remote, ..plan };
         let transcript = isolator.execute(&plan, &terms)?;
         if transcript.shares_process {
             self.sharing_files.extend(plan.files);
         }
         self.remote = self.remote.take().or(transcript.remote.clone());
         match &transcript.remote {
-            Some(address) if !self.allow_remote => Err(Error::new(format!(
+            Some(address) if !self.supplies.allow_remote => Err(Error::new(format!(
                 "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \
                  diagnosis reruns a test 50 times or more.\nPass --safe-mode for at most 20 runs, or \
                  --allow-side-effects if reruns do no harm."

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::shortcuts::Shortcut;
 use crate::diagnose::Variation;
-use crate::model::{ListedTest, Setting, TestId, Thrown, Trace};
+use crate::model::{CallSite, ListedTest, Setting, Source, TestId, Thrown, Trace};
 
 /// What a worker's hook is started with.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Brief {
     /// What test files are named from.
     pub root: PathBuf,
@@ -24,6 +25,11 @@ pub struct Brief {
     pub signal: PathBuf,
     /// The file to append records to, as JSON lines.
     pub records: PathBuf,
+    /// The file that says that the plan is given up.
+    pub abandon: PathBuf,
+    /// The file to make on starting a child. Its path is the mark in the child's environment.
+    pub mark: PathBuf,
+    pub allow_remote: bool,
     /// A folder that outlives the worker.
     pub shared: PathBuf,
     pub shortcuts: Vec<Shortcut>,
@@ -65,7 +71,6 @@ pub struct Plan {
     pub variation: Option<Variation>,
     /// Watch every source, held or not.
     pub probe: bool,
-    pub allow_remote: bool,
     /// For a warm runner that forks: start the next plan's fork meanwhile.
     pub forks_ahead: bool,
 }
@@ -106,6 +111,10 @@ pub struct Realm {
 pub enum Event {
     /// The controls are installed. Nothing counts without it.
     Loaded,
+    Loading {
+        file: String,
+    },
+    /// The file has loaded. A plan that only runs it gets no tests.
     Listed {
         tests: Vec<ListedTest>,
     },
@@ -124,6 +133,14 @@ pub enum Event {
         duration_ms: f64,
         trace: Box<Trace>,
     },
+    /// The first call from a place, without its position. A run that dies has no other trace.
+    Site {
+        site: CallSite,
+    },
+    /// The first use of a source by a test that is not the target.
+    NeighbourSource {
+        source: Source,
+    },
     /// A part of the test's trace, from a thread or a process that it started. Those may be killed at any time.
     Traced {
         test: TestId,
@@ -134,10 +151,8 @@ pub enum Event {
         test: TestId,
         error: Thrown,
     },
-    /// A connection to another machine, refused unless the plan allows it.
+    /// A connection to another machine, refused unless the brief allows it.
     Remote {
-        /// The one that was running.
-        test: Option<TestId>,
         address: String,
     },
     /// The test's failure is flakerad's doing, and says nothing about it.

@@ -11,7 +11,7 @@ use super::protocol::{Event, Record, SuiteBrief};
 use super::worker::write_preload;
 use crate::junit::{TestResult, TestStatus};
 use crate::model::{Context, Error, Result, Selection, shell};
-use crate::process::{self, Group, Host};
+use crate::process::{self, GRACE, Group, Host, Scratch};
 use crate::project;
 use crate::runners::PROFILES;
 
@@ -25,19 +25,16 @@ pub struct WholeRun {
 /// The suite's output goes to stderr.
 pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<WholeRun> {
     let words = test_command(selection)?;
-    let (name, mut command) = match &words[..] {
-        [sh, flag, line] if sh == "sh" && flag == "-c" => (line.clone(), process::shell(line)),
-        _ => {
-            let mut program = process::program(&words[0]);
-            program.args(&words[1..]);
-            (shell::command(&words), program)
-        }
+    let name = match &words[..] {
+        [line] => line.clone(),
+        [sh, flag, line] if sh == "sh" && flag == "-c" => line.clone(),
+        _ => shell::command(&words),
     };
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let records = folder.path().join("records.jsonl");
-    command
-        .current_dir(&selection.cwd)
-        .env("PATH", project::path_from(&selection.cwd, &std::env::var_os("PATH").unwrap_or_default()));
+    let path = project::path_from(&selection.cwd, &std::env::var_os("PATH").unwrap_or_default());
+    let mut command = process::users_command(&words, &path);
+    command.current_dir(&selection.cwd);
+    let scratch = Scratch::new().context("cannot make a temporary folder")?;
+    let records = scratch.path().join("records.jsonl");
     let status = observe(&mut command, &records, host)
         .and_then(|()| wait(&mut command, deadline, host))
         .context(format_args!("cannot run {name}"))?;
@@ -101,7 +98,7 @@ fn wait(command: &mut Command, deadline: Instant, host: &Host) -> io::Result<Opt
     let status = group.wait_while(|| Instant::now() < deadline && !host.cancel.is_requested())?;
     tracing::debug!(?status, "{}", super::command::describe(command));
     if status.is_none() {
-        group.interrupt();
+        group.interrupt(GRACE);
     }
     Ok(status)
 }

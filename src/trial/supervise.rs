@@ -2,16 +2,19 @@
 
 use std::time::{Duration, Instant};
 
+use super::command::last_output;
 use super::protocol::{Event, Plan, Record};
 use super::transcript::{Ending, Transcript};
 use super::worker::Worker;
 use crate::model::{Error, Pace, Result, TestId};
-use crate::process::{Cancel, POLL};
+use crate::process::{Cancel, GRACE, POLL};
 
 /// For loading, a neighbour, or a hook outside the target.
 const SILENCE_LIMIT: Duration = Duration::from_secs(180);
 /// For the runner's `after` hooks, once the target has its result.
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(20);
+/// For a test that has hung to show that its thread still responds.
+const STUCK_LIMIT: Duration = Duration::from_millis(500);
 /// A quarter of it, the search's share, is 5 ms: long enough for a sleep to be that exact.
 const DUTY_PERIOD: Duration = Duration::from_millis(20);
 
@@ -59,7 +62,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         while let Some(Record { realm, event }) = worker.next_record()? {
             match &event {
                 Event::Loaded => tracing::debug!(realm.process, realm.thread, "the hooks have loaded"),
-                Event::Remote { test, address } => tracing::debug!(?test, address, "a connection to another machine"),
+                Event::Remote { address } => tracing::debug!(address, "a connection to another machine"),
                 Event::Begin { test, timeout_ms } if is_target(test) => {
                     (since, limit, is_in_target) = (Instant::now(), limits.hang.given(*timeout_ms), true);
                     bystanders.iter().for_each(|spare| spare.group.pause());
@@ -75,7 +78,8 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         let hung = (since.elapsed() > limit).then_some(Ending::Hung(limit));
         transcript.ending = transcript.ending.or(exit.map(Ending::Exited)).or(hung);
         if transcript.ending.is_none() {
-            limits.check()?;
+            limits.check().inspect_err(|_| worker.abandon(GRACE))?;
+            worker.log.cap();
             match plan.setting.pace {
                 Some(Pace::Slowdown { factor }) if is_in_target => slow_down(worker, factor),
                 _ => std::thread::sleep(POLL),
@@ -84,8 +88,11 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
     }
     bystanders.iter().for_each(|spare| spare.group.resume());
     if plan.target.as_ref().is_none_or(|target| !transcript.has_result(target)) {
-        transcript.output = worker.last_output();
+        transcript.output = last_output(&worker.log);
         tracing::debug!(?transcript.ending, transcript.output);
+    }
+    if matches!(transcript.ending, Some(Ending::Hung(_))) {
+        worker.abandon(STUCK_LIMIT);
     }
     Ok(transcript)
 }

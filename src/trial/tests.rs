@@ -29,8 +29,13 @@ exports.start = (brief) => {
     emit({ type: 'loaded' });
     emit({ type: 'begin', test });
     if (act === 'hangs') sleep(Infinity);
+    if (act === 'waits') {
+      while (!fs.existsSync(brief.abandon)) sleep(1);
+      emit({ type: 'done', reusable: true });
+      continue;
+    }
     if (act === 'crashes') process.exit(3);
-    if (act === 'calls out') emit({ type: 'remote', test, address: 'elsewhere:80' });
+    if (act === 'calls out') emit({ type: 'remote', address: 'elsewhere:80' });
     emit({ type: 'result', test, skipped: false, error: { name: 'Error', message: String(process.pid) }, durationMs: 1, trace: {} });
     emit({ type: 'done', reusable: act !== 'soils' });
     isDoomed = act === 'dooms';
@@ -56,8 +61,8 @@ impl Bench {
         let host = Host { node: "node".into(), scripts: root.clone(), cancel: Cancel::default() };
         let limits =
             Limits { cancel: Cancel::default(), deadline: Instant::now() + LONG, hang: HangLimit::Exactly(LONG) };
-        let (env, node, node_args, entry, args, specs) = Default::default();
-        let launch = Launch { runner, cwd: root.clone(), root, env, node, node_args, entry, args, specs };
+        let (env, node, node_args, entry, major, args, specs) = Default::default();
+        let launch = Launch { runner, cwd: root.clone(), root, env, node, node_args, entry, major, args, specs };
         Self { pool: Pool::new(&host, limits, false, shortcuts.to_vec()).unwrap(), launch, folder }
     }
 
@@ -141,7 +146,7 @@ fn the_deadline_or_a_cancellation_interrupts_a_plan() {
     late.pool.limits.deadline = Instant::now();
     cancelled.pool.limits.cancel.request();
     assert!(matches!(
-        [late.status("hangs"), cancelled.status("hangs")],
+        [late.status("waits"), cancelled.status("hangs")],
         [Err(Error::Interrupted), Err(Error::Interrupted)]
     ));
 }

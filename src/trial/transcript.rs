@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::protocol::Event;
 use crate::diagnose::{Outcome, Status};
-use crate::model::{ListedTest, TestId, Thrown, Trace};
+use crate::model::{CallSite, ListedTest, Source, TestId, Thrown, Trace};
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -15,6 +15,10 @@ pub struct Transcript {
     /// None if the runner never collected a file.
     pub listed: Option<Vec<ListedTest>>,
     pub unloadable: Option<(String, Thrown)>,
+    /// The file that began to load last, and whether it got to the end.
+    loading: Option<(String, bool)>,
+    pub sites: Vec<CallSite>,
+    neighbour_sources: Vec<Source>,
     /// In the order of their first records.
     tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
@@ -45,7 +49,13 @@ impl Transcript {
     pub fn add(&mut self, event: Event) {
         match event {
             Event::Loaded => self.is_loaded = true,
-            Event::Listed { tests } => self.listed.get_or_insert_default().extend(tests),
+            Event::Loading { file } => self.loading = Some((file, false)),
+            Event::Listed { tests } => {
+                self.listed.get_or_insert_default().extend(tests);
+                self.loading.iter_mut().for_each(|(_, is_done)| *is_done = true);
+            }
+            Event::NeighbourSource { source } => self.neighbour_sources.push(source),
+            Event::Site { site } => self.sites.push(site),
             Event::Unloadable { file, error } => self.unloadable = Some((file, error)),
             Event::Begin { test, .. } => self.tests.entry(test).or_default().has_begun = true,
             Event::Result { test, skipped, error, duration_ms, trace } => {
@@ -75,33 +85,47 @@ impl Transcript {
 
     pub fn has_run(&self, test: &TestId) -> bool {
         self.tests.get(test).is_some_and(|records| records.has_begun || records.result.is_some())
+            || self.failure_before(test).is_some()
+    }
+
+    /// A test fails too if its own file does not load, or its process dies before any test has begun.
+    fn failure_before(&self, test: &TestId) -> Option<Thrown> {
+        if let Some((file, error)) = &self.unloadable {
+            return (*file == test.file).then(|| error.clone());
+        }
+        let (file, is_done) = self.loading.as_ref()?;
+        let has_died = !is_done || !matches!(self.ending, None | Some(Ending::Done { .. }));
+        (*file == test.file && has_died && self.tests.is_empty()).then(|| self.interruption("before the test"))
     }
 
     /// Exit codes lie, so only the test's own record makes a pass.
     pub fn outcome_of(mut self, test: &TestId) -> Outcome {
-        let TestRecords { has_begun, result, duration, trace, unhandled, void } =
+        let early_failure = self.failure_before(test);
+        let TestRecords { has_begun, result, duration, mut trace, unhandled, void } =
             self.tests.shift_remove(test).unwrap_or_default();
+        trace.neighbour_sources.append(&mut self.neighbour_sources);
+        if result.is_none() {
+            trace.sites.append(&mut self.sites);
+        }
         let status = match (void, result, unhandled) {
             (Some(reason), ..) => Status::Void(reason),
             _ if !self.is_loaded => Status::Void(self.fault()),
             (_, Some(Status::Passed) | None, Some(error)) => Status::Failed(error),
             (_, Some(status), _) => status,
-            _ if has_begun => Status::Failed(self.interruption()),
-            _ => Status::Void(self.fault()),
+            _ if has_begun => Status::Failed(self.interruption("during the test")),
+            _ => early_failure.map_or_else(|| Status::Void(self.fault()), Status::Failed),
         };
         let duration = if matches!(self.ending, Some(Ending::Hung(_))) { Duration::ZERO } else { duration };
         Outcome { status, neighbours: self.tests.into_keys().map(Into::into).collect(), duration, trace }
     }
 
-    fn interruption(&self) -> Thrown {
+    fn interruption(&self, when: &str) -> Thrown {
         match self.ending {
             Some(Ending::Hung(limit)) => {
                 Thrown::new("Timeout", format!("The test hung: it was stopped after {:.1} s", limit.as_secs_f64()))
             }
-            Some(Ending::Exited(status)) => {
-                Thrown::new("Crash", format!("The process ended during the test ({status})"))
-            }
-            _ => Thrown::new("Crash", "The runner's worker ended during the test".to_owned()),
+            Some(Ending::Exited(status)) => Thrown::new("Crash", format!("The process ended {when} ({status})")),
+            _ => Thrown::new("Crash", format!("The runner's worker ended {when}")),
         }
     }
 
@@ -173,5 +197,19 @@ mod tests {
     #[test]
     fn an_unhandled_error_overrules_a_pass() {
         assert!(matches!(status_after(&[LOADED, BEGIN, PASSED, UNHANDLED]), Status::Failed(e) if e.message == "late"));
+    }
+
+    #[test]
+    fn only_its_own_file_that_fails_to_load_fails_the_target() {
+        let [loading, unloadable] = [
+            r#"{"type":"loading","file":"a.js"}"#,
+            r#"{"type":"unloadable","file":"a.js","error":{"name":"Error","message":"no"}}"#,
+        ];
+        assert!(matches!(status_after(&[LOADED, loading, unloadable]), Status::Failed(error) if error.message == "no"));
+        assert!(matches!(status_after(&[LOADED, loading]), Status::Failed(error) if error.name == "Crash"));
+        assert!(matches!(status_after(&[LOADED, loading, r#"{"type":"listed","tests":[]}"#]), Status::Void(_)));
+        for other in [loading, unloadable].map(|line| line.replace("a.js", "b.js")) {
+            assert!(matches!(status_after(&[LOADED, &other]), Status::Void(_)));
+        }
     }
 }

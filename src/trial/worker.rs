@@ -10,35 +10,42 @@ use serde::Serialize;
 use tempfile::TempDir;
 use tracing::debug;
 
-use super::command::{describe, last_output};
-use super::protocol::{Brief, Plan, Record, Task};
+use super::command::describe;
+use super::protocol::{Brief, Event, Plan, Record, Task};
 use super::shortcuts::Shortcut;
 use crate::model::{Context, Result};
-use crate::process::{Group, Host};
+use crate::process::{GRACE, Group, Host, Log, POLL, Scratch};
 use crate::runners::{Launch, Start};
 
-const TEARDOWN_TIME: Duration = Duration::from_secs(30);
+/// For a global teardown, when nobody is waiting for us to stop.
+pub const TEARDOWN_TIME: Duration = Duration::from_secs(30);
 const PLAN: &str = "plan.json";
 const SIGNAL: &str = "go-";
 const RECORDS: &str = "records.jsonl";
-const OUTPUT: &str = "output.log";
+const ABANDON: &str = "abandon";
+const MARK: &str = "mark";
+const SHARED: &str = "shared";
 
 pub struct Worker {
     // Dropped first, so that nothing writes to a removed folder.
     pub group: Group,
     command: Command,
+    pub log: Log,
     records: BufReader<File>,
     partial_line: Vec<u8>,
     plans: u32,
+    /// It has finished its last plan.
+    is_idle: bool,
     folder: TempDir,
 }
 
 /// What all the workers of a pool are given.
 pub struct Supplies {
     pub host: Host,
-    /// A folder that outlives each worker.
-    pub shared: TempDir,
+    /// Holds their folders.
+    pub scratch: Scratch,
     pub shortcuts: Vec<Shortcut>,
+    pub allow_remote: bool,
 }
 
 /// Writes a script that gives `brief` to `start` in `hook`. Task runners strip variables, so the script holds it.
@@ -52,8 +59,10 @@ impl Worker {
         Self::spawn(launch, files, supplies).context(format_args!("cannot start {}", launch.runner))
     }
 
-    fn spawn(launch: &Launch, files: &[String], Supplies { host, shared, shortcuts }: &Supplies) -> io::Result<Self> {
-        let folder = TempDir::with_prefix("flakerad-")?;
+    fn spawn(launch: &Launch, files: &[String], supplies: &Supplies) -> io::Result<Self> {
+        let Supplies { host, scratch, shortcuts, allow_remote } = supplies;
+        let (folder, shared) = (TempDir::with_prefix_in("worker-", scratch.path())?, scratch.path().join(SHARED));
+        fs::create_dir_all(&shared)?;
         let (hooks, at) = (host.scripts.join("hooks"), |name: &str| folder.path().join(name));
         let preload = |hook: &str| -> io::Result<PathBuf> {
             let brief = Brief {
@@ -63,18 +72,29 @@ impl Worker {
                 plan: at(PLAN),
                 signal: at(SIGNAL),
                 records: at(RECORDS),
-                shared: shared.path().to_owned(),
+                abandon: at(ABANDON),
+                mark: at(MARK),
+                allow_remote: *allow_remote,
+                shared: shared.clone(),
                 shortcuts: shortcuts.clone(),
             };
             write_preload(&brief.preload, &hooks.join(hook), &brief).map(|()| brief.preload)
         };
         let records = File::options().create_new(true).read(true).write(true).open(at(RECORDS))?;
-        let output = File::create(at(OUTPUT))?;
         let mut command = Command::new(launch.node.as_ref().unwrap_or(&host.node));
-        command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()).stderr(output.try_clone()?).stdout(output);
+        let log = Log::of(command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()))?;
         (launch.runner.profile().start)(&Start { launch, files, hooks: &hooks, preload: &preload }, &mut command)?;
-        let group = Group::spawn(&mut command)?;
-        Ok(Self { group, command, records: BufReader::new(records), partial_line: Vec::new(), plans: 0, folder })
+        let group = Group::spawn_marked(&mut command, &at(MARK))?;
+        Ok(Self {
+            group,
+            command,
+            log,
+            records: BufReader::new(records),
+            partial_line: Vec::new(),
+            plans: 0,
+            is_idle: true,
+            folder,
+        })
     }
 
     pub fn send(&mut self, plan: &Plan) -> Result<()> {
@@ -84,7 +104,7 @@ impl Worker {
         // The signal comes second, so that a hook never reads half a plan.
         let written = fs::write(folder.join(PLAN), json)
             .and_then(|()| fs::write(folder.join(format!("{SIGNAL}{}", self.plans)), ""));
-        self.plans += 1;
+        (self.plans, self.is_idle) = (self.plans + 1, false);
         written.context("cannot write the plan")
     }
 
@@ -93,21 +113,39 @@ impl Worker {
         if !self.partial_line.ends_with(b"\n") {
             return Ok(None);
         }
-        serde_json::from_slice(&std::mem::take(&mut self.partial_line)).context("cannot read the hooks' records")
+        let record: Record = serde_json::from_slice(&std::mem::take(&mut self.partial_line))
+            .context("cannot read the hooks' records")?;
+        self.is_idle |= matches!(record.event, Event::Done { .. });
+        Ok(Some(record))
     }
 
     pub fn exit_status(&mut self) -> Option<ExitStatus> {
         self.group.try_wait().ok().flatten()
     }
 
-    pub fn last_output(&self) -> String {
-        last_output(&self.folder.path().join(OUTPUT))
+    /// Gives up the plan, and waits for the runner's `after` hooks. A thread that is stuck gets only `patience`.
+    pub fn abandon(&mut self, patience: Duration) {
+        let (signal, started) = (self.folder.path().join(ABANDON), Instant::now());
+        let _ = fs::write(&signal, "");
+        while started.elapsed() < if signal.exists() { patience } else { GRACE } && self.exit_status().is_none() {
+            self.log.cap();
+            match self.next_record() {
+                Ok(Some(_)) if self.is_idle => return,
+                Err(_) => return,
+                Ok(Some(_)) => {}
+                Ok(None) => std::thread::sleep(POLL),
+            }
+        }
     }
 
     /// Gives a warm runner the time to run the project's global teardown.
-    pub fn stop(mut self) {
-        let deadline = Instant::now() + TEARDOWN_TIME;
-        let is_told = self.send(&Plan { task: Task::Stop, ..Plan::default() }).is_ok();
-        let _ = self.group.wait_while(|| is_told && Instant::now() < deadline);
+    pub fn stop(mut self, limit: Duration) {
+        let deadline = Instant::now() + limit;
+        let is_told = self.is_idle && self.send(&Plan { task: Task::Stop, ..Plan::default() }).is_ok();
+        let Self { group, log, .. } = &mut self;
+        let _ = group.wait_while(|| {
+            log.cap();
+            is_told && Instant::now() < deadline
+        });
     }
 }

@@ -1,4 +1,4 @@
-// Puts child processes under the pace. A child must exist at once, so a late one is paused.
+// Puts child processes under the pace. A child must exist at once, so a late one is paused and its events kept back.
 'use strict';
 const { around } = require('../patches.js');
 const { carryChunks } = require('./chunks.js');

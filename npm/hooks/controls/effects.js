@@ -1,45 +1,18 @@
-// Refuses connections that leave the machine unless the plan allows them, and notes what a probe touches outside.
+// Notes what a probe touches outside its process.
 'use strict';
+const fs = require('node:fs');
 const net = require('node:net');
 const path = require('node:path');
+const { destination } = require('../guard.js');
 const { fromRoot, projectCaller } = require('../stack.js');
 
 /** @import { Tools } from '../trial.js' */
 
 const MOST_NOTED = 20;
 const READERS = ['access', 'exists', 'readFile', 'readdir', 'stat', 'createReadStream'];
-const WRITERS = [
-  'appendFile',
-  'mkdir',
-  'rename',
-  'rm',
-  'rmdir',
-  'truncate',
-  'unlink',
-  'writeFile',
-  'createWriteStream',
-];
-
-/**
- * Judged by name, since looking one up would itself leave the machine.
- * @param {string} host
- */
-function isLoopback(host) {
-  return /^((.+\.)?localhost\.?|(::ffff:)?127(\.\d+){3}|0\.0\.0\.0|[0:]+:0*1?)$/i.test(host);
-}
-
-/**
- * @param {any[]} args of `Socket.prototype.connect`
- * @returns {{ address: string, isRemote: boolean }}
- */
-function destination(args) {
-  const [first, second] = Array.isArray(args[0]) ? args[0] : args;
-  const isPath = typeof first === 'string' && Number.isNaN(Number(first));
-  const options = typeof first === 'object' && first ? first : { [isPath ? 'path' : 'port']: first, host: second };
-  if (options.path) return { address: String(options.path), isRemote: false };
-  const host = typeof options.host === 'string' && options.host ? options.host : 'localhost';
-  return { address: `${host}:${options.port}`, isRemote: !isLoopback(host) };
-}
+const WRITERS = ['appendFile', 'mkdir', 'rename', 'truncate', 'writeFile', 'createWriteStream'];
+const REMOVERS = ['rm', 'rmdir', 'unlink'];
+const { existsSync } = fs;
 
 /**
  * @param {Set<string>} facts
@@ -51,9 +24,13 @@ function note(facts, fact) {
 
 /** @param {Tools} tools */
 function watchFilesAndPrograms({ channel, patches }) {
-  const fs = require('node:fs');
   const childProcess = require('node:child_process');
-  const [reads, writes, programs] = [new Set(), new Set(), new Set()];
+  const [reads, writes, deletes, misses, programs] = Array.from({ length: 5 }, () => new Set());
+  /** @type {(facts: Set<string>) => (args: any[]) => Set<string>} */
+  const ifThere =
+    (facts) =>
+    ([file]) =>
+      existsSync(file) ? facts : misses;
 
   /** @type {(name: string, factsOf: (args: any[]) => Set<string>) => void} */
   const watch = (name, factsOf) => {
@@ -70,9 +47,10 @@ function watchFilesAndPrograms({ channel, patches }) {
     patches.wrap(fs, `${name}Sync`, interceptor);
     patches.wrap(fs.promises, name, interceptor);
   };
-  for (const name of READERS) watch(name, () => reads);
+  for (const name of READERS) watch(name, ifThere(reads));
+  for (const name of REMOVERS) watch(name, ifThere(deletes));
   for (const name of WRITERS) watch(name, () => writes);
-  watch('open', ([, flags]) => (typeof flags === 'string' && flags !== 'r' ? writes : reads));
+  watch('open', (args) => (typeof args[1] === 'string' && args[1] !== 'r' ? writes : ifThere(reads)(args)));
 
   for (const name of ['exec', 'execSync', 'execFile', 'execFileSync', 'fork', 'spawn', 'spawnSync']) {
     patches.wrap(childProcess, name, (proceed, [command]) => {
@@ -87,29 +65,28 @@ function watchFilesAndPrograms({ channel, patches }) {
       return proceed();
     });
   }
-  return () => ({ reads: [...reads], writes: [...writes], programs: [...programs] });
+  return () => ({
+    reads: [...reads],
+    writes: [...writes],
+    deletes: [...deletes],
+    misses: [...misses],
+    programs: [...programs],
+  });
 }
 
 /** @type {import('../trial.js').Install} */
-function install(_realm, { probe, allowRemote, target }, tools) {
+function install(_realm, { probe }, tools) {
+  if (!probe) return undefined;
   /** @type {Set<string>} */
   const connections = new Set();
-  tools.patches.wrap(net.Socket.prototype, 'connect', (proceed, args, socket) => {
-    const { address, isRemote } = destination(args);
-    const test = tools.calls.isInTarget ? target : (tools.calls.neighbour ?? null);
-    if (isRemote) tools.channel.emit({ type: 'remote', test, address });
-    if (!isRemote || allowRemote) {
-      note(connections, address);
-      return proceed();
-    }
-    const error = Object.assign(new Error(`connect ECONNREFUSED ${address}`), { code: 'ECONNREFUSED' });
-    socket.connecting = true;
-    process.nextTick(() => socket.destroy(error));
-    return socket;
+  tools.patches.wrap(net.Socket.prototype, 'connect', (proceed, args) => {
+    const { label, host } = destination(args);
+    // Tools such as tsx talk to themselves through pipes.
+    if (host || projectCaller(true)) note(connections, label);
+    return proceed();
   });
-  if (!probe) return undefined;
   const touched = watchFilesAndPrograms(tools);
   return { trace: () => ({ ...touched(), connections: [...connections] }) };
 }
 
-module.exports = { destination, install };
+module.exports = { install };

@@ -35,6 +35,10 @@ class FollowedTimer {
     return !handle._onTimeout || (this.kind === 'watchdog' && handle._timerArgs?.[0] !== this);
   }
 
+  disarm() {
+    this.callback = () => {};
+  }
+
   run() {
     Reflect.apply(this.callback, this.receiver, this.args ?? []);
   }

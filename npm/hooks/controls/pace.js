@@ -1,6 +1,7 @@
 // Decides when the project's timers fire and its async operations start, and keeps a record of both.
 'use strict';
 const { AsyncResource } = require('node:async_hooks');
+const { MOST_CALLS } = require('../moments.js');
 const natives = require('../natives.js');
 const { Prompt } = require('./prompt.js');
 
@@ -8,10 +9,11 @@ const { Prompt } = require('./prompt.js');
 /** @import { Delay, DelayKind, Leak, Plan, TestId, Timer, Trace } from '../protocol.js' */
 /** @import { FollowedTimer } from './followed-timer.js' */
 
-const MOST_RECORDED = 500;
 const PATIENCE_MS = 1000;
 /** The server may be in this process, and waiting for its own turn. */
 const NETWORK_PATIENCE_MS = 250;
+/** Long enough for a neighbour that does not wait for an operation to end before it starts. */
+const LEAK_DELAY_MS = 25;
 /** Waiting for the collector to do it is slow. */
 const DESTROYED_BY_HAND = { requireManualDestroy: true };
 
@@ -30,10 +32,11 @@ class Pace {
   /** @type {Map<string, number>} by kind and call */
   #delays;
   #neighboursLateMs;
+  #disarmsLeaks;
   #calls;
   /** @type {Timer[]} */
   #timers = [];
-  /** @type {Map<Call, FollowedTimer | undefined>} the neighbours' only */
+  /** @type {Map<Call, { isGone?: boolean, disarm: () => void }>} the neighbours' only */
   #pending = new Map();
   /** @type {Set<TestId>} */
   #unsettled = new Set();
@@ -47,11 +50,15 @@ class Pace {
    * @param {Plan} plan
    * @param {Calls} calls
    */
-  constructor({ setting: { pace } }, calls) {
+  constructor({ setting: { pace }, variation }, calls) {
     const { isPrompt, delays } = delaysOf(pace);
     this.#calls = calls;
     this.#delays = new Map(delays.map(({ kind, call, ms }) => [`${kind} ${call}`, ms]));
-    this.#neighboursLateMs = pace?.mode === 'late-neighbours' ? pace.ms : 0;
+    this.#disarmsLeaks = variation?.type === 'without-leaks';
+    this.#neighboursLateMs = Math.max(
+      pace?.mode === 'late-neighbours' ? pace.ms : 0,
+      this.#disarmsLeaks ? LEAK_DELAY_MS : 0,
+    );
     /** Whether the pace may name a timer, so that each needs its exact id. */
     this.awaitsTimer = delays.some(({ kind }) => kind !== 'late' && kind !== 'split');
     this.prompt = isPrompt ? new Prompt(pace?.mode === 'early' ? 1 : 0) : undefined;
@@ -62,7 +69,7 @@ class Pace {
    * @param {Call} call
    */
   wantsTimer(call) {
-    return Boolean(this.prompt || call.neighbour) || this.awaitsTimer || this.#timers.length < MOST_RECORDED;
+    return Boolean(this.prompt || call.neighbour) || this.awaitsTimer || this.#timers.length < MOST_CALLS;
   }
 
   /**
@@ -73,7 +80,7 @@ class Pace {
   timer(timer, ms) {
     const { call } = timer;
     timer.ms = ms;
-    if (!call.neighbour && this.#timers.length < MOST_RECORDED) {
+    if (!call.neighbour && this.#timers.length < MOST_CALLS) {
       timer.record = { call: call.id, ms, fired: false };
       this.#timers.push(timer.record);
       this.#calls.report({ timers: [timer.record] });
@@ -177,7 +184,6 @@ class Pace {
    */
   operation(call, start, patienceMs = PATIENCE_MS) {
     this.#calls.moments.begin(call);
-    if (call.neighbour) this.#pending.set(call, undefined);
     let isOver = false;
     /** @type {(() => void) | undefined} gives up the delay, or the turn */
     let leave;
@@ -195,7 +201,10 @@ class Pace {
     const delayMs = call.neighbour ? this.#neighboursLateMs : this.delayOf('late', call);
     const inContext = delayMs > 0 || this.prompt ? AsyncResource.bind(takeTurn) : takeTurn;
     const begin = () => (this.prompt ? this.prompt.enqueue(inContext, patienceMs) : inContext());
-    if (delayMs > 0) leave = this.#hold(begin, delayMs);
+    const cancel = delayMs > 0 ? this.#hold(begin, delayMs) : undefined;
+    const afterTheTarget = () => void (this.#held.delete(afterTheTarget) && begin());
+    if (call.neighbour) this.#pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
+    if (cancel) leave = cancel;
     else begin();
     return end;
   }
@@ -203,7 +212,7 @@ class Pace {
   /**
    * @param {() => void} begin
    * @param {number} ms
-   * @returns {() => void} cancels it
+   * @returns {() => boolean} cancels it, and says whether it was still held
    */
   #hold(begin, ms) {
     const slot = this.prompt?.reserve(ms);
@@ -226,8 +235,11 @@ class Pace {
 
   /** @param {TestId} test */
   onEnd(test) {
-    const isPending = [...this.#pending].some(([call, timer]) => call.neighbour === test && !timer?.isGone);
-    if (isPending) this.#unsettled.add(test);
+    for (const [call, work] of this.#pending) {
+      if (call.neighbour !== test || work.isGone) continue;
+      this.#unsettled.add(test);
+      if (this.#disarmsLeaks) work.disarm();
+    }
   }
 
   release() {

@@ -24,6 +24,9 @@ class Streams {
   }
 }
 
+/** @param {import('../protocol.js').TestId} test */
+const scopeOf = (test) => `test|${test.name}|${test.occurrence}`;
+
 /**
  * The bytes that `randomFill` and its kin write to.
  * @param {any[]} args a buffer, then an offset and a size in elements
@@ -120,8 +123,8 @@ function install(realm, { setting: { seed }, probe, variation }, { calls, patche
 
   return {
     onFile: (file) => (streams.scope = fileScope = `file|${file}`),
-    onBegin: (test) => (streams.scope = `test|${test.name}|${test.occurrence}`),
-    onEnd: () => (streams.scope = fileScope),
+    onBegin: (test) => (streams.scope = scopeOf(test)),
+    onEnd: (test) => streams.scope === scopeOf(test) && (streams.scope = fileScope),
   };
 }
 

@@ -4,14 +4,48 @@ const Module = require('node:module');
 const path = require('node:path');
 const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
-const { Patches } = require('../patches.js');
+const { Patches, around } = require('../patches.js');
 const { cacheSandboxCode } = require('../shortcuts/sandbox-cache.js');
 const { reportFailure } = require('../suite.js');
-const { Trial, loadControls } = require('../trial.js');
-const { onEvent, treeOf } = require('./jest/circus.js');
+const { Trial, confine, loadControls } = require('../trial.js');
+const specs = require('./jasmine/specs.js');
+const circus = require('./jest/circus.js');
 const { ProcessState } = require('./jest/process-state.js');
 
 /** @typedef {{ path: string, context: { config: any } }} TestFile */
+
+const CORE = /[\\/]@jest[\\/]core[\\/]build[\\/]/;
+
+/**
+ * Even with `--ci`, Jest writes a snapshot file anew when some of its tests did not run.
+ * @param {any} realm
+ */
+function keepSnapshots(realm) {
+  around(realm[Symbol.for('$$jest-matchers-object')]?.state.snapshotState, 'save', () => ({
+    deleted: false,
+    saved: false,
+  }));
+}
+
+/**
+ * The sandbox is given its `jasmine` before the project's files load.
+ * @param {any} realm
+ * @param {Trial<any>} trial
+ * @param {() => void} onFound
+ */
+function followJasmine2(realm, trial, onFound) {
+  const set = (/** @type {any} */ jasmine) => {
+    Object.defineProperty(realm, 'jasmine', { value: jasmine, writable: true, enumerable: true, configurable: true });
+    onFound();
+    const env = jasmine.getEnv();
+    around(env, 'execute', (proceed) => {
+      keepSnapshots(realm);
+      specs.follow(env, env.topSuite(), trial, jasmine);
+      return proceed();
+    });
+  };
+  Object.defineProperty(realm, 'jasmine', { set, get: () => undefined, configurable: true });
+}
 
 class Session {
   #channel;
@@ -31,18 +65,19 @@ class Session {
   /** The runtime is built once the sandbox exists, and before the project's setup files run in it. */
   takeOver() {
     const { config } = this.#files[0].context;
-    const fromCircus = Module.createRequire(config.testRunner);
-    const exported = fromCircus('jest-runtime');
-    const Runtime = new Proxy(exported.default, {
+    const fromCore = Module.createRequire(String(Object.keys(require.cache).find((file) => CORE.test(file))));
+    const fromRunner = Module.createRequire(fromCore.resolve('jest-runner'));
+    const exported = fromRunner('jest-runtime');
+    const Runtime = new Proxy(exported.default ?? exported, {
       construct: (target, args) => {
         this.#onEnvironment?.(args[1]);
         return Reflect.construct(target, args);
       },
     });
-    const cached = /** @type {NodeJS.Module} */ (require.cache[fromCircus.resolve('jest-runtime')]);
-    cached.exports = { ...exported, __esModule: true, default: Runtime };
+    const cached = /** @type {NodeJS.Module} */ (require.cache[fromRunner.resolve('jest-runtime')]);
+    cached.exports = exported.default ? { ...exported, __esModule: true, default: Runtime } : Runtime;
 
-    const Runner = require(config.runner);
+    const Runner = fromCore(config.runner);
     const patches = new Patches();
     patches.wrap((Runner.default ?? Runner).prototype, 'runTests', (_proceed, [, ...options], runner) => {
       patches.undo();
@@ -77,35 +112,41 @@ class Session {
    * @param {any} runner
    * @param {unknown[]} options
    */
-  async #run(plan, testFile, runner, options) {
+  async #run(plan, testFile, runner, [watcher, ...rest]) {
     const [file] = plan.files;
+    const isJasmine2 = /jest-jasmine2/.test(testFile.context.config.testRunner) && process.env.JEST_CIRCUS !== '1';
     /** @type {any} */
-    let circus;
-    const trial = new Trial(
-      this.#channel,
-      plan,
-      treeOf(file, testFile.path, () => circus),
-    );
+    let circusState;
+    let isHeard = false;
+    const tree = isJasmine2 ? specs.treeOf(() => file) : circus.treeOf(file, testFile.path, () => circusState);
+    const trial = new Trial(this.#channel, plan, tree);
     this.#onEnvironment = (environment) => {
       const realm = environment.global;
       const usersHandler = environment.handleTestEvent?.bind(environment);
       environment.handleTestEvent = (/** @type {any} */ event, /** @type {any} */ state) => {
-        circus = state;
-        onEvent(trial, realm, event, state);
+        [circusState, isHeard] = [state, true];
+        if (event.name === 'run_start') keepSnapshots(realm);
+        circus.onEvent(trial, realm, event, state);
         return usersHandler?.(event, state);
       };
+      if (isJasmine2) followJasmine2(realm, trial, () => (isHeard = true));
       trial.install(realm);
       trial.loadFile(file);
     };
-    let hasFailed = false;
-    runner.on('test-file-failure', (/** @type {unknown[]} */ [, error]) => {
-      hasFailed = true;
+    const onFailure = async (/** @type {unknown} */ _file, /** @type {unknown} */ error) => {
+      isHeard = true;
       if (!trial.isOver) trial.failToLoad(file, error);
-    });
-    await runner.runTests([testFile], ...options);
+    };
+    // Up to Jest 27, the options come after callbacks for a file's start, its result and its failure.
+    const callbacks = rest.length > 1 ? [async () => {}, async () => {}, onFailure] : [];
+    runner.on?.('test-file-failure', (/** @type {unknown[]} */ [failed, error]) => onFailure(failed, error));
+    // A memory limit makes some versions use workers even with `--runInBand`.
+    await runner.runTests([testFile], watcher, ...callbacks, { serial: true });
     trial.uninstall();
-    if (!circus && !hasFailed) {
-      throw new Error("flakerad's hooks did not load: they need Jest's own runner and jest-circus. Use flakehunter.");
+    if (!isHeard) {
+      throw new Error(
+        "flakerad's hooks did not load: they need Jest's own runner, with circus or jasmine2. Use flakehunter.",
+      );
     }
   }
 }
@@ -117,10 +158,12 @@ class Session {
 function start(brief) {
   if (brief.shortcuts.includes('sandbox-cache')) cacheSandboxCode();
   loadControls();
+  const channel = new Channel(brief);
+  confine(channel);
   return class Sequencer {
     /** @param {TestFile[]} files */
     sort(files) {
-      if (files.length > 0) new Session(new Channel(brief), files).takeOver();
+      if (files.length > 0) new Session(channel, files).takeOver();
       return files;
     }
 

@@ -1,6 +1,5 @@
-// Mocha, as its first `--require`: the options are parsed, and none of the project's code has loaded.
+// Mocha, as its first `--require` or, before Mocha 6, Node's. None of the project's code has loaded yet.
 'use strict';
-const { readFileSync } = require('node:fs');
 const { createRequire } = require('node:module');
 const path = require('node:path');
 const { Channel } = require('../channel.js');
@@ -9,43 +8,37 @@ const bootCache = require('../shortcuts/boot-cache.js');
 const { fromRoot } = require('../stack.js');
 const { onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
+const { filesToLoad } = require('./files.js');
 
-/** @import { Brief, Plan } from '../protocol.js' */
+/** @import { Brief } from '../protocol.js' */
 /** @typedef {any} Node a suite, a test or a hook */
-
-const DECLARES_TESTS = /^[ \t]*(describe|context|suite|it|specify|test)(\.\w+)?\(/m;
 
 /** @param {Node} suite */
 const childrenOf = (suite) => suite.tests && [...suite.tests, ...suite.suites];
 
+/** @type {(node: Node) => boolean} */
+const isPending = (node) => Boolean(node) && Boolean(node.pending || isPending(node.parent));
+
+/** @type {(node: Node) => string} */
+const fileOf = (node) => (node ? (node.file ?? fileOf(node.parent)) : '');
+
+/** @type {(node: Node) => string[]} */
+const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.title] : []);
+
 /**
  * @param {Node} suite
  * @param {Node[]} children
- * @param {Node} target
+ * @param {Trial<Node>['order']} order
  */
-function setChildren(suite, children, target) {
+function setChildren(suite, children, { target, standIns }) {
   suite.bail(false);
   suite.tests = children.filter((child) => !child.tests);
   // A suite's own tests always run before the suites in it.
-  suite.suites = children.includes(target) ? [] : children.filter((child) => child.tests);
+  suite.suites = children.filter((child) => child.tests && (!suite.tests.includes(target) || standIns.has(child)));
   for (const test of suite.tests) {
-    test.retries(0);
+    test.retries?.(0);
     test.retries = (/** @type {unknown} */ count) => (count === undefined ? 0 : test);
   }
-}
-
-/**
- * The plan's files, and those of Mocha's own list that only set things up. With `--delay`, any file may start the run.
- * @param {{ files: string[], options: { file?: string[], delay?: boolean } }} mocha
- * @param {Plan} plan
- * @param {string} root
- */
-function filesToLoad({ files, options }, plan, root) {
-  const planned = plan.files.map((file) => path.join(root, file));
-  const needed = new Set([...planned, ...(options.file ?? []).map((file) => path.resolve(file))]);
-  const isKept = (/** @type {string} */ file) =>
-    plan.wholeSuite || options.delay || needed.has(file) || !DECLARES_TESTS.test(readFileSync(file, 'utf8'));
-  return [...new Set([...files.map((file) => path.resolve(file)).filter(isKept), ...planned])];
 }
 
 /**
@@ -60,12 +53,12 @@ function follow(runner, trial) {
     if (!running) return;
     const { test, errors } = running;
     running = undefined;
-    trial.end(test, errors.length > 0 ? 'failed' : test.isPending() ? 'skipped' : 'passed', errors[0]);
+    trial.end(test, errors.length > 0 ? 'failed' : isPending(test) ? 'skipped' : 'passed', errors[0]);
   };
   runner.on('start', () => {
     const root = runner.suite;
     const kept = trial.arrange(childrenOf(root));
-    setChildren(root, kept, trial.order.target);
+    setChildren(root, kept, trial.order);
   });
   runner.on('test', (test) => {
     endRunning();
@@ -89,6 +82,12 @@ const encloses = (suite, node) => Boolean(node) && (node.parent === suite || enc
 
 /** @param {Brief} brief */
 function start(brief) {
+  const option = `--require ${JSON.stringify(brief.preload)} `;
+  if (process.env.NODE_OPTIONS?.startsWith(option)) {
+    // An old Mocha's program only starts `_mocha`.
+    if (path.basename(process.argv[1] ?? '') !== '_mocha') return;
+    process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.slice(option.length);
+  }
   const load = createRequire(String(brief.entry));
   // The entry may be a wrapper's, such as ts-mocha's.
   const exported = load(load('../package.json').name === 'mocha' ? '..' : 'mocha');
@@ -99,14 +98,20 @@ function start(brief) {
   const plan = channel.blockForPlan();
   /** @type {{ grep?: RegExp, invert?: boolean }} */
   let filter = {};
+  /** @type {{ currentRunnable?: Node } | undefined} */
+  let following;
   const isFilteredOut = (/** @type {Node} */ test) => filter.grep?.test(test.fullTitle()) === Boolean(filter.invert);
   /** @type {Trial<Node>} */
   const trial = new Trial(channel, plan, {
     children: childrenOf,
-    setChildren: (suite, children) => setChildren(suite, children, trial.order.target),
+    setChildren: (suite, children) => setChildren(suite, children, trial.order),
     title: (node) => node.title,
-    file: (test) => fromRoot(channel.root, test.file ?? ''),
-    isSkipped: (test) => test.isPending() || isFilteredOut(test),
+    file: (test) => fromRoot(channel.root, fileOf(test)),
+    isSkipped: (test) => isPending(test) || isFilteredOut(test),
+    hasAfterHook: (suite) => suite._afterAll.length > 0,
+    skip: (test) => (test.pending = true),
+    empty: (test) => Object.assign(test, { fn() {}, async: 0, sync: true }),
+    giveUp: () => following?.currentRunnable?.callback?.(new Error('The run was given up')),
   });
 
   /** @type {string} */
@@ -115,7 +120,16 @@ function start(brief) {
   const chooseFiles = (mocha) => {
     patches.undo();
     filter = mocha.options;
-    mocha.files = filesToLoad(mocha, plan, channel.root);
+    mocha.options.forbidOnly = false;
+    const [files, first] = [mocha.files, mocha.options.file ?? []].map((all) =>
+      all.map((/** @type {string} */ file) => path.resolve(file)),
+    );
+    // With `--delay`, any file may start the run.
+    mocha.files = filesToLoad(files, plan, channel.root, mocha.options.delay ? files : first);
+    // Mocha 1 does not say where a test is from.
+    mocha.suite.on('post-require', (/** @type {unknown} */ _globals, /** @type {string} */ file) => {
+      for (const child of childrenOf(mocha.suite)) child.file ??= file;
+    });
     mocha.suite.on('pre-require', (/** @type {unknown} */ _globals, /** @type {string} */ file) => {
       loading = fromRoot(channel.root, file);
       trial.loadFile(loading);
@@ -124,19 +138,29 @@ function start(brief) {
     patches.wrap(Mocha.Runner.prototype, 'run', (proceed, _args, runner) => {
       // A test may run a Mocha of its own.
       patches.undo();
-      follow(runner, trial);
+      follow((following = runner), trial);
       trial.loadFile(plan.target?.file ?? loading);
       return proceed();
     });
     patches.wrap(mocha, 'run', (proceed) => proceed([() => trial.exit()]));
   };
+  const failToLoad = (/** @type {unknown} */ error) => {
+    trial.failToLoad(loading, error);
+    throw error;
+  };
   let patches = new Patches();
   patches.wrap(Mocha.prototype, 'loadFilesAsync', (proceed, _args, mocha) => {
     chooseFiles(mocha);
-    return proceed().catch((/** @type {unknown} */ error) => {
-      trial.failToLoad(loading, error);
-      throw error;
-    });
+    return proceed().catch(failToLoad);
+  });
+  // Before Mocha 7.1, this loads the files.
+  patches.wrap(Mocha.prototype, 'run', (_proceed, _args, mocha) => {
+    chooseFiles(mocha);
+    try {
+      return mocha.run();
+    } catch (error) {
+      return failToLoad(error);
+    }
   });
   trial.install(globalThis);
   trial.watchUnhandledErrors();
@@ -144,9 +168,14 @@ function start(brief) {
 
 function observe() {
   onEveryEvent((_runner, event, [failed, error]) => {
-    if (event !== 'fail' || typeof failed?.titlePath !== 'function') return;
+    if (event !== 'fail' || typeof failed?.fullTitle !== 'function') return;
     const test = / each" hook/.test(failed.title) ? (failed.ctx?.currentTest ?? failed) : failed;
-    reportFailure({ titles: test.titlePath(), file: test.file, error, isOutsideTest: test.type !== 'test' });
+    reportFailure({
+      titles: titlesOf(test),
+      file: fileOf(test) || undefined,
+      error,
+      isOutsideTest: test.type !== 'test',
+    });
   });
 }
 

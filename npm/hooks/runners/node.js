@@ -18,6 +18,9 @@ const QUIET_MS = 1000;
 /** @param {Test} test */
 const isSuite = (test) => test.constructor.name === 'Suite';
 
+/** @param {Test} test left out by a name pattern, from Node 22, without being skipped */
+const isSkipped = (test) => Boolean(test.skipped || test.filtered);
+
 /** @type {(test: Test) => string[]} */
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
 
@@ -32,7 +35,14 @@ function treeOf(file, root) {
     setChildren: (suite, children) => (suite.subtests = children),
     title: (node) => node.name,
     file: () => file,
-    isSkipped: (test) => test.skipped,
+    isSkipped,
+    hasAfterHook: (suite) => suite.hooks.after.length > 0,
+    skip(test) {
+      test.fn = () => {};
+      if (!test.startTime) test.skip();
+    },
+    empty: (test) => Object.assign(test, { fn() {}, plan: null }),
+    giveUp: (test) => test.signal.dispatchEvent(new Event('abort')),
     isConcurrent: (test) => !isSuite(test) && test.parent.concurrency > 1,
     line: (test) => (/\.[cm]?js$/.test(file) && test.loc?.file === path.join(root, file) ? test.loc.line : undefined),
     hasSubtests: true,
@@ -49,13 +59,16 @@ async function built(node) {
 /**
  * What the test's own code threw, from inside node:test's wrappers.
  * @param {Test} test
+ * @param {Test[]} [seen] a parent that cancels its subtest fails for that subtest
  * @returns {unknown}
  */
-function errorOf(test) {
+function errorOf(test, seen = []) {
   const { error } = test;
-  if (error?.failureType === 'subtestsFailed')
-    return errorOf(test.subtests.find((/** @type {Test} */ sub) => !sub.passed && !sub.isTodo));
-  if (error?.failureType === 'cancelledByParent' && test.parent.error) return errorOf(test.parent);
+  const source =
+    error?.failureType === 'subtestsFailed'
+      ? test.subtests.find((/** @type {Test} */ sub) => !sub.passed && !sub.isTodo)
+      : error?.failureType === 'cancelledByParent' && test.parent;
+  if (source?.error && !seen.includes(source)) return errorOf(source, [...seen, test]);
   return error?.code === 'ERR_TEST_FAILURE' ? error.cause : error;
 }
 
@@ -67,11 +80,14 @@ class Session {
   /** @type {NodeJS.Timeout | undefined} */
   #quiet;
   #isFinishing = false;
+  /** @type {(() => unknown)[] | undefined} the root's `before` hooks, which a listing runs only if it must tidy up */
+  #withheld;
   hasBegun = false;
 
   /** @param {Trial<Test>} trial */
   constructor(trial) {
     this.#trial = trial;
+    this.#withheld = trial.plan.task === 'list' ? [] : undefined;
   }
 
   /** @param {Test} root */
@@ -82,14 +98,14 @@ class Session {
     // The root's run is its `after` hooks, which node:test starts by counting tests that may now never run.
     this.runAfterHooks = prototype.run.bind(root);
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
-      if (test === root || trial.plan.task === 'list') return Promise.resolve();
+      if (test === root || this.#withheld?.push(proceed)) return Promise.resolve();
       this.hasBegun ||= Boolean(test.parent);
       if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
       return proceed();
     });
     patches.wrap(prototype, 'postRun', (proceed, _args, test) => {
       const result = proceed();
-      trial.end(test, test.passed ? (test.skipped ? 'skipped' : 'passed') : 'failed', errorOf(test));
+      trial.end(test, test.passed ? (isSkipped(test) ? 'skipped' : 'passed') : 'failed', errorOf(test));
       return result;
     });
     patches.wrap(prototype, 'start', (proceed, _args, test) => {
@@ -128,7 +144,13 @@ class Session {
   async #startBatch() {
     const batch = new Map(this.#batch.splice(0).map((held) => [held.test, held]));
     await Promise.all([...batch.keys()].map(built));
-    for (const test of this.#trial.arrange([...batch.keys()])) batch.get(test)?.resolve(batch.get(test)?.start());
+    const kept = this.#trial.arrange([...batch.keys()]);
+    if (kept.length > 0 && this.#withheld) {
+      const hooks = this.#withheld;
+      this.#withheld = undefined;
+      for (const run of hooks) await run();
+    }
+    for (const test of kept) batch.get(test)?.resolve(batch.get(test)?.start());
     for (const { resolve } of batch.values()) resolve();
   }
 
@@ -145,7 +167,7 @@ class Session {
     this.#isFinishing = true;
     // A file that declared no test still has its listing.
     this.#trial.arrange([]);
-    if (this.#trial.plan.task !== 'list') await this.runAfterHooks?.();
+    if (!this.#withheld) await this.runAfterHooks?.();
     this.#trial.exit();
   }
 }

@@ -3,15 +3,20 @@
 const { createRequire } = require('node:module');
 const path = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { parseArgs } = require('node:util');
 const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const { setZone } = require('../controls/zone.js');
 const natives = require('../natives.js');
 const { keepSpareFork } = require('../shortcuts/spare-fork.js');
+const { confine } = require('../trial.js');
 const { arrangeWorkers } = require('./vitest/isolation.js');
-const { OWN_ERROR_RULE, start: startWorker } = require('./vitest/worker.js');
+const { OWN_ERROR_RULE, observe, start: startWorker } = require('./vitest/worker.js');
 
 /** @import { Brief } from '../protocol.js' */
+
+const TEXT = /** @type {const} */ ({ type: 'string' });
+const VALUED = { config: { ...TEXT, short: 'c' }, root: { ...TEXT, short: 'r' }, environment: TEXT, pool: TEXT };
 
 /** What a trial must not do, whatever the project's configuration says. */
 const OVERRIDES = {
@@ -30,19 +35,36 @@ const OVERRIDES = {
 
 /** @param {Brief} brief */
 async function createVitest({ entry }) {
-  const api = await import(pathToFileURL(createRequire(String(entry)).resolve('vitest/node')).href);
-  const { exclude, ...options } = api.parseCLI(['vitest', 'run', ...process.argv.slice(2)]).options;
+  const api = await import(new URL('dist/node.js', pathToFileURL(String(entry))).href);
+  const args = process.argv.slice(2);
+  // The first releases of Vitest 1 keep their parser to themselves.
+  const { exclude, ...options } =
+    api.parseCLI?.(['vitest', 'run', ...args]).options ?? parseArgs({ args, strict: false, options: VALUED }).values;
   Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' });
   /** @type {unknown[]} */
   const errors = [];
-  const reporters = [
-    { onTestRunEnd: (/** @type {unknown} */ _files, /** @type {unknown[]} */ unhandled) => errors.push(...unhandled) },
-  ];
+  const onEnd = (/** @type {unknown} */ _files, /** @type {unknown[]} */ unhandled = []) => errors.push(...unhandled);
+  const major = parseInt(createRequire(String(entry))('./package.json').version);
+  const reporters = [{ [major < 3 ? 'onFinished' : 'onTestRunEnd']: onEnd }];
   const vitest = await api.createVitest('test', { ...options, cliExclude: exclude, ...OVERRIDES, reporters });
   for (const { config } of [vitest, ...vitest.projects]) config.snapshotOptions.updateSnapshot = 'none';
-  const sharing = arrangeWorkers(vitest, parseInt(api.version) < 4);
-  await (vitest.standalone ? vitest.standalone() : vitest.init());
+  const sharing = arrangeWorkers(vitest, major < 4);
+  await (vitest.standalone ?? vitest.init)?.call(vitest);
   return { vitest, errors, sharing };
+}
+
+/**
+ * Before Vitest 3, a specification is a project and a file.
+ * @param {any} vitest
+ * @returns {Promise<{ project: unknown, moduleId: string, pool: string, own: unknown }[]>}
+ */
+async function allSpecifications(vitest) {
+  const all = await (vitest.globTestSpecifications ?? vitest.globTestFiles).call(vitest);
+  return all.map((/** @type {any} */ own) =>
+    vitest.globTestSpecifications
+      ? { project: own.project, moduleId: own.moduleId, pool: own.pool, own }
+      : { project: own[0], moduleId: own[1], pool: own[0].config.browser?.enabled ? 'browser' : own.pool, own },
+  );
 }
 
 /**
@@ -62,10 +84,10 @@ function specificationsOf(specifications, files) {
 /** @param {Brief} brief */
 async function serve(brief) {
   const channel = new Channel(brief);
+  confine(channel);
   keepSpareFork(() => channel.currentPlan().forksAhead);
   const { vitest, errors, sharing } = await createVitest(brief);
-  /** @type {any[]} */
-  const specifications = await vitest.globTestSpecifications();
+  const specifications = await allSpecifications(vitest);
   if (vitest.config.dangerouslyIgnoreUnhandledErrors || vitest.config.onUnhandledError)
     process.env[OWN_ERROR_RULE] = '1';
   const preload = `--require ${JSON.stringify(brief.preload)}`;
@@ -78,7 +100,11 @@ async function serve(brief) {
     if (sharing.has(chosen[0]?.project)) channel.emit({ type: 'shares-process' });
     // A thread has the zone of its process.
     const restoreZone = setZone(plan.setting.zone);
-    if (chosen.length > 0) await vitest.runTestSpecifications(chosen);
+    if (chosen.length > 0)
+      await (vitest.runTestSpecifications ?? vitest.runFiles).call(
+        vitest,
+        chosen.map(({ own }) => own),
+      );
     restoreZone();
     for (const error of errors.splice(0)) console.error(error);
     channel.emit({ type: 'done', reusable: true });
@@ -98,12 +124,6 @@ function start(brief) {
     console.error(error);
     natives.exit(1);
   });
-}
-
-function observe() {
-  if (!/[\\/]vitest(\.mjs)?$/.test(process.argv[1] ?? '')) return;
-  if (!process.argv.some((word) => /^--reporters?(=|$)/.test(word))) process.argv.push('--reporter=default');
-  process.argv.push(`--reporter=${path.join(__dirname, 'vitest', 'reporter.js')}`);
 }
 
 module.exports = { observe, start };

@@ -51,7 +51,19 @@ function run(root, mode) {
   const [hook, preload] = [path.join(ROOT, 'npm', 'hooks', 'runners', 'node.js'), path.join(folder, 'preload.js')];
   const [planFile, signal, records] = ['plan.json', 'go-', 'records'].map((name) => path.join(folder, name));
   /** @type {import('../../hooks/protocol.js').Brief} */
-  const brief = { root, entry: null, preload, plan: planFile, signal, records, shared: folder, shortcuts: [] };
+  const brief = {
+    root,
+    entry: null,
+    preload,
+    plan: planFile,
+    signal,
+    records,
+    abandon: `${signal}abandon`,
+    mark: `${signal}mark`,
+    allowRemote: false,
+    shared: folder,
+    shortcuts: [],
+  };
   fs.writeFileSync(planFile, JSON.stringify(plan));
   fs.writeFileSync(`${signal}0`, '');
   fs.writeFileSync(preload, `require(${JSON.stringify(hook)}).start(${JSON.stringify(brief)});`);

@@ -90,10 +90,11 @@ impl Input for Draws {
     }
 
     fn explain(&self, pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> Option<Explanation> {
-        match is_of_seeds(pair) {
-            true => Explanation::of(Kind::Random, random::advice(evidence.idioms(), sites.first())),
-            false => Explanation::of(Kind::Clock, clock::advice(evidence.idioms())),
-        }
+        let advice = match is_of_seeds(pair) || random::own_seed(sites.first()).is_some() {
+            true => random::advice(evidence.idioms(), sites.first()),
+            false => clock::advice(evidence.idioms()),
+        };
+        Explanation::of(if is_of_seeds(pair) { Kind::Random } else { Kind::Clock }, advice)
     }
 }
 

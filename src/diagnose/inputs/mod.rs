@@ -3,6 +3,7 @@
 mod calendar;
 mod clock;
 mod draws;
+mod expiry;
 mod load;
 mod order;
 mod race;
@@ -13,7 +14,7 @@ mod zone;
 use crate::diagnose::{Budget, Evidence, Input};
 
 pub use order::Neighbours;
-pub use race::{Race, is_own_timeout, outlasting};
+pub use race::{Race, outlasting};
 pub use ties::Ties;
 
 /// The pairs that one input may waste before the others get their turn.
@@ -25,6 +26,7 @@ const REPEATS: u32 = 2;
 pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     let mut inputs: Vec<Box<dyn Input>> = vec![
         Box::new(draws::Draws::new(evidence, budget)),
+        Box::new(expiry::Expiry::default()),
         Box::new(Ties::default()),
         Box::new(Race::new(budget)),
         Box::new(Neighbours::shuffled(budget)),
@@ -32,7 +34,7 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
         Box::new(load::Load),
     ];
     if Race::goes_first(evidence, budget) {
-        inputs[..3].rotate_left(1);
+        inputs[..4].rotate_left(2);
         if budget.is_short_of(evidence.subject.mode) && evidence.natural().knows_a_failure() {
             // Two runs rule a slower machine out, and the time may not last to the end of the list.
             inputs[2..].rotate_right(1);

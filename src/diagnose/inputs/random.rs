@@ -18,17 +18,27 @@ pub fn describe(half: &Setting) -> String {
     format!("with seed {}", half.seed.unwrap_or_default())
 }
 
+/// A library with a generator of its own seeds it once, so mocking `Math.random` or the clock in a test comes too late.
+pub fn own_seed(site: Option<&CallSite>) -> Option<&'static str> {
+    Some(match site?.library.as_deref()? {
+        "@faker-js/faker" | "faker" => {
+            "Narrow the generated value to what the test assumes, or call faker.seed(1) in beforeEach"
+        }
+        "casual" => "Narrow the generated value to what the test assumes, or call casual.seed(1) in beforeEach",
+        "chance" => "Narrow the generated value to what the test assumes, or seed it: new Chance(1)",
+        name if name == "fast-check" || name.starts_with("@fast-check/") => {
+            "Narrow the arbitrary to what the test assumes, or seed it: fc.assert(property, { seed: 1 })"
+        }
+        _ => return None,
+    })
+}
+
 pub fn advice(idioms: &Idioms, site: Option<&CallSite>) -> String {
-    let library = site.and_then(|site| site.library.as_deref());
-    let fix = match (library, site.map(|site| site.what.as_str())) {
-        (Some(name), _) if name.contains("faker") => {
-            "Narrow the generated value to what the test assumes, or call faker.seed(1) in beforeEach".to_owned()
-        }
-        (Some("chance"), _) => {
-            "Narrow the generated value to what the test assumes, or seed it: new Chance(1)".to_owned()
-        }
-        (Some(name), _) => format!("Give the test a fixed value in place of the one from {name}"),
-        (None, Some(what)) if what != "Math.random" => format!("Give the test a fixed value in place of {what}()"),
+    let fix = match (own_seed(site), site.and_then(|site| site.library.as_deref()), site.map(|site| site.what.as_str()))
+    {
+        (Some(fix), ..) => fix.to_owned(),
+        (_, Some(name), _) => format!("Give the test a fixed value in place of the one from {name}"),
+        (.., Some(what)) if what != "Math.random" => format!("Give the test a fixed value in place of {what}()"),
         _ => format!("Inject the random source, or mock it: {}", idioms.mock_random),
     };
     format!("{fix}. If the code should cope with every value, the replay shows a real bug.")

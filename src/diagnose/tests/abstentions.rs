@@ -76,7 +76,7 @@ fn a_provoked_failure_of_another_signature_explains_nothing() {
 #[test]
 fn a_timeout_made_of_an_injected_delay_is_no_evidence() {
     let timeout = |run: &Run| match run.is_late("read.1") {
-        true => Status::Failed(Thrown::new("Error", "Test timed out in 50ms".into())),
+        true => Status::Failed(Thrown::new("Error", "test timed out after 50ms".into())),
         false => Status::Passed,
     };
     assert_verdict(|seed| Model::new(seed, timeout).touching_everything(), Verdict::NotReproduced);
@@ -190,4 +190,50 @@ fn an_interruption_gives_the_evidence_so_far_and_the_suspect() {
     let found = model.diagnose();
     assert_eq!((found.verdict, found.total_runs, found.conditions[0].tally.failed), (Verdict::Inconclusive, 40, 8));
     assert_eq!(found.hints[0], "The leading suspect, unproven: it failed after \"b\", and passed alone.");
+}
+
+#[test]
+fn a_replay_that_fails_in_another_way_proves_nothing() {
+    let behaviour = |run: &Run| {
+        if run.trial.is_fresh && run.trial.setting.seed.is_some() {
+            fails_at(9)
+        } else {
+            fails_if(run.draw("draw") < 0.4)
+        }
+    };
+    for seed in SEEDS {
+        let found = Model::new(seed, behaviour).touching(Source::Random, &["draw"]).diagnose();
+        assert!(found.kind.is_none() && found.notes.concat().contains("but in another way in the replay command"));
+    }
+}
+
+#[test]
+fn a_provoked_failure_that_is_not_the_reported_one_is_shown() {
+    let mut model = Model::new(0, |run| fails_if(run.is_late("read.1"))).touching(Source::Operation, &["read"]);
+    (model.subject.reported_failure, model.subject.sees_other_files) = (Some("ECONNRESET".into()), true);
+    let found = model.diagnose();
+    assert!(found.notes.concat().contains("not in the way that was reported: AssertionError: not equal at a.js:1"));
+    assert_eq!(
+        (found.verdict, &*found.remediation),
+        (Verdict::NotReproduced, "Run flakerad on the machine where it fails.")
+    );
+}
+
+#[test]
+fn a_fix_can_be_checked_in_safe_mode() {
+    let verdict = |rate| {
+        let mut model = Model::new(0, move |run| fails_if(run.outside < rate)).touching_everything();
+        (model.subject.mode, model.subject.checks_a_fix) = (Mode::Safe, true);
+        model.diagnose().verdict
+    };
+    assert_eq!([verdict(0.0), verdict(0.5)], [Verdict::NotReproduced, Verdict::Inconclusive]);
+}
+
+#[test]
+fn the_time_runs_out_only_when_none_is_left() {
+    for seconds in 1..12 {
+        let mut model = Model::new(0, |_| Status::Passed).touching_everything();
+        model.time_left = Duration::from_secs(seconds);
+        assert!(model.diagnose().verdict == Verdict::NotReproduced || model.time_left.is_zero());
+    }
 }

@@ -1,8 +1,8 @@
 use jiff::tz::TimeZone;
 
-use super::model::{Model, Run, SEEDS, fails_at, fails_if, fraction};
-use crate::diagnose::Status;
-use crate::model::{Diagnosis, Kind, Order, Pace, Reads, Source, TestId, Trace};
+use super::model::{Model, Run, SEEDS, START, fails_at, fails_if, fraction};
+use crate::diagnose::{Status, Variation};
+use crate::model::{Diagnosis, Kind, Leak, Order, Pace, Reads, Source, TestId, Thrown, Trace};
 
 /// Under every seed the model gets this cause, blamed on exactly these culprits and sites.
 #[track_caller]
@@ -239,4 +239,40 @@ fn the_reported_failure_chooses_between_two_latent_ones() {
         model
     };
     assert!(assert_cause(model, Kind::Polluter, &["c"]).iter().all(|found| !found.latent));
+}
+
+#[test]
+fn a_date_that_has_passed_is_found_to_the_day() {
+    for (days, day) in [(0, "9 June 2026"), (1, "8 June 2026"), (400, "5 May 2025"), (5000, "30 September 2012")] {
+        let expiry = START - jiff::SignedDuration::from_hours(24 * days + 1);
+        let model = |seed| Model::new(seed, move |run| fails_if(run.now() > expiry)).touching_everything();
+        for found in assert_cause(model, Kind::Clock, &["now"]) {
+            assert!(found.remediation.starts_with(&format!("It began to fail on {day}:")), "{}", found.remediation);
+        }
+    }
+}
+
+#[test]
+fn pending_work_is_the_cause_only_if_the_test_passes_without_it() {
+    let model = |seed, is_harmless: bool| {
+        let mut model = Model::new(seed, move |run| {
+            fails_if(run.follows("a") && (is_harmless || !matches!(run.trial.variation, Some(Variation::WithoutLeaks))))
+        });
+        model = model.touching(Source::Timer, &["poll"]).in_file("a t");
+        let (test, site) = (model.subject.test.id.clone(), model.trace.sites.remove(0));
+        model.trace =
+            Trace { leaks: vec![Leak { test, site }], neighbour_sources: vec![Source::Timer], ..Trace::default() };
+        model
+    };
+    assert_cause(|seed| model(seed, true), Kind::Polluter, &["a"]);
+    assert_cause(|seed| model(seed, false), Kind::LeakedAsync, &["a", "poll"]);
+}
+
+#[test]
+fn a_failure_that_only_mentions_a_timeout_counts() {
+    let behaviour = |run: &Run| match run.is_late("read.1") {
+        true => Status::Failed(Thrown::new("Error", "the timeout was never loaded".into())),
+        false => Status::Passed,
+    };
+    assert_cause(|seed| Model::new(seed, behaviour).touching(Source::Operation, &["read"]), Kind::Race, &["read"]);
 }

@@ -107,6 +107,9 @@ impl Model {
             mode: Mode::Default,
             reruns: None,
             reported_failure: None,
+            checks_a_fix: false,
+            sees_other_files: false,
+            resets_outside_state: false,
             started_at: START,
             local_zone: TimeZone::UTC,
             inherited_zone: None,
@@ -187,8 +190,8 @@ impl Trials for Model {
         Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace })
     }
 
-    fn replay(&mut self, setting: &Setting) -> Result<bool> {
-        Ok(self.run(&Trial { is_fresh: true, ..setting.clone().into() })?.status != Status::Passed)
+    fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
+        Ok(self.run(&Trial { is_fresh: true, ..setting.clone().into() })?.status.failure().cloned())
     }
 
     fn replay_arguments(&self, setting: &Setting) -> Vec<String> {

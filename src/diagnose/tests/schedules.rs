@@ -69,7 +69,7 @@ fn delays_that_only_add_up_accuse_no_test() {
 #[test]
 fn a_timeout_of_many_delays_does_not_hide_the_one_that_matters() {
     let behaviour = |run: &Run| match run.trial.setting.delays().len() {
-        4.. => Status::Failed(Thrown::new("Error", "Test timed out in 300ms".into())),
+        4.. => Status::Failed(Thrown::new("Error", "test timed out after 300ms".into())),
         _ => fails_if(run.is_late("op9.1")),
     };
     assert_race(|seed| with_operations(seed, 40, behaviour), &[(Late, "op9.1")]);
@@ -163,7 +163,7 @@ fn with_little_time_a_slower_machine_is_tried_before_the_seeds() {
 #[test]
 fn a_latent_timeout_does_not_bury_a_failure_that_was_seen() {
     let behaviour = |run: &Run| match run.trial.setting.pace {
-        Some(Pace::Slowdown { .. }) => Status::Failed(Thrown::new("Error", "Test timed out in 5000ms".into())),
+        Some(Pace::Slowdown { .. }) => Status::Failed(Thrown::new("Error", "test timed out after 5000ms".into())),
         _ => fails_if(run.is_prompt() && !run.before.is_empty()),
     };
     assert_eq!(Model::new(0, behaviour).touching_everything().diagnose().kind, None);

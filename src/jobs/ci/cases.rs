@@ -6,10 +6,11 @@ use std::time::Instant;
 
 use crate::jobs::failure;
 use crate::junit::{self, TestResult};
-use crate::model::{Result, Selection};
+use crate::model::{Options, Result, Selection, TestId};
 use crate::process::Host;
 use crate::project;
 use crate::trial::suite::{self, WholeRun};
+use crate::trial::tests_of_named_file;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
@@ -17,6 +18,7 @@ pub struct Case {
     pub name: String,
     /// As in a test's id.
     pub file: Option<String>,
+    pub occurrence: Option<u32>,
     /// The text of its failure.
     pub failure: Option<String>,
     /// It is known to have failed before this job looks at it.
@@ -28,6 +30,20 @@ pub struct Case {
 impl Case {
     pub fn named(pattern: &str) -> Self {
         Self { name: pattern.to_owned(), ..Self::default() }
+    }
+}
+
+/// The test that `pattern` names or, for a file's path, each of its tests.
+pub fn named_by(pattern: &str, options: &Options, host: &Host) -> Vec<Case> {
+    let case = |id: TestId| Case { file: Some(id.file), occurrence: Some(id.occurrence), ..Case::named(&id.name) };
+    match options.failure.is_none().then(|| tests_of_named_file(pattern, options, host)) {
+        Some(Ok(Some(tests))) if !tests.is_empty() => tests.into_iter().map(case).collect(),
+        // The diagnosis says what is wrong with a pattern.
+        _ => vec![Case {
+            has_failed: options.failure.is_some(),
+            failure: options.failure.clone(),
+            ..Case::named(pattern)
+        }],
     }
 }
 
@@ -60,6 +76,7 @@ pub fn failures_in(results: &[TestResult], selection: &Selection) -> Vec<Case> {
             has_failed: !(result.outside_test && junit::is_script(&result.id)),
             obstacle: obstacle(result),
             file,
+            occurrence: None,
         }
     };
     distinct.map(case).collect()

@@ -4,7 +4,7 @@ mod cases;
 
 use std::time::Duration;
 
-pub use cases::{Case, failures_in, failures_of_suite};
+pub use cases::{Case, failures_in, failures_of_suite, named_by};
 
 use crate::model::{Account, Diagnosed, Diagnosis, Error, FORMAT_VERSION, Result, Undiagnosed};
 

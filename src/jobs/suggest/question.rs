@@ -53,9 +53,16 @@ fn facts(diagnosis: &Diagnosis, secrets: &Secrets) -> String {
         lines.push(format!("Failure: {}", safe(&signature, MESSAGE_CHARACTERS)));
         lines.extend(failure.at.as_ref().map(|at| format!("At: {}", safe(at, FACT_CHARACTERS))));
     }
-    let Observed { calls, reads, writes, connections, programs, .. } = &diagnosis.observed;
-    let touched =
-        [("Called", calls), ("Read", reads), ("Wrote", writes), ("Connected to", connections), ("Started", programs)];
+    let Observed { calls, reads, writes, deletes, misses, connections, programs } = &diagnosis.observed;
+    let touched = [
+        ("Called", calls),
+        ("Read", reads),
+        ("Wrote", writes),
+        ("Deleted", deletes),
+        ("Did not find", misses),
+        ("Connected to", connections),
+        ("Started", programs),
+    ];
     for (verb, items) in touched.into_iter().filter(|(_, items)| !items.is_empty()) {
         let items: Vec<_> = items.iter().take(MOST_FACTS).map(|item| safe(item, FACT_CHARACTERS)).collect();
         lines.push(format!("{verb}: {}", items.join(", ")));

@@ -21,17 +21,21 @@ fn listen() -> (TcpListener, String) {
     (listener, url)
 }
 
-/// Asks a server that sends `response` as it is. Also returns the request's first line.
-fn ask_stub(response: String) -> (Result<SuggestedCause, String>, String) {
+/// Asks a server that sends each response as it is. Also returns the last request's first line and body.
+fn ask_stub(responses: &[String]) -> (Result<SuggestedCause, String>, (String, String)) {
     let (listener, url) = listen();
-    let address = listener.local_addr().unwrap();
+    let (address, responses) = (listener.local_addr().unwrap(), responses.to_vec());
     let server = std::thread::spawn(move || {
-        let mut stream = BufReader::new(listener.accept().unwrap().0);
-        let head: Vec<_> = stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-        let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-        stream.read_exact(&mut vec![0; length.parse().unwrap()]).unwrap();
-        let _ = stream.get_mut().write_all(response.as_bytes());
-        head[0].clone()
+        let answer = |response: &String| {
+            let mut stream = BufReader::new(listener.accept().unwrap().0);
+            let head: Vec<_> =
+                stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
+            let body = std::io::read_to_string(stream.by_ref().take(length.parse().unwrap())).unwrap();
+            let _ = stream.get_mut().write_all(response.as_bytes());
+            (head[0].clone(), body)
+        };
+        Vec::from_iter(responses.iter().map(answer)).pop().unwrap()
     });
     let answer = ask(&samples::environment(), url, Duration::from_secs(60));
     // Had no request come, the server would wait forever.
@@ -49,7 +53,7 @@ fn completion(content: &str) -> String {
 
 #[test]
 fn a_choice_comes_back_from_the_completions_route() {
-    let (answer, request) = ask_stub(http("200 OK", &completion(r#"{"cause": "leftover-state"}"#)));
+    let (answer, (request, _)) = ask_stub(&[http("200 OK", &completion(r#"{"cause": "leftover-state"}"#))]);
     assert_eq!((answer, &*request), (Ok(SuggestedCause::LeftoverState), "POST /v1/chat/completions HTTP/1.1"));
 }
 
@@ -64,8 +68,15 @@ fn a_faulty_server_is_an_abstention_with_the_reason() {
         (String::new(), "the request failed (UND_ERR_SOCKET)"),
     ];
     for (response, reason) in cases {
-        assert_eq!(ask_stub(response).0, Err(reason.to_owned()));
+        assert_eq!(ask_stub(&[response]).0, Err(reason.to_owned()));
     }
+}
+
+#[test]
+fn a_request_that_is_rejected_is_made_again_with_only_the_messages() {
+    let (answer, (_, body)) = ask_stub(&[http("400 Bad", ""), http("200 OK", &completion("network"))]);
+    assert_eq!(answer, Ok(SuggestedCause::Network));
+    assert!(body.contains("messages") && !body.contains("temperature") && !body.contains("json_schema"));
 }
 
 #[test]

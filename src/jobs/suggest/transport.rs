@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::model::LanguageModel;
-use crate::process::{self, Group, Host};
+use crate::process::{self, Group, Host, Scratch};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -30,11 +30,12 @@ pub fn post(model: &LanguageModel, body: &Value, host: &Host) -> Result<String, 
 }
 
 fn exchange(model: &LanguageModel, body: &Value, host: &Host) -> io::Result<Reply> {
-    let request = tempfile::NamedTempFile::new()?;
-    serde_json::to_writer(&request, &json!({ "url": model.url, "body": body }))?;
+    let scratch = Scratch::new()?;
+    let request = scratch.path().join("request.json");
+    std::fs::write(&request, json!({ "url": model.url, "body": body }).to_string())?;
     let mut output = tempfile::tempfile()?;
     let mut command = process::program(&host.node);
-    command.arg(host.scripts.join("lib").join("ask-model.js")).arg(request.path());
+    command.arg(host.scripts.join("lib").join("ask-model.js")).arg(request);
     let mut child = Group::spawn(command.stdout(output.try_clone()?).stderr(Stdio::null()))?;
     let (started, timeout) = (Instant::now(), model.timeout_ms.unwrap_or(DEFAULT_TIMEOUT));
     if child.wait_while(|| !host.cancel.is_requested() && started.elapsed() <= timeout)?.is_none() {

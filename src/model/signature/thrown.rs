@@ -4,8 +4,9 @@ use std::fmt;
 
 use regex::regex;
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
-use super::{mask, strip_colour};
+use super::{Frame, mask, strip_colour};
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -44,34 +45,34 @@ impl Thrown {
         Self { name: name.to_owned(), message, position: None }
     }
 
-    /// The runner's or the test's own. The engine's errors, and quoted words, only name something of that name.
-    pub fn is_timeout(&self) -> bool {
+    /// Whether its words may tell of a wait that gave up. The engine's errors, and quoted words, only name something.
+    pub fn mentions_timeout(&self) -> bool {
         let timeout = regex!("(?i)timed? ?out");
         let is_engines = matches!(&*self.name, "TypeError" | "ReferenceError" | "RangeError" | "SyntaxError");
-        let unquoted = regex!(r#"'[^']*'|"[^"]*"|`[^`]*`"#).replace_all(first_line(&self.message), "");
+        let unquoted = regex!(r#"'[^']*'|"[^"]*"|`[^`]*`"#).replace_all(self.first_line(), "");
         timeout.is_match(&self.name) || (!self.is_assertion() && !is_engines && timeout.is_match(&unquoted))
     }
 
-    fn is_assertion(&self) -> bool {
+    pub fn first_line(&self) -> &str {
+        self.message.trim_start().lines().next().unwrap_or_default()
+    }
+
+    pub fn is_assertion(&self) -> bool {
         self.name.contains("Assertion") || self.message.starts_with("expect(")
     }
 
     pub fn signature(&self) -> Signature {
         let is_told_by_place = self.is_assertion() && self.position.is_some();
-        let message = (!is_told_by_place).then(|| self.comparable(first_line(&self.message)));
+        let message = (!is_told_by_place).then(|| self.comparable(self.first_line()));
         Signature { name: self.name.clone(), position: self.position.clone(), message }
     }
 
     /// Whether `text`, from a log or a report, describes this failure.
     pub fn is_described_by(&self, text: &str) -> bool {
         let text = strip_colour(text);
-        let is_foreign = |path: &str| path.contains("node_modules") || path.contains("node:");
-        // As Node (`at …`) or Vitest (`❯ …`) prints it.
-        let any_frame = regex!(r"(?:\bat|❯) (.*?([^\s/\\(]+\.[cm]?[jt]sx?)):(\d+):\d+");
-        let frame = any_frame.captures_iter(&text).find(|frame| !is_foreign(&frame[1]));
-        match (frame, &self.position) {
-            (Some(frame), Some(Position { file, line })) => {
-                let is_same_place = file.rsplit('/').next() == Some(&frame[2]) && frame[3] == line.to_string();
+        match (Frame::first_own(&text), &self.position) {
+            (Some(frame), Some(position)) => {
+                let is_same_place = frame.is_in(&position.file) && frame.line == position.line;
                 is_same_place && (self.is_assertion() || self.shares_message_with(&text))
             }
             _ => self.shares_message_with(&text),
@@ -85,18 +86,14 @@ impl Thrown {
             !part.is_empty() && self.comparable(whole).contains(&part)
         };
         let own = format!("{}: {}", self.name, self.message);
-        let opening = first_line(&self.message).split(" (").next().unwrap_or_default();
+        let opening = self.first_line().split(" (").next().unwrap_or_default();
         holds(&own, text) || text.lines().any(|line| holds(line, opening))
     }
 
     fn comparable(&self, text: &str) -> String {
-        let masked = mask(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        let masked = mask(&text.nfc().collect::<String>()).split_whitespace().collect::<Vec<_>>().join(" ");
         if self.is_assertion() { regex!(r"\d+(\.\d+)?").replace_all(&masked, "<n>").into_owned() } else { masked }
     }
-}
-
-fn first_line(text: &str) -> &str {
-    text.trim_start().lines().next().unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -143,10 +140,10 @@ mod tests {
 
     #[test]
     fn an_assertion_that_mentions_a_timeout_is_not_one() {
-        assert!(thrown("Error", "Exceeded timeout of 5000 ms for a test.", 1).is_timeout());
-        assert!(thrown("TimeoutError", "The operation was aborted", 1).is_timeout());
-        assert!(!thrown("AssertionError", "expected timeout to be 5", 1).is_timeout());
-        assert!(!thrown("TypeError", "limits.timeout is not a function", 1).is_timeout());
-        assert!(!thrown("Error", "no setting 'timeout'", 1).is_timeout());
+        assert!(thrown("Error", "Exceeded timeout of 5000 ms for a test.", 1).mentions_timeout());
+        assert!(thrown("TimeoutError", "The operation was aborted", 1).mentions_timeout());
+        assert!(!thrown("AssertionError", "expected timeout to be 5", 1).mentions_timeout());
+        assert!(!thrown("TypeError", "limits.timeout is not a function", 1).mentions_timeout());
+        assert!(!thrown("Error", "no setting 'timeout'", 1).mentions_timeout());
     }
 }

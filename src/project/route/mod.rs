@@ -10,7 +10,7 @@ use super::package::Package;
 use super::script::{Environment, Findings, Invocation, Reader};
 use super::{Launch, Runner, Selection, compiled, files, launch, source, suite};
 use crate::model::{Error, Result, is_listed, one_line};
-use crate::runners::{PROFILES, flags};
+use crate::runners::{Isolation, PROFILES, flags, unsupported};
 
 pub use fallback::detect_runner;
 
@@ -64,7 +64,10 @@ pub fn routes(file: &str, selection: &Selection) -> Result<Vec<Route>> {
 
     let mut notes = Vec::new();
     let has_main = choices.iter().any(|choice| choice.is_main || choice.is_selected);
-    if let (Some(framework), None, false) = (main.unsupported.first(), wanted, has_main) {
+    let may_run_it = |framework: &&&str| unsupported::has_globals(framework) || !source::uses_globals(&text);
+    let has_other_runner = !choices.is_empty() || detect_runner(home).is_some();
+    let framework = main.unsupported.iter().find(|framework| may_run_it(framework) || !has_other_runner);
+    if let (Some(framework), None, false) = (framework, wanted, has_main) {
         return Err(unsupported(file, framework));
     }
     if choices.is_empty() {
@@ -142,10 +145,14 @@ fn choose(invocation: &Invocation, is_main: bool, path: &Path, root: &Path, want
 
 fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<Route> {
     let Choice { invocation, mut launch, path, is_selected, .. } = choice;
-    launch.entry = launch::entry(&invocation)?;
+    let untested = launch::complete(&mut launch, &invocation)?;
     let Invocation { environment, steps, .. } = invocation;
     let file = files::relative(&path, &launch.root);
-    let mut notes = notes.to_vec();
+    // Such a runner stops if its usual folder has no tests.
+    if !is_selected && launch.specs.is_empty() && launch.runner.profile().isolation == Isolation::SuiteProcess {
+        launch.specs.push(files::relative(&path, &launch.cwd));
+    }
+    let mut notes = Vec::from_iter(notes.iter().cloned().chain(untested));
     if file != source || compiled::is_output(&path, &launch.cwd, text) {
         notes.push(compiled::note(&file, (file != source).then_some(source), &launch.root, &steps));
     } else if !steps.is_empty() {
@@ -153,6 +160,9 @@ fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<R
     }
     for program in &environment.bypassed {
         notes.push(format!("The runner is started without `{program}`. If the tests need it, run flakerad under it."));
+    }
+    if environment.shares_process {
+        notes.push("The test script runs all files in one process. flakerad gives each its own, and so cannot see what one leaves in memory for the next.".to_owned());
     }
     for name in &environment.unknown {
         notes.push(format!("The test script computes {name} with a command. If the tests need it, set it yourself."));

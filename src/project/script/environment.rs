@@ -20,6 +20,8 @@ pub struct Environment {
     pub unknown: Vec<String>,
     /// Programs that start the command in a way that is not reproduced.
     pub bypassed: Vec<String>,
+    /// node:test was told to run all files in one process.
+    pub shares_process: bool,
 }
 
 impl Environment {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use regex::Regex;
+
 use super::{Environment, Field, Reader, leading_options};
 use crate::model::is_listed;
 use crate::project::files;
@@ -97,7 +99,13 @@ impl<'a> Reader<'a> {
         } else {
             Package::enclosing(&environment.cwd).unwrap_or_default().into_iter().next()
         };
+        let pattern = request.task.text.strip_prefix('/').and_then(|rest| Regex::new(rest.strip_suffix('/')?).ok());
         match package {
+            Some(package) if manager == "pnpm" && pattern.is_some() => {
+                for name in package.script_names().filter(|name| pattern.iter().any(|it| it.is_match(name))) {
+                    self.script(&package, name, &request.extra, environment.clone());
+                }
+            }
             Some(package) if !request.is_program && package.script(&request.task.text).is_some() => {
                 self.script(&package, &request.task.text, &request.extra, environment);
             }

@@ -140,6 +140,7 @@ impl<'a> Reader<'a> {
         if is_own
             && environment.path(&program.text).starts_with(&environment.cwd)
             && environment.path(&program.text).is_file()
+            && !runners::is_runners_own_program(&environment.path(&program.text))
         {
             return self.own_script(words, words, environment);
         }

@@ -1,11 +1,22 @@
 //! Recognises the commands that are test runners.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Environment, Field, Invocation, Reader, program_name};
 use crate::model::is_listed;
+use crate::project::package::Package;
 use crate::project::{Runner, files, source};
-use crate::runners::{BUILT_IN, PROFILES, Program, flags, unsupported};
+use crate::runners::{BORP, BUILT_IN, PROFILES, Program, flags, unsupported};
+
+/// Such as `bin/mocha.js`, in Mocha's own repository.
+pub(super) fn is_runners_own_program(script: &Path) -> bool {
+    let owner = || Package::enclosing(script.parent()?).ok()?.into_iter().next();
+    let mut programs = PROFILES.iter().flat_map(|profile| profile.programs);
+    programs.any(|program| {
+        is_listed(program.names, program_name(&script.to_string_lossy()))
+            && owner().is_some_and(|owner| owner.text("name") == Some(program.package))
+    })
+}
 
 impl Reader<'_> {
     pub(super) fn node(&mut self, words: &[Field], mut environment: Environment) {
@@ -30,6 +41,7 @@ impl Reader<'_> {
             environment.node = Some(environment.path(&words[0].text));
         }
         environment.node_args.append(&mut command.options);
+        environment.shares_process = command.shares_process;
         let is_test_file = |script: &Field| {
             let text = files::read_searchable(&environment.path(&script.text)).unwrap_or_default();
             source::framework(&text) == Some(Ok(BUILT_IN)) && source::declares_tests(&text)
@@ -39,7 +51,7 @@ impl Reader<'_> {
             return self.found(BUILT_IN, None, None, &args, environment);
         }
         let [script, args @ ..] = command.rest else { return };
-        if !script.text.contains("node_modules") {
+        if !script.text.contains("node_modules") && !is_runners_own_program(&environment.path(&script.text)) {
             // The wrapper's options matter if it starts the runner in its own process.
             self.give_up(words, Some(environment.path(&script.text)), environment);
         } else if !self.runner(script, args, environment) {
@@ -47,10 +59,33 @@ impl Reader<'_> {
         }
     }
 
+    /// borp compiles a TypeScript project first, and then runs the output.
+    fn borp(&mut self, args: &[Field], mut environment: Environment) {
+        let sorted = BORP.sort(args);
+        let has = |flags| sorted.options.iter().any(|option| is_listed(flags, option));
+        environment.node_args.extend(has("-o --only").then(|| "--test-only".to_owned()));
+        environment.node_args.extend(has("--expose-gc").then(|| "--expose-gc".to_owned()));
+        let has_tsconfig = environment.cwd.ancestors().any(|folder| folder.join("tsconfig.json").is_file());
+        let compiles = has_tsconfig && !has("-T --no-typescript");
+        if compiles {
+            self.give_up(&[Field::plain("tsc")], None, environment.clone());
+        }
+        let selectors = sorted.selectors.iter().filter(|it| !compiles && !it.text.starts_with('!'));
+        let globs = Vec::from_iter(selectors.map(|it| Field::plain(&it.text)));
+        self.found(BUILT_IN, None, None, &globs, environment);
+    }
+
     /// Whether `program` is a test runner.
     pub(super) fn runner(&mut self, program: &Field, args: &[Field], mut environment: Environment) -> bool {
-        let name = program_name(&program.text);
+        // A runner's package may have several scripts that start it.
+        let package = program.text.rsplit_once("node_modules/").and_then(|(_, rest)| rest.split('/').next());
+        let is_runner = |name: &&str| PROFILES.iter().any(|it| it.npm.as_ref().is_some_and(|npm| npm.package == *name));
+        let name = package.filter(is_runner).unwrap_or_else(|| program_name(&program.text));
         let subcommand = args.first().map_or("", |word| &word.text);
+        if name == "borp" {
+            self.borp(args, environment);
+            return true;
+        }
         let is_called =
             |known: &&Program| is_listed(known.names, name) && known.subcommand.is_none_or(|it| it == subcommand);
         let Some((profile, known)) = PROFILES.iter().find_map(|it| Some((it, it.programs.iter().find(is_called)?)))

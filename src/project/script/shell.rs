@@ -5,6 +5,9 @@ use std::str::Chars;
 
 use super::{Environment, Field};
 
+/// Variables inside the default of another.
+const MAX_NESTED: usize = 16;
+
 type Input<'a> = Peekable<Chars<'a>>;
 
 /// Reads a command, up to the character that ends it. Bad syntax is no error: the script may be meant for cmd.exe.
@@ -48,7 +51,7 @@ fn word(input: &mut Input, environment: &Environment) -> Vec<Field> {
                 (Field::plain(&escaped.unwrap_or(c).to_string()), true)
             }
             '`' => (output(&until(input, '`'), environment), true),
-            '$' if input.next_if_eq(&'(').is_some() => (output(&parenthesised(input), environment), true),
+            '$' if input.next_if_eq(&'(').is_some() => (output(&bracketed(input, ['(', ')']), environment), true),
             '$' => match variable(input, environment) {
                 // A script's arguments stay apart, even in quotes.
                 (name, value) if name == "@" => {
@@ -83,15 +86,26 @@ fn word(input: &mut Input, environment: &Environment) -> Vec<Field> {
 /// The name and value of the variable that follows a `$`.
 fn variable(input: &mut Input, environment: &Environment) -> (String, Field) {
     let inside = match input.next_if(|c| "{@*".contains(*c)) {
-        Some('{') => until(input, '}'),
+        Some('{') => bracketed(input, ['{', '}']),
         Some(_) => "@".to_owned(),
         None => std::iter::from_fn(|| input.next_if(is_in_name)).collect(),
     };
-    let (name, default) = inside.split_once(['-', '=']).unwrap_or((&inside, ""));
-    let mut value = environment.get(name.trim_end_matches(':')).unwrap_or_default();
-    if value.text.is_empty() {
-        value.text = if inside.is_empty() { "$" } else { default.trim_matches(['"', '\'']) }.to_owned();
-    }
+    let (name, rest) = inside.split_at(inside.find(|c| !is_in_name(&c) && c != '@').unwrap_or(inside.len()));
+    let value = environment.get(name);
+    // With a colon, an empty variable counts as unset.
+    let is_set = value.as_ref().is_some_and(|it| !rest.starts_with(':') || !it.text.is_empty() || it.is_computed);
+    let operation = rest.strip_prefix(':').unwrap_or(rest);
+    let value = match (operation.chars().next(), is_set) {
+        _ if inside.is_empty() => Field::plain("$"),
+        (None | Some('?'), _) | (Some('-' | '='), true) => value.unwrap_or_default(),
+        (Some('+'), false) => Field::default(),
+        (Some('-' | '=' | '+'), _) if operation.matches("${").count() <= MAX_NESTED => {
+            let fields = command(&mut operation[1..].chars().peekable(), environment);
+            let text = Vec::from_iter(fields.iter().map(|field| &*field.text)).join(" ");
+            Field { text, is_computed: fields.iter().any(|field| field.is_computed), is_glob: false }
+        }
+        _ => Field { is_computed: true, ..Field::default() },
+    };
     (name.to_owned(), value)
 }
 
@@ -112,10 +126,10 @@ fn until(input: &mut Input, end: char) -> String {
     input.take_while(|c| *c != end).collect()
 }
 
-fn parenthesised(input: &mut Input) -> String {
+fn bracketed(input: &mut Input, [open, close]: [char; 2]) -> String {
     let mut depth = 1;
     let inside = input.take_while(|c| {
-        depth += i32::from(*c == '(') - i32::from(*c == ')');
+        depth += i32::from(*c == open) - i32::from(*c == close);
         depth > 0
     });
     inside.collect()

@@ -10,10 +10,10 @@ fn each_of_several_matches_comes_with_a_command_that_picks_it() {
     let error = project.error("it's empty");
     assert_eq!(
         error,
-        r"3 tests match. Pick one:
-  npx flakerad watch 'cart › it'\''s empty' --file a.test.js --occurrence 0
-  npx flakerad watch 'cart › it'\''s empty' --file a.test.js --occurrence 1
-  npx flakerad watch ' -1 › it'\''s empty' --file b.test.js"
+        r#"3 tests match. Pick one:
+  npx flakerad watch "cart › it's empty" --file a.test.js --occurrence 0
+  npx flakerad watch "cart › it's empty" --file a.test.js --occurrence 1
+  npx flakerad watch " -1 › it's empty" --file b.test.js"#
     );
     for (line, test) in error.lines().skip(1).zip(project.runner.tests.clone()) {
         let words = shell_words::split(line).unwrap();
@@ -108,24 +108,6 @@ fn a_runner_that_cannot_be_used_is_refused_before_it_starts() {
         assert!(project.runner.starts.is_empty());
         error
     };
-    let old = |name, version| {
-        move |project: &Project| {
-            project.install(name, version);
-        }
-    };
-    assert_has(
-        &refusal("mocha", "", &old("mocha", "7.2.0")),
-        "Mocha 7.2.0 is too old: flakerad needs Mocha 8 or later",
-    );
-    assert_has(&refusal("vitest", "", &old("vitest", "2.1.9")), "needs Vitest 3");
-    let old_app = |project: &Project| {
-        project.install("react-scripts", "4.0.3").install("jest", "26.6.0");
-    };
-    assert_has(
-        &refusal("react-scripts test", "", &old_app),
-        "Jest 26.6.0 is too old: flakerad needs Jest 27 or later. Upgrade react-scripts",
-    );
-
     let uninstalled = |file| {
         move |project: &Project| std::fs::remove_dir_all(project.write(file, "").root.join("node_modules")).unwrap()
     };
@@ -133,11 +115,10 @@ fn a_runner_that_cannot_be_used_is_refused_before_it_starts() {
         &refusal("jest", "", &uninstalled("pnpm-lock.yaml")),
         "jest is not installed for <root>. Run `pnpm install`",
     );
-    assert_has(&refusal("jest", "", &uninstalled(".pnp.cjs")), "Plug'n'Play");
 
     for (script, text, name) in [
         ("xo && c8 ava", "", "AVA"),
-        ("jasmine", "", "Jasmine"),
+        ("karma start", "", "Karma"),
         ("bun test", "", "Bun"),
         ("jest", "import { test, expect } from '@playwright/test';", "Playwright"),
         ("vitest --browser.headless", "", "a browser"),

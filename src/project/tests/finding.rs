@@ -136,3 +136,20 @@ fn files_are_read_however_they_were_saved() {
     assert_eq!(project.resolve("pays").unwrap().target.line, Some(2));
     assert_eq!(project.command("a.test.js"), "TZ=UTC node jest");
 }
+
+#[test]
+fn a_path_as_a_workspaces_runner_prints_it_names_the_files_tests() {
+    let mut project = Project::new("vitest");
+    project.tests("packages/web/src/a.test.ts", &["adds"]).tests("packages/web/src/b.test.ts", &["pays", "refunds"]);
+    assert_eq!(project.found("src/a.test.ts"), "packages/web/src/a.test.ts: adds");
+    let mut names =
+        |text| tests_of_named_file(text, &project.selection, &mut project.runner).unwrap().map(|it| it.len());
+    assert_eq!([names("src/b.test.ts"), names("pays")], [Some(2), None]);
+}
+
+#[test]
+fn a_library_is_first_used_in_the_test_itself_or_else_anywhere() {
+    let text = "import { fakerDE as faker } from '@faker-js/faker';\nconst id = faker.string.uuid();\n\
+                it('a', () => {\n  faker.person.name();\n});\nit('b', f);\nit('c', () => faker.word());";
+    assert_eq!([3, 6, 7].map(|from| first_use(text, "@faker-js/faker", from)), [Some(4), Some(2), Some(7)]);
+}

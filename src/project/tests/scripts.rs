@@ -43,6 +43,8 @@ fn words_are_split_as_sh_splits_them() {
         (r#"jest -t "it's \"a\" \d$" -c a\ b 2>log"#, r#"node jest -t 'it'\''s "a" \d$' -c 'a b'"#),
         (r#"F='-t a'; jest $F -c "$F" "${@}" -t "2">log"#, "node jest -t a -c '-t a' -t 2"),
         ("jest && echo don't", "node jest"),
+        ("A=1; jest ${A:+-c a.js} ${UNSET_IN_TESTS:+--silent} ${A+--no-cache}", "node jest -c a.js --no-cache"),
+        ("A=; B=b; jest -c ${A:-${B:-c}.js} -t x${A-y} -t ${B%.js}", "node jest -c b.js -t x"),
     ]);
 }
 
@@ -55,6 +57,8 @@ fn other_scripts_and_wrappers_are_followed() {
         ("pnpm lint && pnpm unit", unit),
         ("yarn unit || exit 1", unit),
         ("node --run unit", unit),
+        ("pnpm run '/^(lint|unit)$/'", unit),
+        ("node --expose-gc node_modules/vitest/dist/cli-wrapper.js", "node --expose-gc vitest run"),
         ("run-s lint un*", unit),
         ("concurrently -n a,b \"npm:lint\" \"npm:unit\"", unit),
         ("npm run again; npm run unit", unit),
@@ -73,6 +77,7 @@ fn other_scripts_and_wrappers_are_followed() {
         ("react-scripts test --env=jsdom", "CI=true node react-scripts test --env=jsdom"),
         ("node --import tsx --test --test-reporter spec test/*.test.js", "node --import tsx --test"),
         ("tsx --tsconfig t.json --test test/", "TSX_TSCONFIG_PATH=t.json node --import tsx --test"),
+        ("borp --expose-gc -C -X docs --timeout 9 -p 'test/*.test.js'", "node --expose-gc --test"),
         ("glob -c \"node -r a --test\" \"test/**/*.js\"", "node -r a --test"),
     ]);
 }
@@ -98,6 +103,53 @@ fn a_wrappers_own_short_flag_keeps_its_value() {
     let project = Project::new("ts-mocha -p tsconfig.json test");
     project.install("ts-mocha", "10.0.0");
     assert_eq!(project.command(FILE), "node ts-mocha --project tsconfig.json");
+}
+
+#[test]
+fn mocha_is_given_a_file_only_if_it_would_not_find_it() {
+    let project = Project::new("mocha $(find lib -name '*.test.js')");
+    project.write("test/mocha.opts", "# Old.\r\n--recursive\r\n");
+    assert_eq!(project.route("lib/a.test.js").launch.specs, ["lib/a.test.js"]);
+    assert!(project.route("test/deep/a.test.js").launch.specs.is_empty());
+}
+
+#[test]
+fn an_untested_version_is_tried_with_a_note() {
+    let project = Project::new("react-scripts test");
+    project.install("react-scripts", "2.1.8");
+    let notes = |version| project.install("jest", version).route(FILE).notes.concat();
+    assert_eq!([notes("24.0.0"), notes("30.9.0")], ["", ""]);
+    assert_has(&notes("23.6.0"), "Jest 23.6.0 is untested: flakerad is tested with Jest 24 to 30");
+    assert_has(&notes("31.0.0"), "untested");
+}
+
+#[test]
+fn a_runners_own_repository_is_run_by_its_own_program() {
+    let project = Project::new("");
+    std::fs::remove_dir_all(project.root.join("node_modules")).unwrap();
+    let scripts = json!({ "test": "nyc node bin/mocha.js test && playwright test" });
+    project
+        .write("bin/mocha.js", "")
+        .package(".", json!({ "name": "mocha", "bin": { "mocha": "bin/mocha.js" }, "scripts": scripts }));
+    assert_eq!(project.command(FILE), "node bin/mocha.js");
+}
+
+#[test]
+fn a_file_that_uses_globals_is_not_playwrights() {
+    let project = Project::new("");
+    let scripts = json!({ "test": "node run.js && playwright test" });
+    project.package(".", json!({ "scripts": scripts, "devDependencies": { "mocha": "11" } }));
+    assert_eq!(project.command(FILE), "node mocha");
+    project.write(FILE, "import { test } from './fixtures';\ntest('works', f);");
+    assert_has(&route::routes(FILE, &project.selection).unwrap_err().to_string(), "Playwright");
+}
+
+#[test]
+fn borp_runs_compiled_output_in_a_typescript_project() {
+    let project = Project::new("borp");
+    let text = "import { test } from 'node:test';\ntest('works', f);";
+    project.write("tsconfig.json", "{}").write("test/a.test.ts", text).write("dist/test/a.test.js", text);
+    assert_eq!(project.route("test/a.test.ts").file, "dist/test/a.test.js");
 }
 
 #[test]
@@ -145,6 +197,7 @@ fn what_is_left_out_is_said() {
         "Not run, from the test script: `node seed.js`."
     );
     assert_has(&notes(json!({ "test": "doppler run -- jest" })), "started without `doppler`");
+    assert_has(&notes(json!({ "test": "node --test --test-isolation=none" })), "all files in one process");
     assert_has(&notes(json!({ "test": "PORT=$(free-port) jest" })), "computes PORT");
     assert_has(&notes(json!({ "test": "TZ=UTC jest && TZ=Asia/Tokyo jest" })), "several environments");
     assert_eq!(project.command(FILE), "TZ=UTC node jest");

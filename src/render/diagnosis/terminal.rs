@@ -19,14 +19,30 @@ pub fn render(diagnosis: &Diagnosis, viewport: Viewport) -> String {
         std::iter::once(viewport.style().bold().apply_to(heading).to_string()).chain(lines).collect()
     }));
     blocks.extend(diagnosis.sites.iter().map(|site| code_frame(site, viewport)));
-    let note = |note: &String| labelled("Note: ", &printable(note), viewport.columns);
-    blocks.push(diagnosis.notes.iter().flat_map(note).collect());
+    blocks.push(notes(diagnosis, viewport));
     // Never wrapped or boxed, so that it can be copied whole.
     blocks.extend(
         words::replay(diagnosis).map(|command| {
             vec!["Replay the failure:".to_owned(), viewport.style().bold().apply_to(command).to_string()]
         }),
     );
+    join(&blocks)
+}
+
+/// What a search that found nothing has covered, for a reader who hoped that it would.
+pub fn without_verdict(diagnosis: &Diagnosis, viewport: Viewport) -> String {
+    let facts =
+        words::facts(diagnosis).into_iter().filter(|it| matches!(it.label, "Confidence" | "Evidence" | "Rules out"));
+    let lines =
+        facts.flat_map(|Fact { label, text }| labelled(&format!("{label:LABEL_COLUMNS$}"), &text, viewport.columns));
+    join(&[heading(diagnosis, viewport), bars(diagnosis, viewport), lines.collect(), notes(diagnosis, viewport)])
+}
+
+fn notes(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
+    diagnosis.notes.iter().flat_map(|note| labelled("Note: ", &printable(note), viewport.columns)).collect()
+}
+
+fn join(blocks: &[Vec<String>]) -> String {
     let blocks: Vec<_> = blocks.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n")).collect();
     blocks.join("\n\n")
 }

@@ -6,6 +6,19 @@ const { ownFrames } = require('../../stack.js');
 /** @typedef {any} Node a describe block or a test */
 
 /**
+ * Before Jest 26.1, a block has no type, and runs its own tests before the blocks in it.
+ * @param {Node} node
+ * @returns {Node[] | undefined}
+ */
+const childrenOf = (node) => (node.type || !node.children ? node.children : [...node.tests, ...node.children]);
+
+/** @type {(block: Node, children: Node[]) => void} */
+function setChildren(block, children) {
+  block.children = block.type ? children : children.filter((child) => child.children);
+  block.tests = children.filter((child) => !child.children);
+}
+
+/**
  * @param {string} file
  * @param {string} absolute
  * @param {() => any} state jest-circus's
@@ -17,14 +30,17 @@ function treeOf(file, absolute, state) {
   /** @type {(node: Node) => string[]} */
   const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.name] : []);
   return {
-    children: (node) => node.children,
-    setChildren: (block, children) => (block.children = children),
+    children: childrenOf,
+    setChildren,
     title: (node) => String(node.name),
     file: () => file,
     isSkipped: (test) =>
       isOff(test) ||
       state().testNamePattern?.test(titlesOf(test).join(' ')) === false ||
       (state().hasFocusedTests && test.mode !== 'only'),
+    hasAfterHook: (block) => block.hooks.some((/** @type {Node} */ hook) => hook.type === 'afterAll'),
+    skip: (test) => (test.mode = 'skip'),
+    empty: (test) => Object.assign(test, { fn() {}, failing: false }),
     isConcurrent: (test) => Boolean(test.concurrent),
     line: (test) => ownFrames(String(test.asyncError?.stack)).find((frame) => frame.file === absolute)?.line,
   };
@@ -49,8 +65,9 @@ function errorOf(entry) {
 function onEvent(trial, realm, { name, test }, state) {
   if (name === 'run_start') {
     const root = state.rootDescribeBlock;
-    root.children = trial.arrange(root.children);
-    if (root.children.length === 0) root.hooks = [];
+    const kept = trial.arrange(childrenOf(root) ?? []);
+    setChildren(root, kept);
+    if (kept.length === 0) root.hooks = [];
     if (state.describeRetryOptions) state.describeRetryOptions = new WeakMap();
     Object.defineProperty(realm, Symbol.for('RETRY_TIMES'), { get: () => 0, set() {}, configurable: true });
   } else if (name === 'test_start') {

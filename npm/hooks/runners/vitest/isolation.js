@@ -1,7 +1,7 @@
 // Gives each plan a fresh Vitest worker, which its files share if the project's own runs let them.
 'use strict';
 
-/** Vitest 3's option for one worker, by pool. The vm pools give each file a new context. */
+/** The option for one worker before Vitest 4, by pool. The vm pools give each file a new context. */
 const SINGLE_WORKER = /** @type {Record<string, string | undefined>} */ ({
   forks: 'singleFork',
   threads: 'singleThread',
@@ -18,7 +18,7 @@ class AsGiven {
 
 /**
  * @param {any} vitest
- * @param {boolean} hasPoolOptions as in Vitest 3, where only the root's can turn isolation off
+ * @param {boolean} hasPoolOptions as before Vitest 4, where only the root's can turn isolation off
  * @returns {Set<unknown>} the projects whose files share a worker
  */
 function arrangeWorkers(vitest, hasPoolOptions) {
@@ -35,7 +35,7 @@ function arrangeWorkers(vitest, hasPoolOptions) {
     else if (!hasPoolOptions) config.maxWorkers = 1;
     else optionsOf(config, config.pool)[String(SINGLE_WORKER[config.pool])] = true;
   }
-  // Only its memory limit makes Vitest 3 replace a vm worker.
+  // Only its memory limit makes these versions replace a vm worker.
   if (hasPoolOptions) for (const pool of ['vmForks', 'vmThreads']) optionsOf(vitest.config, pool).memoryLimit = '1KB';
   vitest.config.sequence.sequencer = AsGiven;
   return sharing;

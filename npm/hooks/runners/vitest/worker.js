@@ -1,13 +1,13 @@
-// A Vitest worker. Its state's `current` is set to the file before it loads, then to each suite and test as they run.
+// A Vitest worker.
 'use strict';
-const vm = require('node:vm');
 const { Channel } = require('../../channel.js');
 const { fromRoot } = require('../../stack.js');
+const { reportFailure } = require('../../suite.js');
 const { Trial, loadControls } = require('../../trial.js');
+const { STATE, followWorker } = require('./state.js');
 
 /** @typedef {any} Task a file, a suite or a test */
 
-const STATE = '__vitest_worker__';
 /** Set when the project's configuration decides which unhandled errors matter. */
 const OWN_ERROR_RULE = 'FLAKERAD_OWN_ERROR_RULE';
 
@@ -29,7 +29,7 @@ const suiteError = (task) =>
  * @param {Channel} channel
  * @param {import('../../protocol.js').Plan} plan
  * @param {typeof globalThis} realm
- * @returns {(task: Task) => void}
+ * @returns {import('./state.js').Follower}
  */
 function follower(channel, plan, realm) {
   let file = '';
@@ -40,10 +40,12 @@ function follower(channel, plan, realm) {
     title: (task) => task.name,
     file: () => file,
     isSkipped: (test) => test.mode === 'skip' || test.mode === 'todo',
+    // A suite's hooks and a test's body are out of reach. But a suite still runs its hooks around a skipped test.
+    hasAfterHook: () => true,
+    skip: (test) => (test.mode = 'skip'),
+    empty: (test) => (test.mode = 'skip'),
     isConcurrent: (task) => !task.tasks && Boolean(task.concurrent),
   });
-  /** @type {'idle' | 'loading' | 'running'} */
-  let stage = 'idle';
   /** @type {Set<Task>} */
   const running = new Set();
 
@@ -54,14 +56,14 @@ function follower(channel, plan, realm) {
     if (task.tasks.length === 0) task.mode = 'skip';
   }
 
-  /** @param {Task} task */
-  function load(task) {
+  /** @param {string} filepath */
+  function load(filepath) {
     if (!file) {
       trial.install(realm, { restoresDate: true });
       if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
       delete process.env[OWN_ERROR_RULE];
     }
-    file = fromRoot(channel.root, task.filepath);
+    file = fromRoot(channel.root, filepath);
     trial.loadFile(file);
   }
 
@@ -76,62 +78,54 @@ function follower(channel, plan, realm) {
     for (const test of running) {
       if (test.result?.duration === undefined) continue;
       running.delete(test);
+      // Vitest writes a snapshot file anew when some of its tests did not run.
+      Reflect.get(realm, Symbol.for('expect-global'))?.getState().snapshotState?._uncheckedKeys?.clear();
       const { state, errors } = test.result;
       trial.end(test, state === 'pass' ? 'passed' : state === 'fail' ? 'failed' : 'skipped', errors?.[0]);
     }
   }
 
-  return (task) => {
+  /** @param {Task | undefined} task */
+  function onTask(task) {
     endFinishedTests();
-    if (!task) {
-      stage = 'idle';
-      endFile();
-    } else if (stage === 'idle') {
-      stage = 'loading';
-      load(task);
-    } else if (stage === 'loading') {
-      stage = 'running';
-      arrange(task);
-    } else if (task.type === 'test') {
-      running.add(task);
-      trial.begin(task, task.timeout);
-    }
-  };
+    if (!task || task.tasks) return;
+    running.add(task);
+    trial.begin(task, task.timeout ?? Reflect.get(realm, STATE).config.testTimeout);
+  }
+
+  return { onLoad: load, onCollected: arrange, onTask, onFinished: endFile };
 }
 
 /** @param {import('../../protocol.js').Brief} brief */
 function start(brief) {
   loadControls();
-  const { defineProperty } = Object;
-  /** @type {((task: Task) => void) | undefined} */
-  let onTask;
-
-  /** @param {vm.Context} context */
-  function takeOver(context) {
+  followWorker((realm, stopWatching) => {
     const channel = new Channel(brief);
     const plan = channel.currentPlan();
     // Each further file may get a new state.
-    if (plan.files.length === 1) Object.defineProperty = defineProperty;
+    if (plan.files.length === 1) stopWatching();
     // A child that the test starts must not inherit the preload.
     process.env.NODE_OPTIONS =
       process.env.NODE_OPTIONS?.replace(`--require ${JSON.stringify(brief.preload)} `, '') ?? '';
-    return follower(channel, plan, vm.isContext(context) ? vm.runInContext('globalThis', context) : context);
-  }
-
-  Object.defineProperty = (object, key, descriptor) => {
-    if (key === STATE && descriptor.value) {
-      onTask ??= takeOver(/** @type {vm.Context} */ (object));
-      /** @type {Task} */
-      let current;
-      defineProperty(descriptor.value, 'current', {
-        configurable: true,
-        enumerable: true,
-        get: () => current,
-        set: (task) => onTask?.((current = task)),
-      });
-    }
-    return defineProperty(object, key, descriptor);
-  };
+    return follower(channel, plan, realm);
+  });
 }
 
-module.exports = { OWN_ERROR_RULE, start };
+/**
+ * @param {Task} task
+ * @param {string[]} titles
+ * @param {string} file
+ */
+function reportFailures(task, titles, file) {
+  const error = task.result?.errors?.[0];
+  if (task.result?.state === 'fail' && error)
+    reportFailure({ titles, file, error, isOutsideTest: Boolean(task.tasks) });
+  for (const child of task.tasks ?? []) reportFailures(child, [...titles, child.name], file);
+}
+
+/** In the workers, since a reporter on the command line would turn off those of the configuration. */
+function observe() {
+  if (process.env.VITEST) followWorker(() => ({ onFinished: (file) => reportFailures(file, [], file.filepath) }));
+}
+
+module.exports = { OWN_ERROR_RULE, observe, start };

@@ -17,7 +17,7 @@ use crate::model::{CallSite, ConditionName, Delay, DelayKind, Kind, Pace, Settin
 use schedules::Schedule;
 use tries::{Chooser, Try};
 
-pub use stretch::{is_own_timeout, outlasting};
+pub use stretch::outlasting;
 
 const ACTIVITY: &str = "trying races";
 /// Past this many schedules that seemed to matter and did not, the outcome is something else's to decide.

@@ -18,21 +18,10 @@ pub fn outlasting(setting: &Setting, trace: &Trace) -> Option<Setting> {
     delays.iter().any(|delay| delay.ms < ms).then(|| Setting { pace, ..setting.clone() })
 }
 
-/// Whether the failing run waited and gave up: a timer fired that the passing run cleared, or a poll went on for longer.
-pub fn is_own_timeout(passing: &Trace, failing: &Trace) -> bool {
-    failing.timers.iter().filter(|timer| timer.fired).any(|timer| {
-        let set_and_fired = |trace: &Trace| {
-            let alike = trace.timers.iter().filter(|it| it.call.site() == timer.call.site() && it.ms == timer.ms);
-            (alike.clone().count(), alike.filter(|it| it.fired).count())
-        };
-        let ((set, fired), (_, fired_now)) = (set_and_fired(passing), set_and_fired(failing));
-        (set > 0 && fired == 0) || (fired_now > fired && fired_now > 1)
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::diagnose::{Outcome, Status, is_own_timeout};
     use crate::model::{Moment, Timer};
 
     /// A read at 600 ms, and timers of 100 ms that fire at these times, from one site.
@@ -56,8 +45,14 @@ mod tests {
 
     #[test]
     fn a_poll_that_ran_out_is_a_timeout_and_the_same_sleeps_are_not() {
-        let passing = with_timers(&[700, 800]);
-        assert!(is_own_timeout(&passing, &with_timers(&[700, 800, 900])));
+        let run = |times| Outcome {
+            status: Status::Passed,
+            neighbours: Vec::new(),
+            duration: Default::default(),
+            trace: with_timers(times),
+        };
+        let passing = run(&[700, 800]);
+        assert!(is_own_timeout(&passing, &run(&[700, 800, 900])));
         assert!(!is_own_timeout(&passing, &passing));
     }
 }

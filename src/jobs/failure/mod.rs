@@ -1,11 +1,14 @@
 //! The failure that the user had: given as text, or in a file.
 
+mod log;
+mod moved;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use crate::junit::{self, TestResult};
-use crate::model::{Context, Error, Result, one_line};
+use crate::model::{Context, Error, ListedTest, Result, one_line};
 use crate::project::Pattern;
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
@@ -29,6 +32,16 @@ pub fn text(given: &str, cwd: &Path, pattern: &str, test_file: Option<&Path>) ->
         return Err(Error::new("--failure is empty. Give it the error's text or a JUnit report, or leave it out."));
     }
     Ok(text)
+}
+
+/// The part of a log that is about `test`, with its place as it is in today's source.
+pub fn of_test(text: &str, test: &ListedTest, root: &Path, notes: &mut Vec<String>) -> String {
+    let text = log::undecorated(text);
+    let own = log::own_failure(&text, &test.id);
+    if own.is_none() && log::has_failures(&text) {
+        notes.push("--failure lists failures, but none under this test's name, so the first was taken.".to_owned());
+    }
+    moved::relocated(own.as_deref().unwrap_or(&text), &test.id.file, root)
 }
 
 /// A result's message and stack, if it has either.

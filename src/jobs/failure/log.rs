@@ -1,0 +1,106 @@
+//! Finds one test's failure in what a runner printed, as a CI log has it.
+
+use regex::regex;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::model::{Frame, TITLE_SEPARATOR, TestId, strip_colour};
+use crate::project::Pattern;
+
+/// Mocha puts each title on a line of its own.
+const MOST_TITLES: usize = 20;
+
+/// Without colour codes, or what CI services and task runners put before each line.
+pub fn undecorated(text: &str) -> String {
+    let text: String = strip_colour(&text.replace("^[[", "\x1b[")).nfc().collect();
+    let timestamp = regex!(r"^(?:[^\t]*\t[^\t]*\t)?\u{feff}?\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?(?:\d\d[OE][ +])?");
+    let task = regex!(r"^(?:##\[\w+\]|[@\w./-]+[: ]test[\w:-]*:(?: |$))");
+    Vec::from_iter(text.lines().map(|line| task.replace(&timestamp.replace(line, ""), "").into_owned())).join("\n")
+}
+
+fn is_heading(line: &str) -> bool {
+    regex!(r"^\s*(?:[●✖×✕] |FAIL\s+\S.* > |not ok \d|\d+\) )").is_match(line)
+}
+
+/// A line that no failure's text goes past.
+fn is_boundary(line: &str) -> bool {
+    regex!(r"^\s*(?:(?:PASS|FAIL)\s|[✓✔√▶ℹ] |ok \d|# Subtest|⎯⎯⎯|test at \S+:\d+:\d+$|Test Suites:|\d+ (?:passing|specs?,))").is_match(line)
+}
+
+pub fn has_failures(text: &str) -> bool {
+    text.lines().any(is_heading)
+}
+
+/// What follows the heading that names `test`. A runner may print several, with more or less of the error.
+pub fn own_failure(text: &str, test: &TestId) -> Option<String> {
+    let lines = Vec::from_iter(text.lines());
+    let title: String = test.name.rsplit(TITLE_SEPARATOR).next()?.nfc().collect();
+    let word = title.split_whitespace().max_by_key(|word| word.len() * usize::from(!word.contains(['#', '\\'])))?;
+    let body = |at: usize| {
+        let (heading, rest) = (1..=MOST_TITLES.min(lines.len() - at))
+            .map(|count| lines[at..].split_at(count))
+            .take_while(|(heading, _)| heading.len() == 1 || is_title_of(heading))
+            .filter(|(heading, _)| heading.iter().any(|line| line.contains(word)))
+            .filter(|(heading, _)| Pattern::new(&heading.join("\n")).names(&test.name, &test.file))
+            .last()?;
+        // Vitest lists the tests that failed alike above one error.
+        let shares_error = |line: &&&str| [heading[0], line].iter().all(|it| it.trim_start().starts_with("FAIL"));
+        let own = rest.iter().skip_while(shares_error).take_while(|line| !is_heading(line) && !is_boundary(line));
+        Some(Vec::from_iter(own.copied()).join("\n")).filter(|body| !body.trim().is_empty())
+    };
+    let bodies = (0..lines.len()).filter(|&at| is_heading(lines[at])).filter_map(body);
+    bodies.max_by_key(|body| (Frame::all_own(body).any(|it| it.is_in(&test.file)), Frame::first_own(body).is_some()))
+}
+
+/// Whether the last of these lines goes on with a Mocha heading: a number, then titles, up to one that ends in a colon.
+fn is_title_of(heading: &[&str]) -> bool {
+    let [before @ .., last] = heading else { return false };
+    regex!(r"^\s*\d+\) ").is_match(before[0])
+        && !before.iter().any(|line| line.ends_with(':'))
+        && last.starts_with("   ")
+        && !is_heading(last)
+        && !is_boundary(last)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn own(log: &str) -> String {
+        let test = TestId { name: "café › adds up".into(), file: "test/cart.test.js".into(), occurrence: 0 };
+        own_failure(&undecorated(log), &test).unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    const LOGS: [&str; 7] = [
+        "FAIL test/b.test.js\n  ● café › adds up twice\n\n  OTHER\n  ● café › adds up\n\n  OWN\n\nTest Suites: 1 failed",
+        " × adds up 3ms\n⎯⎯⎯ Failed Tests 3 ⎯⎯⎯\n FAIL  test/b.test.js > café > adds up\nOTHER\n⎯⎯⎯[1/3]⎯\n \
+         FAIL  test/cart.test.js > café > adds up\n FAIL  test/cart.test.js > café > pays\nOWN\n⎯⎯⎯[2/3]⎯",
+        "  café\n    1) pays\n    2) adds up\n\n  0 passing\n\n  1) café\n       pays:\n     OTHER\n\n  2) café\n       adds up:\n     OWN",
+        "  1) café adds up:\n     OWN\n\n  2) café pays:\n     OTHER",
+        "✖ failing tests:\n\ntest at test/cart.test.js:3:1\n✖ adds up (1.2ms)\n  OWN\n\ntest at test/b.test.js:3:1\n✖ pays (1ms)\n  OTHER",
+        "# Subtest: adds up\nnot ok 1 - adds up\n  OWN\n# Subtest: pays\nnot ok 2 - pays\n  OTHER",
+        "Failures:\n1) café pays\n  OTHER\n\n2) café adds up\n  OWN\n\n2 specs, 2 failures",
+    ];
+
+    #[test]
+    fn each_runners_log_gives_the_tests_own_failure_whatever_surrounds_its_lines() {
+        let prefixes = [
+            "",
+            "2026-03-01T10:00:00.1234567Z ",
+            "unit\tRun tests\t2026-03-01T10:00:00.1Z ^[[31m",
+            "2026-03-01T10:00:00.1Z 01O ",
+            "@shop/web:test: \x1b[2m",
+            "packages/web test: ",
+        ];
+        for (log, prefix) in LOGS.iter().flat_map(|log| prefixes.map(|prefix| (log, prefix))) {
+            let decorated: String = log.lines().map(|line| format!("{prefix}{line}\r\n")).collect();
+            assert_eq!(own(&decorated), "OWN", "{decorated}");
+            assert_eq!(own(&decorated.nfd().collect::<String>()), "OWN");
+        }
+    }
+
+    #[test]
+    fn of_namesakes_the_one_with_a_frame_in_its_file_is_taken() {
+        let failure = |file| format!("● café › adds up\n\n  at x ({file}:1:1)\n");
+        assert!(own(&(failure("test/cart.test.js") + &failure("test/b.test.js"))).contains("cart.test.js"));
+    }
+}

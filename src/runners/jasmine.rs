@@ -1,0 +1,38 @@
+use std::process::Command;
+
+use super::{Idioms, Isolation, Npm, Profile, Program, Start, Table};
+use crate::model::Runner;
+
+pub const PROFILE: Profile = Profile {
+    runner: Runner::Jasmine,
+    name: "Jasmine",
+    npm: Some(Npm { package: "jasmine", tested: 2..=7, config: "jasmine.json" }),
+    programs: &[Program::own("jasmine", "jasmine")],
+    module: "jasmine",
+    is_module_borrowed: true,
+    command: &["jasmine"],
+    flags: Table {
+        switches: "color failfast verbose listnotapplicable",
+        dropped: "color failfast parallel random reporter seed verbose",
+        other_jobs: "init examples enumerate help version",
+        ..Table::EMPTY
+    },
+    selects: |launch, candidate| candidate.is_selected_by(launch, candidate.matches_glob),
+    hook: "runners/jasmine.js",
+    start,
+    isolation: Isolation::SuiteProcess,
+    has_subtests: false,
+    timeouts: &["Timeout - Async "],
+    idioms: Idioms {
+        fake_clock: "jasmine.clock().install().mockDate(now)",
+        mock_random: "spyOn(Math, 'random').and.returnValue(0.5)",
+        poll: "a waitFor loop",
+        reset_mocks: "For a stub, use spyOn, which restores itself.",
+    },
+};
+
+fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
+    node.arg("--require").arg(start.hook()?).args(&start.launch.node_args).args(&start.launch.entry);
+    node.args(&start.launch.args).args(&start.launch.specs);
+    Ok(())
+}
