@@ -193,6 +193,17 @@ test("under Mocha, another file's root hook is no cause", async (t) => {
   assert.match(notes.join(), /fails unless test\/boot\.js is loaded/);
 });
 
+test('under Mocha, another file that does not load is left out, unless the suite is asked for', async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha' } },
+    'test/a.js': "require('not-installed');\nit('uploads', () => {});",
+    'test/b.js': "it('adds', () => {});",
+  });
+  const { notes } = JSON.parse((await flakerad(['watch', 'adds', '--safe-mode', '--json'], { cwd })).stdout);
+  assert.match(notes.join(), /left out, since test\/a\.js does not load: Cannot find module/);
+  assert.equal((await flakerad(['watch', 'adds', '--scope', 'suite'], { cwd })).status, 2);
+});
+
 test('under Mocha, a test that an index file requires belongs to that file', async (t) => {
   const cwd = createProject(t, {
     'package.json': { scripts: { test: 'mocha test/index.js' } },

@@ -66,7 +66,7 @@ jobs:
         if: endsWith(matrix.platform, '-musl')
         run: docker run --rm --volume "$PWD:/checkout" node:20-alpine sh /checkout/.ci/install-routes registry
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: target/binaries/${{ matrix.platform }}/flakerad.node
@@ -87,7 +87,7 @@ jobs:
         with:
           node-version: 24
           package-manager-cache: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           path: target/binaries
 

@@ -36,9 +36,9 @@ pub(super) fn watch_found(
     on_progress: OnProgress,
 ) -> Result<Diagnosis> {
     let (started, started_at) = (trials.opened, Timestamp::now());
-    let Resolved { launch, target, mut notes, .. } = trials.resolved.clone();
-    let reported_failure =
-        options.failure.as_ref().map(|text| failure::of_test(text, &target, &launch.root, &mut notes));
+    let Resolved { launch, target, .. } = trials.resolved.clone();
+    let notes = &mut trials.resolved.notes;
+    let reported_failure = options.failure.as_ref().map(|text| failure::of_test(text, &target, &launch.root, notes));
     let subject = Subject {
         test: Target { id: target.id, line: target.line },
         is_subtest: trials.is_subtest(),
@@ -57,11 +57,11 @@ pub(super) fn watch_found(
         entropy: fastrand::u64(..),
     };
     on_progress(Progress::Resolved { test: subject.test.clone(), command: subject.command.clone() });
-    notes.iter().for_each(|text| on_progress(Progress::Note { text: text.clone() }));
+    trials.resolved.notes.iter().for_each(|text| on_progress(Progress::Note { text: text.clone() }));
     let mut diagnosis = diagnose(&mut trials, &subject, on_progress)?;
+    diagnosis.notes.splice(0..0, std::mem::take(&mut trials.resolved.notes));
     // The project's global teardown may put files back.
     drop(trials);
-    diagnosis.notes.splice(0..0, notes);
     diagnosis.notes.extend(worktree.changes());
     diagnosis.duration_ms = u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX);
     if let Some(model) = options.model.as_ref().filter(|_| diagnosis.verdict == Verdict::EnvironmentDependent) {

@@ -24,6 +24,7 @@ use serde::Deserialize;
 use crate::diagnose::{Outcome, Trial, Trials};
 use crate::model::{
     CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Setting, Site, Source, TestId, Thrown,
+    shorten,
 };
 use crate::process::{self, Group, Host};
 use crate::project::{self, Resolved};
@@ -170,6 +171,14 @@ impl Trials for ProjectTrials<'_> {
             sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
         let transcript = execute(last)?;
+        if let Some((file, error)) = transcript.unloadable.as_ref().filter(|(file, _)| *file != target.file)
+            && plan.whole_suite
+            && self.neighbourhood.narrow()
+        {
+            let cause = shorten(error.first_line(), 160);
+            self.resolved.notes.push(format!("Other files were left out, since {file} does not load: {cause}"));
+            return self.run(trial);
+        }
         self.executions += u32::from(transcript.has_run(target));
         let mut outcome = transcript.outcome_of(target);
         outcome.neighbours.splice(0..0, neighbours);

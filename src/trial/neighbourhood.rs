@@ -14,6 +14,7 @@ const MOST_SHARING_FILES: usize = 30;
 
 pub struct Neighbourhood {
     scope: Scope,
+    is_chosen_by_user: bool,
     loads_whole_suite: bool,
     /// The project's own runs let the target's file share a process with others.
     pub shares_a_process: bool,
@@ -23,6 +24,7 @@ impl Neighbourhood {
     pub fn of(Resolved { launch, target, notes, .. }: &mut Resolved, scope: Option<Scope>, pool: &Pool) -> Self {
         let loads_whole_suite = launch.runner.profile().isolation == Isolation::SuiteProcess;
         let shares_a_process = loads_whole_suite || pool.sharing_files.contains(&target.id.file);
+        let is_chosen_by_user = scope.is_some();
         let scope = scope.unwrap_or_else(|| {
             let files = if shares_a_process && !loads_whole_suite { sibling_files(launch).len() } else { 0 };
             if files > MOST_SHARING_FILES {
@@ -33,7 +35,14 @@ impl Neighbourhood {
             }
             if shares_a_process && files <= MOST_SHARING_FILES { Scope::Suite } else { Scope::File }
         });
-        Self { scope, loads_whole_suite, shares_a_process }
+        Self { scope, is_chosen_by_user, loads_whole_suite, shares_a_process }
+    }
+
+    /// Leaves the other files out, unless the user asked for them.
+    pub fn narrow(&mut self) -> bool {
+        let may = self.scope == Scope::Suite && !self.is_chosen_by_user;
+        self.scope = if may { Scope::File } else { self.scope };
+        may
     }
 
     pub fn is_whole_suite(&self, order: &Order) -> bool {

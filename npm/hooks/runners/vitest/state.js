@@ -1,4 +1,5 @@
-// Follows the state of a Vitest worker. Its `filepath` is set before a file loads, and `current` as each task runs.
+// Follows the state of a Vitest worker. Its `filepath` is set before a file loads, its `rpc` is told of the file's tasks,
+// and `current` is set as each test begins and ends.
 'use strict';
 const vm = require('node:vm');
 
@@ -35,18 +36,25 @@ function followWorker(createFollower) {
   /** @type {Task | undefined} the file that is running */
   let file;
 
-  /** @param {Task | undefined} task */
-  function onCurrent(task) {
-    follower?.onTask?.(task);
-    // A file is also current as it begins to load. In Vitest 1, nothing is between two top-level suites.
-    if (!file && task?.filepath && (task.collectDuration !== undefined || task.result)) {
-      file = task;
-      follower?.onCollected?.(file);
-    } else if (file && !task && file.result?.state !== 'run') {
-      follower?.onFinished(file);
-      file = undefined;
-    }
+  function checkFinished() {
+    if (!file?.result || file.result.state === 'run') return;
+    const finished = file;
+    file = undefined;
+    follower?.onFinished(finished);
   }
+
+  /** @type {ProxyHandler<any>} */
+  const listener = {
+    get(rpc, method) {
+      checkFinished();
+      if (method !== 'onCollected') return rpc[method];
+      return (/** @type {Task[]} */ files) => {
+        [file] = files;
+        follower?.onCollected?.(file);
+        return rpc.onCollected(files);
+      };
+    },
+  };
 
   Object.defineProperty = (object, key, descriptor) => {
     if (key === STATE && descriptor.value) {
@@ -54,10 +62,17 @@ function followWorker(createFollower) {
       const realm = vm.isContext(context) ? vm.runInContext('globalThis', context) : context;
       follower ??= createFollower(realm, () => (Object.defineProperty = defineProperty));
       watch(descriptor.value, 'filepath', (filepath) => filepath && follower?.onLoad?.(filepath));
-      watch(descriptor.value, 'current', onCurrent);
+      watch(descriptor.value, 'current', (task) => {
+        follower?.onTask?.(task);
+        checkFinished();
+      });
+      descriptor.value.rpc = new Proxy(descriptor.value.rpc, listener);
     }
     return defineProperty(object, key, descriptor);
   };
+  // Before Vitest 1, the state is assigned.
+  const set = (/** @type {unknown} */ value) => Object.defineProperty(globalThis, STATE, { value, writable: true });
+  defineProperty(globalThis, STATE, { set, configurable: true });
 }
 
 module.exports = { STATE, followWorker };

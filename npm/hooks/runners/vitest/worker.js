@@ -68,6 +68,7 @@ function follower(channel, plan, realm) {
   }
 
   function endFile() {
+    endFinishedTests();
     const { target } = trial.order;
     // The tests under a failed beforeAll are only marked skipped.
     const error = suiteError(target);
