@@ -168,3 +168,13 @@ test('a race names the caller of a sleep, and only waiting for the work verifies
   fs.writeFileSync(path.join(cwd, 'a.test.js'), testFile(lines('reading')));
   assert.equal((await json(cwd, 'verify', 'target', '--fast')).status, 0);
 });
+
+test('a decompression stream can be late', async (t) => {
+  const lines = [
+    "const packed = new Blob([require('node:zlib').gzipSync('text')]).stream();",
+    'const started = performance.now();',
+    "await new Response(packed.pipeThrough(new DecompressionStream('gzip'))).text();",
+    'const seen = performance.now() - started;',
+  ];
+  assert.ok((await seenWith(t, ['--late', 'zlib.transform@a.test.js#1.1=400'], lines)) > 390);
+});

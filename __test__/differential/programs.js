@@ -15,6 +15,7 @@ const PIECES = {
   ...require('./network.js'),
   ...require('./timers.js'),
   ...require('./children.js'),
+  ...require('./compression.js'),
 };
 
 class Dice {

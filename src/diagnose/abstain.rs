@@ -99,6 +99,10 @@ fn hints(evidence: &Evidence, verdict: Verdict, suspect: Option<&str>) -> Vec<St
         hints.extend(pattern(&evidence.sequence()));
         hints.extend(order_hint(evidence));
     }
+    let (longest, timeout) = (evidence.facts().duration, evidence.facts().timeout);
+    hints.extend(timeout.filter(|&limit| longest * 2 > limit).map(|limit| {
+        format!("It took up to {} ms, and its runner allows {} ms.", longest.as_millis(), limit.as_millis())
+    }));
     let Observed { reads, writes, deletes, misses, connections, programs, .. } = evidence.facts().observed();
     let files = [("wrote", writes), ("deleted", deletes), ("read", reads), ("looked for, and did not find,", misses)];
     for (verb, things) in files.into_iter().chain([("connected to", connections), ("started", programs)]) {

@@ -20,6 +20,8 @@ pub struct Facts {
     pub zone: Option<String>,
     /// The target's longest time when nothing slowed it.
     pub duration: Duration,
+    /// The runner's limit for it.
+    pub timeout: Option<Duration>,
     /// For each timer site and delay in a passing run, the most times that it fired in one.
     passing_timers: HashMap<(String, u32), u32>,
     /// For a call that a helper such as `sleep` made, the line that called the helper.
@@ -84,6 +86,7 @@ impl Facts {
         if setting.zone.is_none() {
             self.zone = self.zone.take().or(trace.zone.clone());
         }
+        self.timeout = trace.timeout.or(self.timeout);
         if setting.pace.is_none() {
             self.duration = self.duration.max(*duration);
         }

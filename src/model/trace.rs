@@ -1,5 +1,7 @@
 //! What the hooks saw a test do in one run. A run reports only the sources that it held or probed.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Neighbour, Position, TestId};
@@ -21,6 +23,9 @@ pub struct Trace {
     #[cfg_attr(test, ts(as = "Vec<TestId>"))]
     pub unsettled: Vec<Neighbour>,
     pub leaks: Vec<Leak>,
+    /// The runner's limit for the test, which comes with its beginning.
+    #[serde(skip)]
+    pub timeout: Option<Duration>,
     /// The `TZ` variable.
     pub zone: Option<String>,
     pub reads: Vec<String>,

@@ -31,6 +31,7 @@ pub struct Transcript {
 #[derive(Debug, Default)]
 struct TestRecords {
     has_begun: bool,
+    timeout: Option<Duration>,
     result: Option<Status>,
     duration: Duration,
     trace: Trace,
@@ -57,7 +58,11 @@ impl Transcript {
             Event::NeighbourSource { source } => self.neighbour_sources.push(source),
             Event::Site { site } => self.sites.push(site),
             Event::Unloadable { file, error } => self.unloadable = Some((file, error)),
-            Event::Begin { test, .. } => self.tests.entry(test).or_default().has_begun = true,
+            Event::Begin { test, timeout_ms } => {
+                let records = self.tests.entry(test).or_default();
+                records.has_begun = true;
+                records.timeout = timeout_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+            }
             Event::Result { test, skipped, error, duration_ms, trace } => {
                 let unfailed = if skipped { Status::Void("the test was skipped".to_owned()) } else { Status::Passed };
                 let records = self.tests.entry(test).or_default();
@@ -101,8 +106,9 @@ impl Transcript {
     /// Exit codes lie, so only the test's own record makes a pass.
     pub fn outcome_of(mut self, test: &TestId) -> Outcome {
         let early_failure = self.failure_before(test);
-        let TestRecords { has_begun, result, duration, mut trace, unhandled, void } =
+        let TestRecords { has_begun, timeout, result, duration, mut trace, unhandled, void } =
             self.tests.shift_remove(test).unwrap_or_default();
+        trace.timeout = timeout;
         trace.neighbour_sources.append(&mut self.neighbour_sources);
         if result.is_none() {
             trace.sites.append(&mut self.sites);

@@ -3,9 +3,10 @@
 const { AsyncResource } = require('node:async_hooks');
 const { MOST_CALLS } = require('../moments.js');
 const natives = require('../natives.js');
+const { Contexts } = require('./contexts.js');
 const { Prompt } = require('./prompt.js');
 
-/** @import { Call, Calls } from '../calls.js' */
+/** @import { Call } from '../calls.js' */
 /** @import { Delay, DelayKind, Leak, Plan, TestId, Timer, Trace } from '../protocol.js' */
 /** @import { FollowedTimer } from './followed-timer.js' */
 
@@ -14,8 +15,6 @@ const PATIENCE_MS = 1000;
 const NETWORK_PATIENCE_MS = 250;
 /** Long enough for a neighbour that does not wait for an operation to end before it starts. */
 const LEAK_DELAY_MS = 25;
-/** Waiting for the collector to do it is slow. */
-const DESTROYED_BY_HAND = { requireManualDestroy: true };
 
 /**
  * @param {Plan['setting']['pace']} pace
@@ -34,6 +33,7 @@ class Pace {
   #neighboursLateMs;
   #disarmsLeaks;
   #calls;
+  #contexts;
   /** @type {Timer[]} */
   #timers = [];
   /** @type {Map<Call, { isGone?: boolean, disarm: () => void }>} the neighbours' only */
@@ -48,9 +48,9 @@ class Pace {
 
   /**
    * @param {Plan} plan
-   * @param {Calls} calls
+   * @param {import('../trial.js').Tools} tools
    */
-  constructor({ setting: { pace }, variation }, calls) {
+  constructor({ setting: { pace }, variation }, { calls, patches }) {
     const { isPrompt, delays } = delaysOf(pace);
     this.#calls = calls;
     this.#delays = new Map(delays.map(({ kind, call, ms }) => [`${kind} ${call}`, ms]));
@@ -61,6 +61,7 @@ class Pace {
     );
     /** Whether the pace may name a timer, so that each needs its exact id. */
     this.awaitsTimer = delays.some(({ kind }) => kind !== 'late' && kind !== 'split');
+    this.#contexts = isPrompt ? new Contexts(patches) : undefined;
     this.prompt = isPrompt ? new Prompt(pace?.mode === 'early' ? 1 : 0) : undefined;
   }
 
@@ -112,7 +113,7 @@ class Pace {
    */
   due(timer) {
     if (!timer.slot) return this.#fire(timer);
-    timer.context ??= new AsyncResource('Timer', DESTROYED_BY_HAND);
+    timer.context ??= this.#contexts?.current(Boolean(this.prompt?.isCrowded));
     this.prompt?.ripen(timer.slot, this.#fireInContext);
   }
 
@@ -121,7 +122,6 @@ class Pace {
     const { context } = timer;
     timer.context = undefined;
     context?.runInAsyncScope(this.#fire, this, timer);
-    context?.emitDestroy();
   };
 
   /** @param {FollowedTimer} timer */

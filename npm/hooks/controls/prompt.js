@@ -43,6 +43,10 @@ class Prompt {
     this.#earlyMs = earlyMs;
   }
 
+  get isCrowded() {
+    return this.#reserved > CROWD;
+  }
+
   now() {
     if (++this.#reads % READS_PER_MS === 0) this.#time += 1;
     return this.#time - (this.#hasFired ? this.#earlyMs : 0);
@@ -141,7 +145,7 @@ class Prompt {
       this.#wake();
     } else if (next?.fire) {
       this.#yields = 0;
-      const isCrowded = this.#reserved > CROWD;
+      const { isCrowded } = this;
       this.#wake();
       this.#fire(next);
       if (isCrowded) this.#fireTies(next.due);

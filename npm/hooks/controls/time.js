@@ -15,7 +15,7 @@ const { installTimers } = require('./timers.js');
 /** @type {import('../trial.js').Install} */
 function install(realm, plan, tools) {
   const { setting, probe } = plan;
-  const pace = probe || setting.pace ? new Pace(plan, tools.calls) : undefined;
+  const pace = probe || setting.pace ? new Pace(plan, tools) : undefined;
   if (!pace && !setting.clock && !setting.reads) return undefined;
   tools.patches.keepSources(realm);
   const clockReads = installClock(realm, plan, tools, pace);

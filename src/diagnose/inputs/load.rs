@@ -19,6 +19,13 @@ const ACTIVITY: &str = "trying a slower machine";
 
 pub struct Load;
 
+impl Load {
+    /// Whether that much slower a machine would take the test past its runner's limit.
+    pub fn is_likely(evidence: &Evidence) -> bool {
+        evidence.facts().timeout.is_some_and(|limit| evidence.facts().duration * FACTOR > limit)
+    }
+}
+
 impl Input for Load {
     fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal {
         if evidence.facts().duration < SHORTEST_TEST {

@@ -33,12 +33,16 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
         Box::new(zone::Zone::default()),
         Box::new(load::Load),
     ];
-    if Race::goes_first(evidence, budget) {
+    let is_hurried = budget.is_short_of(evidence.subject.mode);
+    let races_go_first = Race::goes_first(evidence, budget);
+    if races_go_first {
         inputs[..4].rotate_left(2);
-        if budget.is_short_of(evidence.subject.mode) && evidence.natural().knows_a_failure() {
-            // Two runs rule a slower machine out, and the time may not last to the end of the list.
-            inputs[2..].rotate_right(1);
-        }
+    }
+    // Two runs rule a slower machine out, and the time may not last to the end of the list.
+    if is_hurried && load::Load::is_likely(evidence) {
+        inputs.rotate_right(1);
+    } else if is_hurried && races_go_first && evidence.natural().knows_a_failure() {
+        inputs[2..].rotate_right(1);
     }
     inputs
 }

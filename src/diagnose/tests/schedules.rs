@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use super::model::{Model, Run, SEEDS, fails_at, fails_if};
 use crate::diagnose::Status;
 use crate::model::DelayKind::{self, Late, Pause, SlowTurn, Split, Stall};
@@ -197,4 +199,21 @@ fn a_test_that_often_fails_by_itself_still_shows_the_stall_that_needs_a_real_mac
         model
     };
     assert_race(model, &[(Stall, "b.1")]);
+}
+
+#[test]
+fn with_no_failure_known_only_a_very_tight_bound_on_a_duration_is_found() {
+    for (bound_ms, kind) in [(5, Some(Kind::Load)), (15, None)] {
+        let mut model = Model::new(0, move |run| fails_if(run.delay(DelayKind::Pause, "start.1") > bound_ms));
+        model = model.touching(Source::Clock, &["start", "end"]);
+        assert_eq!(model.diagnose().kind, kind);
+    }
+}
+
+#[test]
+fn a_slow_test_near_its_limit_is_tried_on_a_slower_machine_before_the_time_runs_out() {
+    let behaviour = |run: &Run| fails_if(matches!(run.trial.setting.pace, Some(Pace::Slowdown { .. })));
+    let mut model = Model::new(0, behaviour).touching_everything();
+    (model.trace.timeout, model.time_left) = (Some(Duration::from_millis(30)), Duration::from_millis(2500));
+    assert_eq!(model.diagnose().kind, Some(Kind::Load));
 }

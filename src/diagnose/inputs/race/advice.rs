@@ -7,7 +7,7 @@ use crate::model::{CallSite, Delay, DelayKind, Pace, Source, Thrown, is_listed};
 /// The timers and clock reads of these packages are how they work, and nothing that a user can change.
 const UI_PACKAGES: &str = "@testing-library/* scheduler react react-dom preact";
 
-fn is_of_ui(site: &CallSite) -> bool {
+pub fn is_of_ui(site: &CallSite) -> bool {
     site.library.as_deref().is_some_and(|library| is_listed(UI_PACKAGES, library))
 }
 

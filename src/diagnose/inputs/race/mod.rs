@@ -53,7 +53,7 @@ impl Input for Race {
     fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal {
         match std::mem::replace(&mut self.stage, Stage::Other) {
             Stage::Nothing if !can_race(evidence) => {
-                return Proposal::none("no races: it sets no timer and starts no operation");
+                return Proposal::none("no races: it sets no timer, starts no operation and reads no clock");
             }
             Stage::Nothing => {
                 // Run first: it may reach calls that a failing probe never made.
@@ -195,8 +195,7 @@ impl Race {
 
 fn can_race(evidence: &Evidence) -> bool {
     let touches = |source| evidence.facts().touches(source);
-    let is_timed = (touches(Source::Clock) || touches(Source::Stopwatch)) && evidence.natural().knows_a_failure();
-    touches(Source::Operation) || touches(Source::Timer) || is_timed
+    [Source::Operation, Source::Timer, Source::Clock, Source::Stopwatch].into_iter().any(touches)
 }
 
 fn with(base: &Setting, is_prompt: bool, delays: Vec<Delay>) -> Setting {

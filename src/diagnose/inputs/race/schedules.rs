@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::advice::is_of_ui;
 use super::points::Point;
 use crate::model::{Delay, DelayKind, Source};
 
@@ -18,6 +19,8 @@ const LONG_SLEEP_MS: u32 = 80;
 
 /// Just over the 5 ms that React works for before it yields, and enough for a timer of 0 to 4 ms to fall due.
 const SHORT_PAUSE_MS: u32 = 6;
+/// A garbage collection: it uses up a tolerance of 5 or 10 ms, and spares one of 15.
+const USUAL_PAUSE_MS: u32 = 12;
 /// For one trial's delays together: under the 1 s that polls wait, and Mocha's 2 s for a test.
 const MOST_TOTAL_MS: u32 = 900;
 /// A failure that needs more delays than this at once is a slow machine's, and no race.
@@ -87,12 +90,19 @@ impl<'a> Family<'a> {
             Self::new(points, DelayKind::SlowTurn, stall_ms, most_stalls, is(Source::Timer)),
         ];
         if licence == Licence::Matching {
-            // These need the machine to be late in a window of microseconds, which is too rare to accuse a test of.
+            // A long pause in a window of microseconds is too rare to accuse a test of.
             let is_instant =
                 |point: &Point| matches!(point.site.source, Source::Clock | Source::Stopwatch | Source::Timer);
             let is_chunk = |point: &Point| point.site.what.ends_with(".chunk");
             families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is_instant));
             families.push(Self::new(points, DelayKind::Split, SHORT_PAUSE_MS, MOST_DELAYS, is_chunk));
+        } else {
+            let is_own_read = |point: &Point| {
+                matches!(point.site.source, Source::Clock | Source::Stopwatch)
+                    && point.site.position.is_some()
+                    && !is_of_ui(&point.site)
+            };
+            families.push(Self::new(points, DelayKind::Pause, USUAL_PAUSE_MS, 1, is_own_read));
         }
         families
     }
