@@ -204,6 +204,14 @@ test('under Mocha, another file that does not load is left out, unless the suite
   assert.equal((await flakerad(['watch', 'adds', '--scope', 'suite'], { cwd })).status, 2);
 });
 
+test("Jasmine's mock clock can be installed over the controls", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'jasmine a.spec.js' } },
+    'a.spec.js': "it('ticks', () => { jasmine.clock().install().mockDate(); jasmine.clock().uninstall(); });",
+  });
+  assert.equal((await flakerad(['replay', 'ticks', '--prompt'], { cwd })).status, 0);
+});
+
 test('under Mocha, a test that an index file requires belongs to that file', async (t) => {
   const cwd = createProject(t, {
     'package.json': { scripts: { test: 'mocha test/index.js' } },

@@ -25,7 +25,7 @@ const RUNNERS = {
     'up.cjs': `${GLOBAL} module.exports = () => ${SET_UP};`,
     'down.cjs': `${GLOBAL} module.exports = () => ${TEAR_DOWN};`,
   },
-  'vitest --globals --testTimeout 600000': {
+  'vitest --globals --testTimeout 600000 --hookTimeout 600000': {
     header: '',
     'vitest.config.mjs': "export default { test: { globalSetup: './global.mjs' } };",
     'global.mjs': `${GLOBAL} export const setup = () => ${SET_UP}; export const teardown = () => ${TEAR_DOWN};`,
@@ -43,37 +43,47 @@ for (const [script, { header, ...files }] of Object.entries(RUNNERS)) {
         'test/a.test.js': [header, GLOBAL, tests].join('\n'),
       });
 
-    test('Ctrl-C gives up the test that waits, and runs its hooks and the global teardown', async (t) => {
-      const server = net.createServer().listen(0, '127.0.0.1');
-      t.after(() => server.close());
-      await once(server, 'listening');
-      const cwd = project(
-        t,
-        `describe('store', () => {
-          let socket;
-          beforeAll(() => fs.writeFileSync('store.lock', ''));
-          afterAll(() => { socket.destroy(); fs.rmSync('store.lock'); });
-          it('waits', () => new Promise(() => (socket = process.getBuiltinModule('net').connect(${server.address().port}, '127.0.0.1'))));
-          it('is next', () => fs.writeFileSync('ran', ''));
-        });`,
-      );
-      const { child, finished } = start('flakerad', ['replay', 'is next', '--in-order'], { cwd });
-      (await once(server, 'connection'))[0].resume();
-      child.kill('SIGINT');
-      await finished;
-      assert.deepEqual(leftIn(cwd), []);
-    });
+    for (const waiter of ['it', 'beforeAll']) {
+      test(`Ctrl-C gives up the ${waiter} that waits, and runs the hooks and the global teardown`, async (t) => {
+        const server = net.createServer().listen(0, '127.0.0.1');
+        t.after(() => server.close());
+        await once(server, 'listening');
+        const wait = `() => new Promise(() => (socket = process.getBuiltinModule('net').connect(${server.address().port}, '127.0.0.1')))`;
+        const cwd = project(
+          t,
+          `describe('store', () => {
+            let socket;
+            beforeAll(() => fs.writeFileSync('store.lock', ''));
+            afterAll(() => { socket.destroy(); fs.rmSync('store.lock'); });
+            ${waiter === 'it' ? `it('waits', ${wait})` : `beforeAll(${wait})`};
+            it('is next', () => fs.writeFileSync('ran', ''));
+          });`,
+        );
+        const { child, finished } = start('flakerad', ['replay', 'is next', '--in-order'], { cwd });
+        (await once(server, 'connection'))[0].resume();
+        child.kill('SIGINT');
+        await finished;
+        assert.deepEqual(leftIn(cwd), []);
+      });
+    }
 
-    test('a suite that made something as it loaded runs its hooks, though none of its tests is wanted', async (t) => {
+    test('a suite that made something as it loaded runs its hooks, though none of its tests is wanted, and no other does', async (t) => {
       const cwd = project(
         t,
-        `describe('cart', () => { it('adds', () => {}); });
-        describe('store', () => {
-          const folder = fs.mkdtempSync('store.lock');
-          beforeAll(() => fs.writeFileSync(folder + '/row', ''));
-          afterAll(() => { fs.rmSync(folder + '/row'); fs.rmdirSync(folder); });
-          describe('when full', () => { it('refuses', () => fs.writeFileSync('ran', '')); });
-        });`,
+        `
+describe('backup', () => {
+  afterAll(() => fs.writeFileSync('ran', ''));
+  it('saves', () => {});
+});
+const shared = fs.mkdtempSync('file.lock');
+afterAll(() => fs.rmdirSync(shared));
+describe('cart', () => { it('adds', () => {}); });
+describe('store', () => {
+  const folder = fs.mkdtempSync('store.lock');
+  beforeAll(() => fs.writeFileSync(folder + '/row', ''));
+  afterAll(() => { fs.rmSync(folder + '/row'); fs.rmdirSync(folder); });
+  describe('when full', () => { it('refuses', () => fs.writeFileSync('ran', '')); });
+});`,
       );
       const { status, stderr } = await flakerad(['replay', 'adds'], { cwd });
       assert.deepEqual([status, leftIn(cwd)], [0, []], stderr);

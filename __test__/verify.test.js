@@ -50,7 +50,7 @@ test('verify says when it has no witness', async (t) => {
   assert.deepEqual([status, witnessed], [0, false]);
   assert.match(
     (await flakerad(['verify', 'is empty', '--safe-mode'], { cwd })).stdout,
-    /\nNo witness: it never failed here/,
+    /\nNo witness: its failure was never reproduced here/,
   );
   assert.equal((await flakerad(['verify', 'is empty', '--require-witness'], { cwd })).status, 2);
 });

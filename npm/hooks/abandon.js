@@ -6,9 +6,11 @@ const natives = require('./natives.js');
 const POLL_MS = 97;
 /** A test gets this long to end by itself. */
 const PATIENCE_MS = 499;
+/** A hook's timeout is not always to be had, but people choose round ones: these are from 1 s to 10 minutes. */
+const ROUND_TIMEOUTS_MS = Array.from({ length: 1199 }, (_, index) => 1000 + 500 * index);
 
 /**
- * A runner stops waiting for a test when its timeout fires. A new timer leads to all others of its length.
+ * A runner stops waiting for a test or a hook when its timeout fires. A new timer leads to all others of its length.
  * @param {number} ms
  */
 function fireTimersOf(ms) {
@@ -28,6 +30,8 @@ function fireTimersOf(ms) {
 class Abandonment {
   /** @type {Map<Node, number | undefined>} each with the runner's limit for it */
   running = new Map();
+  /** Whether the runner has gone on to its clean-up by itself. */
+  isWindingDown = false;
   #channel;
   #tree;
   #onAbandon;
@@ -50,10 +54,9 @@ class Abandonment {
     this.#onAbandon();
     natives
       .setTimeout(() => {
-        for (const [test, timeoutMs] of this.running) {
-          if (this.#tree.giveUp) this.#tree.giveUp(test);
-          else if (timeoutMs) fireTimersOf(timeoutMs);
-        }
+        if (this.isWindingDown && this.running.size === 0) return;
+        if (this.#tree.giveUp) return this.#tree.giveUp();
+        for (const ms of this.running.size > 0 ? this.running.values() : ROUND_TIMEOUTS_MS) if (ms) fireTimersOf(ms);
       }, PATIENCE_MS)
       .unref();
   }

@@ -1,17 +1,41 @@
-// Notices the files that change something outside the process as they load. Only their `after` hooks can undo that.
+// Notices the files and suites that change something outside the process as they load. Their `after` hooks may undo it.
 'use strict';
+const { readFileSync } = require('node:fs');
+const path = require('node:path');
 const { Patches } = require('./patches.js');
-const { projectCaller } = require('./stack.js');
+const { sourcePosition } = require('./source-position.js');
+const { frameIn, projectCaller } = require('./stack.js');
 
 const FILE_CHANGES = ['appendFile', 'copyFile', 'cp', 'mkdir', 'mkdtemp', 'rename', 'symlink', 'writeFile'];
+const MOST_LINES = 1000;
 const PROGRAM_STARTS = ['exec', 'execFile', 'spawn'];
 
+/**
+ * The lines that open the blocks around a line, going by indentation. No runner says which suite it is declaring.
+ * @param {{ file: string, line: number }} position
+ */
+function openingLines({ file, line }) {
+  const [own = '', ...earlier] = readFileSync(file, 'utf8').split('\n').slice(0, line).toReversed();
+  let indent = own.search(/\S/);
+  return earlier.filter((text) => {
+    const isOuter = text.trim() !== '' && text.search(/\S/) < indent;
+    if (isOuter) indent = text.search(/\S/);
+    return isOuter;
+  });
+}
+
 class Loading {
-  /** @type {Set<string>} */
-  untidyFiles = new Set();
+  /** @type {Map<string, string[]>} each file that made a change, with the opening lines of the suites that did */
+  untidy = new Map();
+  #root;
   #file = '';
   /** @type {Patches | undefined} */
   #patches;
+
+  /** @param {string} root */
+  constructor(root) {
+    this.#root = root;
+  }
 
   /** @param {string} file */
   begin(file) {
@@ -23,7 +47,7 @@ class Loading {
     const watch = (owner, names) => {
       for (const name of names.flatMap((it) => [it, `${it}Sync`])) {
         patches.wrap(owner, name, (proceed) => {
-          if (projectCaller(false)?.file) this.untidyFiles.add(this.#file);
+          this.#note();
           return proceed();
         });
       }
@@ -32,6 +56,17 @@ class Loading {
     watch(fs.promises, FILE_CHANGES);
     watch(childProcess, PROGRAM_STARTS);
     require('node:module').syncBuiltinESMExports();
+  }
+
+  #note() {
+    const [caller, file] = [projectCaller(false), path.join(this.#root, this.#file)];
+    if (!caller?.file) return;
+    const frame = frameIn(file, caller);
+    const lines =
+      frame && (this.untidy.get(this.#file)?.length ?? 0) < MOST_LINES
+        ? openingLines({ ...sourcePosition(frame, file), file })
+        : [];
+    this.untidy.set(this.#file, [...(this.untidy.get(this.#file) ?? []), ...lines]);
   }
 
   end() {

@@ -19,7 +19,7 @@ const LAST = AFTERWARDS - 1;
  * @property {(group: Node) => boolean} hasAfterHook
  * @property {(test: Node) => void} skip
  * @property {(test: Node) => void} empty replaces its body with one that does nothing
- * @property {(test: Node) => void} [giveUp] ends a running test, where firing its timeout would not
+ * @property {() => void} [giveUp] ends the running test or hook, for a runner that may have no timeout on it
  * @property {(test: Node) => boolean} [isConcurrent]
  * @property {(test: Node) => number | undefined} [line]
  * @property {boolean} [hasSubtests] a test may declare more tests while it runs
@@ -40,7 +40,7 @@ class Order {
   #wanted;
   /** @type {Map<string, number>} */
   #ranks;
-  #untidyFiles;
+  #untidy;
   #isAbandoned = false;
   /** @type {Set<Node>} tests that run empty, and the groups that run only for them, so that `after` hooks run */
   standIns = new Set();
@@ -50,14 +50,14 @@ class Order {
   /**
    * @param {Plan} plan
    * @param {Tree<Node>} tree
-   * @param {Set<string>} untidyFiles those that changed something outside the process as they loaded
+   * @param {Map<string, string[]>} untidy see `Loading`
    */
-  constructor(plan, tree, untidyFiles) {
+  constructor(plan, tree, untidy) {
     const { order } = plan.setting;
     const neighbours = order.mode === 'after' ? order.tests : [];
     this.#plan = plan;
     this.#tree = tree;
-    this.#untidyFiles = untidyFiles;
+    this.#untidy = untidy;
     this.#wanted = plan.target ? [...neighbours, plan.target] : neighbours;
     this.#ranks = new Map(this.#wanted.map((id, index) => [keyOf(id), id === plan.target ? LAST : index]));
   }
@@ -111,19 +111,34 @@ class Order {
     for (const test of this.#ids.keys()) if (this.idOf(test) && !running.has(test)) this.#tree.skip(test);
   }
 
+  /** @param {string} file */
+  isUntidy(file) {
+    return this.#untidy.has(file);
+  }
+
   /**
-   * The groups that lead to the first test of an untidy file, and that test.
+   * The groups that lead to a test of an untidy file, and that test. An `after` hook may rely on its suite's tests, so
+   * it passes only through a suite that has none, that made a change itself, or that holds every test.
    * @param {Node[]} nodes
    * @returns {Node[]}
    */
   #pathToStandIn(nodes) {
-    for (const node of this.#untidyFiles.size > 0 ? nodes : []) {
+    for (const node of this.#untidy.size > 0 ? nodes : []) {
       const children = this.#tree.children(node);
-      const below = children ? this.#pathToStandIn(children) : [];
-      const isFit = !children && !this.#tree.isSkipped(node) && this.#untidyFiles.has(this.#tree.file(node));
-      if (isFit || below.length > 0) return [node, ...below];
+      if (!children && !this.#tree.isSkipped(node) && this.isUntidy(this.#tree.file(node))) return [node];
+      const path = children ? [node, ...this.#pathToStandIn(children)] : [];
+      if (path.length > 1 && (nodes.length === 1 || !this.#tree.hasAfterHook(node) || this.#hasMadeChange(path)))
+        return path;
     }
     return [];
+  }
+
+  /** @param {Node[]} path from a group to one of its tests */
+  #hasMadeChange(path) {
+    const lines = this.#untidy.get(this.#tree.file(path[path.length - 1])) ?? [];
+    return ["'", '"', '`'].some((quote) =>
+      lines.some((line) => line.includes(quote + this.#tree.title(path[0]) + quote)),
+    );
   }
 
   /**
@@ -168,7 +183,8 @@ class Order {
   #rank(node, siblings) {
     const children = this.#tree.children(node);
     if (children) {
-      const path = this.#tree.hasAfterHook(node) ? this.#pathToStandIn(children) : [];
+      const below = this.#tree.hasAfterHook(node) ? this.#pathToStandIn(children) : [];
+      const path = below.length > 0 && this.#hasMadeChange([node, ...below]) ? below : [];
       const ranked = this.#rankAll(children);
       const kept = ranked.length > 0 ? ranked.map((child) => child.node) : this.#keepOnly(path);
       this.#tree.setChildren(node, kept);

@@ -123,6 +123,17 @@ function helperCaller({ frame, library, outer = [] }, onlyResolves) {
 }
 
 /**
+ * The outermost of a caller's frames in `file`, before any runner's.
+ * @param {string} file
+ * @param {Caller} caller
+ */
+function frameIn(file, { frame, outer = [] }) {
+  const frames = [frame, ...outer].map((it) => ({ frame: it, origin: originOf(it.getFileName() ?? '') }));
+  const end = frames.findIndex((it) => it.origin?.library || it.frame.getFileName()?.startsWith('node:'));
+  return frames.slice(0, end < 0 ? undefined : end).findLast(({ origin }) => origin?.file === file)?.frame;
+}
+
+/**
  * A runner's fake clock starts from the real one, so that read is the project's.
  * @param {NodeJS.CallSite[]} frames
  */
@@ -162,4 +173,4 @@ function fromRoot(root, file) {
   return path.relative(root, file).replaceAll(path.sep, '/');
 }
 
-module.exports = { beginsInHooks, fromRoot, helperCaller, ownFrames, projectCaller };
+module.exports = { beginsInHooks, frameIn, fromRoot, helperCaller, ownFrames, projectCaller };

@@ -70,7 +70,7 @@ class Trial {
   #patches = new Patches();
   /** @type {Control[]} */
   #controls = [];
-  #loading = new Loading();
+  #loading;
   #abandonment;
   #beganAt = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
@@ -87,7 +87,8 @@ class Trial {
     this.#channel = channel;
     this.#calls = new Calls(channel.root, { emit: (event) => channel.emit(event) });
     this.plan = plan;
-    this.order = new Order(plan, tree, this.#loading.untidyFiles);
+    this.#loading = new Loading(channel.root);
+    this.order = new Order(plan, tree, this.#loading.untidy);
     this.#abandonment = new Abandonment(channel, tree, () => {
       this.isOver = true;
       this.order.skipAllBut(this.#abandonment.running);
@@ -179,6 +180,7 @@ class Trial {
    */
   end(test, status, error) {
     this.#abandonment.running.delete(test);
+    this.#abandonment.isWindingDown ||= this.isOver || test === this.order.target;
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
     if (test === this.order.target) return this.#report(id, status, error);

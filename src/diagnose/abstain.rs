@@ -30,9 +30,15 @@ pub fn abstain(evidence: &Evidence, executions: u32, stop: Option<&Stop>, suspec
     {
         (Some(stop), ..) => {
             let (reason, way_out) = cut_short(stop, subject.mode);
-            let summary = format!("{reason} after {all}. With nothing held, it failed {plain}.");
+            let so_far = (baseline.runs > 0).then(|| format!(" With nothing held, it failed {plain}."));
+            let summary = format!("{reason} after {all}.{}", so_far.unwrap_or_default());
             (Verdict::Inconclusive, summary, way_out.to_owned())
         }
+        (None, true, true) if subject.reported_failure.is_some() && !evidence.natural().has_seen_reported() => (
+            Verdict::Inconclusive,
+            format!("With nothing held it failed {plain}, but never in the way that was reported."),
+            "Diagnose it without --failure.".to_owned(),
+        ),
         (None, true, true) => (
             Verdict::EnvironmentDependent,
             format!("With nothing held it failed {plain}. No seed, clock, timing or order decided which."),

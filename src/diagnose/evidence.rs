@@ -139,8 +139,7 @@ impl Evidence<'_> {
         let own = self.entries().iter().filter(|entry| entry.setting == *setting && entry.seen == Seen::Failed);
         let failures = Vec::from_iter(own.filter_map(|entry| entry.outcome.status.failure()));
         let varies = failures.windows(2).any(|both| both[0].signature() != both[1].signature());
-        let is_same_place = |known: &Thrown| (&known.name, &known.position) == (&error.name, &error.position);
-        failures.iter().any(|known| known.signature() == error.signature() || varies && is_same_place(known))
+        failures.iter().any(|known| known.signature() == error.signature() || varies && known.is_from_same_place(error))
     }
 
     /// A failure that a control provoked, and that is not the reported one.
@@ -230,11 +229,16 @@ impl Evidence<'_> {
             Status::Void(_) => return Seen::Other,
             Status::Failed(error) => error,
         };
-        let counts = self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
-            // A slower machine does make a test that is close to its limit time out.
-            (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
-            _ => !self.has_given_up(error, setting, outcome),
-        });
+        // A message may hold the value that was drawn, and a seed alone makes no run that could not happen by itself.
+        let is_only_drawn = setting.seed.is_some() && setting.pace.is_none() && setting.reads.is_none();
+        let is_alike =
+            is_only_drawn && self.facts_in(&setting.order).touches(Source::Random) && self.natural.has_failed_at(error);
+        let counts = is_alike
+            || self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
+                // A slower machine does make a test that is close to its limit time out.
+                (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
+                _ => !self.has_given_up(error, setting, outcome),
+            });
         if counts { Seen::Failed } else { Seen::Other }
     }
 

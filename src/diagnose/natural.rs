@@ -59,6 +59,13 @@ impl Natural {
         self.reported.as_ref().map(|text| error.is_described_by(text)).or_else(|| self.is_known(&error.signature()))
     }
 
+    /// Whether the failure in question comes from the same line of the project.
+    pub fn has_failed_at(&self, error: &Thrown) -> bool {
+        let mut known = self.baseline.failures().chain(self.alone.failures()).map(|(_, known)| known);
+        error.position.is_some()
+            && known.any(|known| known.is_from_same_place(error) && self.recognises(known) == Some(true))
+    }
+
     fn is_known(&self, signature: &Signature) -> Option<bool> {
         let runs = [&self.baseline, &self.alone].into_iter().find(|runs| runs.failures().next().is_some())?;
         Some(runs.failures().any(|(known, _)| known == signature))

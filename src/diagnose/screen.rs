@@ -7,6 +7,7 @@ use crate::model::{Condition, ConditionName, Error, Order, Pace, Progress, Setti
 
 const FEWEST_FRESH_RUNS: u32 = 3;
 const MOST_FRESH_RUNS: u32 = 10;
+const MOST_FIRST_BASELINES: u32 = 5;
 
 pub fn screen(lab: &mut Lab) -> Attempt<()> {
     let seed = new_seed(lab.rng());
@@ -39,9 +40,17 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
         return fault(format!("the test did not run: {reason}"));
     }
     debug!(touches = ?lab.evidence().facts().observed());
-    if let Some(reason) = run_one(lab, ConditionName::Baseline, seed)? {
-        let way_out = "Fix that first, or leave other files out with --scope file.";
-        return fault(format!("the test did not run in its usual place: {reason}\n{way_out}"));
+    // A neighbour that ends the process may do so only sometimes.
+    for tries in 1.. {
+        let Some(reason) = run_one(lab, ConditionName::Baseline, seed)? else { break };
+        if tries == MOST_FIRST_BASELINES {
+            let other_files = if lab.evidence().subject.sees_other_files {
+                ", or leave other files out with --scope file"
+            } else {
+                ""
+            };
+            return fault(format!("the test did not run in its usual place: {reason}\nFix that first{other_files}."));
+        }
     }
     lab.fit_budget();
     announce(lab, &ConditionName::ALL);
@@ -49,7 +58,7 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
     lab.rng().shuffle(&mut sequence);
     for name in sequence {
         if let Some(reason) = run_one(lab, name, seed)? {
-            let first_line = reason.lines().next().unwrap_or_default();
+            let first_line = reason.lines().next().unwrap_or_default().trim_end_matches(" Its last output:");
             lab.note(format!("A {} run gave no result, and does not count: {first_line}", name.label()));
         }
     }

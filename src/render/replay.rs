@@ -32,7 +32,7 @@ pub fn verification(verification: &Verification, viewport: Viewport) -> String {
         Conclusion::Passes => viewport
             .style()
             .yellow()
-            .apply_to("No witness: it never failed here, so this does not show that it is fixed."),
+            .apply_to("No witness: its failure was never reproduced here, so this does not show that it is fixed."),
         Conclusion::StillFails => viewport.style().red().apply_to("Not fixed: it still fails."),
         Conclusion::Unfinished => viewport.style().yellow().apply_to("Not verified: the search did not finish."),
     };

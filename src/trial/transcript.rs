@@ -148,6 +148,8 @@ impl Transcript {
                   flakehunter"
                 .to_owned(),
         };
+        let last = self.tests.last().map(|(test, _)| format!(", after \"{}\" had begun", test.name));
+        let cause = cause + &last.unwrap_or_default();
         if self.output.is_empty() { cause } else { format!("{cause}. Its last output:\n{}", self.output) }
     }
 }

@@ -92,15 +92,19 @@ function start(brief) {
   process.execArgv.splice(0, 2);
   loadControls();
   const channel = new Channel(brief);
+  const plan = channel.blockForPlan();
+  /** @type {(spec: Node) => string} */
+  let fileOf;
+  const trial = new Trial(
+    channel,
+    plan,
+    specs.treeOf((spec) => fromRoot(channel.root, fileOf(spec))),
+  );
+  // Jasmine's mock clock refuses timers that have been replaced since it loaded.
+  trial.install(globalThis);
   takeOver(String(brief.entry), (runner, top) => {
-    const plan = channel.blockForPlan();
     let loading = plan.files[0];
-    const trial = new Trial(
-      channel,
-      plan,
-      specs.treeOf((spec) => fromRoot(channel.root, fileOf(spec))),
-    );
-    const fileOf = loadOneByOne(runner, top, (files) => filesToLoad(files, plan, channel.root), {
+    fileOf = loadOneByOne(runner, top, (files) => filesToLoad(files, plan, channel.root), {
       onFile: (file) => trial.loadFile((loading = fromRoot(channel.root, file))),
       onError: (error) => trial.failToLoad(loading, error),
     });
@@ -114,7 +118,6 @@ function start(brief) {
       env.addReporter({ jasmineDone: () => trial.exit() });
       return execute();
     });
-    trial.install(globalThis);
   });
 }
 

@@ -38,6 +38,14 @@ function followJasmine2(realm, trial, onFound) {
     Object.defineProperty(realm, 'jasmine', { value: jasmine, writable: true, enumerable: true, configurable: true });
     onFound();
     const env = jasmine.getEnv();
+    // A concurrent test starts as it is declared, wanted or not. Jest adds its reporter once it has set the globals up.
+    around(env, 'addReporter', (proceed) => {
+      const { it } = realm;
+      if (it?.concurrent && (trial.plan.task === 'list' || trial.plan.setting.order.mode !== 'declared')) {
+        it.concurrent = Object.assign((/** @type {unknown[]} */ ...args) => it(...args), it);
+      }
+      return proceed();
+    });
     around(env, 'execute', (proceed) => {
       keepSnapshots(realm);
       specs.follow(env, env.topSuite(), trial, jasmine);

@@ -15,6 +15,9 @@ const { Trial, loadControls } = require('../trial.js');
 /** How long a file that holds the process open may go without declaring a test before it counts as finished. */
 const QUIET_MS = 1000;
 
+/** @type {Set<Test>} the tests and `before` hooks that are running */
+const waitedFor = new Set();
+
 /** @param {Test} test */
 const isSuite = (test) => test.constructor.name === 'Suite';
 
@@ -42,7 +45,7 @@ function treeOf(file, root) {
       if (!test.startTime) test.skip();
     },
     empty: (test) => Object.assign(test, { fn() {}, plan: null }),
-    giveUp: (test) => test.signal.dispatchEvent(new Event('abort')),
+    giveUp: () => waitedFor.forEach((test) => test.signal.dispatchEvent(new Event('abort'))),
     isConcurrent: (test) => !isSuite(test) && test.parent.concurrency > 1,
     line: (test) => (/\.[cm]?js$/.test(file) && test.loc?.file === path.join(root, file) ? test.loc.line : undefined),
     hasSubtests: true,
@@ -101,7 +104,14 @@ class Session {
       if (test === root || this.#withheld?.push(proceed)) return Promise.resolve();
       this.hasBegun ||= Boolean(test.parent);
       if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
-      return proceed();
+      const running = proceed();
+      if (isSuite(test) || test.hookType?.startsWith('after')) return running;
+      waitedFor.add(test);
+      running.then(
+        () => waitedFor.delete(test),
+        () => {},
+      );
+      return running;
     });
     patches.wrap(prototype, 'postRun', (proceed, _args, test) => {
       const result = proceed();

@@ -8,11 +8,13 @@ use super::{clock, zone};
 use crate::diagnose::{Blame, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency};
 use crate::model::{CallSite, Kind, Setting, Source};
 
-/// About 22 years.
-const MOST_DAYS: u32 = 8192;
+/// A test may have passed only within one year, as one that holds an age does.
+const LONGEST_STEP_DAYS: u32 = 180;
+/// 15 years.
+const MOST_DAYS: u32 = 5479;
 const ACTIVITY: &str = "trying earlier dates";
 
-/// Goes back twice as far each time until the test passes, and then halves the gap. Days are counted back from today.
+/// Goes back in growing steps until the test passes, and then halves the gap. Days are counted back from today.
 #[derive(Default)]
 pub struct Expiry {
     base: Option<Setting>,
@@ -42,8 +44,8 @@ impl Input for Expiry {
         }
         let next = match (self.failing, self.passing) {
             (None, _) => 0,
-            (Some(MOST_DAYS), None) => return Proposal::none("no earlier date made it pass"),
-            (Some(failing), None) => (2 * failing).max(1),
+            (Some(MOST_DAYS..), None) => return Proposal::none("no earlier date made it pass"),
+            (Some(failing), None) => failing + failing.clamp(1, LONGEST_STEP_DAYS),
             (Some(failing), Some(passing)) if passing - failing > 1 => failing.midpoint(passing),
             (Some(failing), Some(passing)) => {
                 return Proposal::last(ACTIVITY, [Experiment::confirm(&on(failing), &on(passing))]);

@@ -237,3 +237,11 @@ fn the_time_runs_out_only_when_none_is_left() {
         assert!(model.diagnose().verdict == Verdict::NotReproduced || model.time_left.is_zero());
     }
 }
+
+#[test]
+fn a_flake_that_is_not_the_reported_one_is_not_put_down_to_the_environment() {
+    let mut model = Model::new(0, |run| fails_if(run.draw("draw") < 0.5)).touching(Source::Random, &["draw"]);
+    model.subject.reported_failure = Some("ECONNRESET".into());
+    let found = model.diagnose();
+    assert_eq!((found.verdict, &*found.remediation), (Verdict::Inconclusive, "Diagnose it without --failure."));
+}

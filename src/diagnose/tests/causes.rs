@@ -276,3 +276,38 @@ fn a_failure_that_only_mentions_a_timeout_counts() {
     };
     assert_cause(|seed| Model::new(seed, behaviour).touching(Source::Operation, &["read"]), Kind::Race, &["read"]);
 }
+
+#[test]
+fn a_test_that_passed_only_within_one_year_is_found_too() {
+    let model = |seed| {
+        Model::new(seed, |run| fails_if(run.now().to_zoned_datetime(TimeZone::UTC).year() != 2022))
+            .touching(Source::Clock, &["now"])
+    };
+    assert!(assert_cause(model, Kind::Clock, &["now"])[0].remediation.contains("on 1 January 2023"));
+}
+
+#[test]
+fn an_error_that_quotes_the_drawn_value_is_one_failure() {
+    let behaviour = |run: &Run| match fails_if(run.draw("draw") < 0.3) {
+        Status::Failed(error) => Status::Failed(Thrown {
+            name: "Error".into(),
+            message: format!("no item {:.3}", run.draw("draw")),
+            ..error
+        }),
+        passed => passed,
+    };
+    assert_cause(|seed| Model::new(seed, behaviour).touching(Source::Random, &["draw"]), Kind::Random, &["draw"]);
+}
+
+#[test]
+fn a_neighbour_that_sometimes_ends_the_process_does_not_stop_the_diagnosis() {
+    let behaviour = |run: &Run| match run.follows("a") && !run.index.is_multiple_of(3) {
+        true => Status::Void("the runner ended early".into()),
+        false => fails_if(run.draw("draw") < 0.4),
+    };
+    assert_cause(
+        |seed| Model::new(seed, behaviour).touching(Source::Random, &["draw"]).in_file("a t"),
+        Kind::Random,
+        &["draw"],
+    );
+}

@@ -58,7 +58,8 @@ impl Thrown {
     }
 
     pub fn is_assertion(&self) -> bool {
-        self.name.contains("Assertion") || self.message.starts_with("expect(")
+        self.name.contains("Assertion")
+            || ["expect(", "Property failed after "].iter().any(|it| self.message.starts_with(it))
     }
 
     pub fn signature(&self) -> Signature {
@@ -72,11 +73,29 @@ impl Thrown {
         let text = strip_colour(text);
         match (Frame::first_own(&text), &self.position) {
             (Some(frame), Some(position)) => {
-                let is_same_place = frame.is_in(&position.file) && frame.line == position.line;
-                is_same_place && (self.is_assertion() || self.shares_message_with(&text))
+                let is_same_place =
+                    frame.line == position.line && (self.is_assertion() || self.shares_message_with(&text));
+                frame.is_in(&position.file) && (is_same_place || self.has_moved_from(&text))
             }
             _ => self.shares_message_with(&text),
         }
+    }
+
+    /// A log that quotes no source cannot show that a line has moved, so a telling message, word for word, stands in.
+    fn has_moved_from(&self, text: &str) -> bool {
+        let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ").nfc().collect::<String>();
+        let is_telling = self.message.contains("evaluated to a falsy value")
+            || !regex!(r"\b(?:true|false|truthy|falsy|null|undefined)\b").is_match(&self.message);
+        let message = words(&self.message);
+        is_telling
+            && !message.is_empty()
+            && !regex!(r"(?m)^[\s>]*\d+ ?\|").is_match(text)
+            && words(text).contains(&message)
+    }
+
+    /// Whether it is the same kind of error, from the same line, whatever values its message holds.
+    pub fn is_from_same_place(&self, other: &Self) -> bool {
+        (&self.name, &self.position) == (&other.name, &other.position)
     }
 
     /// The text may be a whole log, or a few words of the message.
@@ -120,11 +139,16 @@ mod tests {
     }
 
     #[test]
-    fn a_log_with_a_stack_must_name_the_same_line() {
+    fn a_log_with_a_stack_must_name_the_same_line_or_have_the_very_message() {
         let log = "AssertionError: 2 !== 1\r\n    at equal (node:assert:5:3)\r\n    at x (/ci/node_modules/a/i.js:1:1)\r\n    \
                    at Object.<anonymous> (/home/ci/my shop/test/cart.test.js:7:12)";
         assert!(thrown("AssertionError", "9 !== 1", 7).is_described_by(log));
-        assert!(!thrown("AssertionError", "2 !== 1", 9).is_described_by(log));
+        assert!(!thrown("AssertionError", "3 !== 1", 9).is_described_by(log));
+        assert!(thrown("AssertionError", "2 !== 1", 9).is_described_by(log));
+        assert!(!thrown("AssertionError", "2 !== 1", 9).is_described_by(&format!("{log}\n> 7 | equal(a, 1)")));
+        assert!(
+            !thrown("AssertionError", "false !== true", 9).is_described_by(&log.replace("2 !== 1", "false !== true"))
+        );
         assert!(thrown("AssertionError", "x", 7).is_described_by(" \x1b[36m❯ test/cart.test.js:7:3\x1b[39m"));
         assert!(!thrown("TypeError", "cart is null", 7).is_described_by(log));
     }

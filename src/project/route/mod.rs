@@ -5,6 +5,8 @@ mod fallback;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+
 use super::explain::refusal;
 use super::package::Package;
 use super::script::{Environment, Findings, Invocation, Reader};
@@ -147,6 +149,7 @@ fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<R
     let Choice { invocation, mut launch, path, is_selected, .. } = choice;
     let untested = launch::complete(&mut launch, &invocation)?;
     let Invocation { environment, steps, .. } = invocation;
+    let steps = Vec::from_iter(IndexSet::<String>::from_iter(steps));
     let file = files::relative(&path, &launch.root);
     // Such a runner stops if its usual folder has no tests.
     if !is_selected && launch.specs.is_empty() && launch.runner.profile().isolation == Isolation::SuiteProcess {

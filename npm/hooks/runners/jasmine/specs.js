@@ -39,6 +39,18 @@ function errorOf({ error, matcherName, message: text, stack }) {
 }
 
 /**
+ * Jasmine 3 runs a spec even though a `beforeAll` around it has failed.
+ * @type {(suite: Node, spec: Node) => any}
+ */
+const failureAround = (suite, spec) =>
+  suite?.children &&
+  (suite.result?.failedExpectations?.[0] ??
+    failureAround(
+      suite.children.find((/** @type {Node} */ it) => specsIn(it).includes(spec)),
+      spec,
+    ));
+
+/**
  * Just before the specs run.
  * @param {any} env
  * @param {Node} top
@@ -66,7 +78,9 @@ function follow(env, top, trial, jasmine) {
     specDone(/** @type {any} */ { id, status, failedExpectations: [first] }) {
       if (first?.message.startsWith('Not run because a beforeAll')) return void stopped.push(specs.get(id));
       const hasRun = status === 'passed' || status === 'failed';
-      trial.end(specs.get(id), hasRun ? status : 'skipped', first && errorOf(first));
+      const spec = specs.get(id);
+      const failure = (spec === trial.order.target && failureAround(top, spec)) || first;
+      trial.end(spec, !hasRun ? 'skipped' : failure ? 'failed' : 'passed', failure && errorOf(failure));
     },
   });
 }

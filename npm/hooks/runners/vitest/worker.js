@@ -53,7 +53,7 @@ function follower(channel, plan, realm) {
   function arrange(task) {
     if (task.result?.state === 'fail') return trial.failToLoad(file, task.result.errors?.[0]);
     setChildren(task, trial.arrange(task.tasks));
-    if (task.tasks.length === 0) task.mode = 'skip';
+    if (task.tasks.length === 0 && !trial.order.isUntidy(file)) task.mode = 'skip';
   }
 
   /** @param {string} filepath */
