@@ -36,5 +36,5 @@ test('the verdict is the same with no shortcut, and an unknown one is refused', 
     flakerad(['watch', 'is empty', '--safe-mode', '--json'], { cwd, env: { FLAKERAD_WITHOUT } });
   assert.equal(JSON.parse((await watch('all')).stdout).kind, 'polluter');
   const { status, stderr } = await watch('cache');
-  assert.deepEqual([status, stderr.includes('boot-cache')], [2, true]);
+  assert.deepEqual([status, stderr.includes('sandbox-cache')], [2, true]);
 });

@@ -57,6 +57,8 @@ class Calls {
   /** @type {TestId | undefined} the neighbour that is running */
   neighbour;
   isInTarget = false;
+  /** @type {((source: Source, what: string, library: string | undefined) => void) | undefined} told before a call is noted */
+  onCall;
 
   #realm;
   #emit;
@@ -119,6 +121,7 @@ class Calls {
    * @returns {Call}
    */
   at(caller, source, what) {
+    this.onCall?.(source, what, caller.library);
     const { neighbour } = this;
     if (neighbour) {
       if (!this.#neighbourSources.has(source)) this.#emit?.({ type: 'neighbour-source', source });

@@ -1,6 +1,6 @@
 // The worker's side of its folder: plans come in as files, records go out as JSON lines.
 'use strict';
-const { existsSync, openSync, readFileSync, realpathSync, unlinkSync } = require('node:fs');
+const { existsSync, openSync, readFileSync, realpathSync, unlinkSync, writeFileSync } = require('node:fs');
 const { threadId } = require('node:worker_threads');
 const natives = require('./natives.js');
 
@@ -10,9 +10,15 @@ const POLL_MS = 1;
 const { parse, stringify } = JSON;
 const realm = { process: process.pid, thread: threadId };
 
+/** @param {string} signal */
+function take(signal) {
+  const isThere = existsSync(signal);
+  if (isThere) unlinkSync(signal);
+  return isThere;
+}
+
 class Channel {
   #records;
-  #plans = 0;
   /** `fs.writeSync` looks this up on each call, and mock-fs replaces it. */
   #write = natives.binding('fs').writeString;
 
@@ -28,28 +34,34 @@ class Channel {
     return parse(readFileSync(this.brief.plan, 'utf8'));
   }
 
-  /** Waits without letting the runner's own work go on. */
-  blockForPlan() {
-    while (!this.#takeSignal()) natives.block(POLL_MS);
+  /**
+   * Waits without letting the runner's own work go on.
+   * @param {number} [listener] a template's process id
+   * @param {() => void} [onIdle]
+   */
+  blockForPlan(listener, onIdle) {
+    for (; !take(this.brief.signal + (listener ?? '')); onIdle?.()) natives.block(POLL_MS);
     return this.currentPlan();
   }
 
-  async nextPlan() {
-    while (!this.#takeSignal()) await new Promise((resolve) => natives.setTimeout(resolve, POLL_MS));
+  /** @param {() => void} [onIdle] */
+  async nextPlan(onIdle) {
+    for (; !take(this.brief.signal); onIdle?.()) await new Promise((resolve) => natives.setTimeout(resolve, POLL_MS));
     return this.currentPlan();
+  }
+
+  /** Leaves the current plan to another process of the worker. */
+  putPlanBack() {
+    writeFileSync(this.brief.signal, '');
+  }
+
+  get hasPlanWaiting() {
+    return existsSync(this.brief.signal);
   }
 
   /** Whether the plan has been given up. Taking the signal away shows that this thread still responds. */
   takeAbandonment() {
-    const isThere = existsSync(this.brief.abandon);
-    if (isThere) unlinkSync(this.brief.abandon);
-    return isThere;
-  }
-
-  #takeSignal() {
-    const isThere = existsSync(this.brief.signal + this.#plans);
-    if (isThere) this.#plans += 1;
-    return isThere;
+    return take(this.brief.abandon);
   }
 
   /**
@@ -77,4 +89,4 @@ function wellFormed(_key, value) {
   return typeof value === 'string' ? (value.toWellFormed?.() ?? value) : value;
 }
 
-module.exports = { Channel, lineOf };
+module.exports = { Channel, lineOf, realm };

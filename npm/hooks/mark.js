@@ -1,6 +1,6 @@
 // A child can leave its worker's process group, but keeps the mark in its environment, by which it is found and ended.
 'use strict';
-const { writeFileSync } = require('node:fs');
+const { appendFileSync } = require('node:fs');
 const natives = require('./natives.js');
 const { Patches } = require('./patches.js');
 
@@ -12,7 +12,7 @@ function markChildren({ mark }) {
   /** @type {import('./patches.js').Interceptor} */
   const spawner = (proceed, [options]) => {
     try {
-      writeFileSync(mark, '');
+      appendFileSync(mark, '.');
     } catch {
       // The test has mocked the file system.
     }

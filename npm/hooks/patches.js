@@ -3,12 +3,16 @@
 
 /** @typedef {(proceed: (args?: any[]) => any, args: any[], self: any) => any} Interceptor */
 
+/** @typedef {{ object: any, key: string | symbol, before: PropertyDescriptor | undefined, original: Function }} Place */
+
 /** @type {WeakMap<Function, Function>} what each proxy stands for */
 const originals = new WeakMap();
 
 class Patches {
   /** @type {(() => void)[]} */
   #undos = [];
+  /** @type {Place[]} */
+  #places = [];
   isActive = true;
 
   /**
@@ -66,12 +70,20 @@ class Patches {
   set(object, key, value) {
     const before = Object.getOwnPropertyDescriptor(object, key);
     const enumerable = before?.enumerable ?? false;
+    this.#places.push({ object, key, before, original: object[key] });
     Reflect.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
     this.onUndo(() => {
       if (object[key] !== value) return;
       if (before) Reflect.defineProperty(object, key, before);
       else Reflect.deleteProperty(object, key);
     });
+  }
+
+  /** Each property that was replaced, as it was at first. */
+  places() {
+    return this.#places.filter(
+      (place) => place === this.#places.find(({ object, key }) => object === place.object && key === place.key),
+    );
   }
 
   /** @param {() => void} undo */

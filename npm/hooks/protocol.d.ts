@@ -21,7 +21,7 @@ preload: string,
  */
 plan: string,
 /**
- * With a number after it, from 0, the file that says that plan is ready.
+ * The file that says that the plan is ready. For a template, its process id follows. Whoever answers removes it.
  */
 signal: string,
 /**
@@ -33,13 +33,13 @@ records: string,
  */
 abandon: string,
 /**
- * The file to make on starting a child. Its path is the mark in the child's environment.
+ * The file to add a byte to on starting a child. Its path is the mark in the child's environment.
  */
 mark: string, allowRemote: boolean,
 /**
- * A folder that outlives the worker.
+ * The first preload of a process that may be forked, if this worker may.
  */
-shared: string, shortcuts: Array<Shortcut>, };
+forkPreload: string | null, shortcuts: Array<Shortcut>, };
 
 /**
  * One call: the id of its site, a dot, and which of that site's calls it is. Replay commands hold these.
@@ -73,7 +73,7 @@ export type Delay = { kind: DelayKind, call: string, ms: number, };
  */
 export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
 
-export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "failure",
+export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */
@@ -155,9 +155,13 @@ wholeSuite: boolean, target: TestId | null, setting: Setting, variation: Variati
  */
 probe: boolean,
 /**
- * For a warm runner that forks: start the next plan's fork meanwhile.
+ * The worker leaves it to a fork.
  */
-forksAhead: boolean, };
+fork: boolean,
+/**
+ * Whoever carries it out becomes a template, and leaves the run itself to a fork.
+ */
+template: Template | null, };
 
 export type Position = { file: string, line: number, };
 
@@ -206,7 +210,7 @@ clock?: string, reads?: Reads,
  */
 zone?: string, pace?: Pace, order: Order, };
 
-export type Shortcut = "warm" | "spares" | "boot-cache" | "sandbox-cache";
+export type Shortcut = "fork" | "warm" | "spares" | "sandbox-cache";
 
 export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation" | "immediate";
 
@@ -220,6 +224,12 @@ export type SuiteBrief = {
 hooks: Array<string>, records: string, };
 
 export type Task = "run" | "list" | "discover" | "stop";
+
+export type Template = {
+/**
+ * The paths that a run changes, and that each must therefore read for itself.
+ */
+changed: Array<string>, };
 
 /**
  * A test, told apart from every other in its repository.

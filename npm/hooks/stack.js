@@ -9,6 +9,8 @@ const RealError = Error;
 /** Packages whose own use of randomness, clocks and timers is not the project's. */
 const TOOLS =
   /^(jest|jest-.*|@jest\/.*|expect|babel-.*|@babel\/.*|ts-jest|write-file-atomic|vitest|@vitest\/.*|vite|vite-node|tinypool|mocha|jasmine|jasmine-core|tsx|ts-node|typescript|esbuild|@swc\/.*|@swc-node\/.*|source-map.*|@jridgewell\/.*|@cspotcode\/.*)$/;
+/** The native parts of those, and of their compilers and resolvers. */
+const TOOL_BINARIES = /^(@(unrs|rollup|rolldown|oxc-\w+)\/.*|flakerad.*)$/;
 /** These only pass on their caller's call. */
 const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom|happy-dom)$/;
 const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
@@ -47,6 +49,12 @@ function toPath(name) {
 /** @param {string} file */
 function packageOf(file) {
   return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file)?.[1].replace('\\', '/');
+}
+
+/** @param {string} file a native addon */
+function isToolFile(file) {
+  const library = packageOf(file) ?? '';
+  return TOOLS.test(library) || TOOL_BINARIES.test(library) || path.basename(file) === 'flakerad.node';
 }
 
 /** @param {string} file */
@@ -100,6 +108,22 @@ function projectCaller(viaNode) {
     else return fakeClock;
   }
   return inLibrary;
+}
+
+/** The calling frame, if it is a library's, and that library is loading rather than being called by the project. */
+function loadingLibrary() {
+  /** @type {NodeJS.CallSite | undefined} */
+  let calling;
+  for (const frame of captureFrames()) {
+    const name = frame.getFileName() ?? '';
+    if (name.startsWith('node:internal/modules/')) return calling;
+    const origin = name.startsWith('node:') ? null : originOf(name);
+    if (!origin) continue;
+    if (!origin.library) return undefined;
+    if (/^(jest-runtime|vite-node|vitest|vite)$/.test(origin.library)) return calling;
+    if (!RELAY_PACKAGES.test(origin.library)) calling ??= frame;
+  }
+  return undefined;
 }
 
 /**
@@ -173,4 +197,14 @@ function fromRoot(root, file) {
   return path.relative(root, file).replaceAll(path.sep, '/');
 }
 
-module.exports = { beginsInHooks, frameIn, fromRoot, helperCaller, ownFrames, projectCaller };
+module.exports = {
+  beginsInHooks,
+  frameIn,
+  fromRoot,
+  helperCaller,
+  isToolFile,
+  loadingLibrary,
+  ownFrames,
+  projectCaller,
+  toPath,
+};

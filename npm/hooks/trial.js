@@ -4,9 +4,11 @@ const { syncBuiltinESMExports } = require('node:module');
 const { Abandonment } = require('./abandon.js');
 const { Anchor } = require('./anchor.js');
 const { Calls } = require('./calls.js');
+const { state: forks } = require('./forks/start.js');
 const { installGuard } = require('./guard.js');
 const { Loading } = require('./loading.js');
 const { markChildren } = require('./mark.js');
+const { Moments } = require('./moments.js');
 const natives = require('./natives.js');
 const { Order } = require('./order.js');
 const { Patches } = require('./patches.js');
@@ -19,6 +21,7 @@ const { onUnhandledError } = require('./unhandled.js');
 /**
  * @typedef {object} Control
  * @property {(file: string) => void} [onFile]
+ * @property {() => void} [onDraw] the template drew from `Math.random` here
  * @property {(test: TestId) => void} [onBegin]
  * @property {(test: TestId) => void} [onEnd]
  * @property {() => void} [release] the target is over: let go of whatever is held back
@@ -29,7 +32,6 @@ const { onUnhandledError } = require('./unhandled.js');
  * @property {Calls} calls
  * @property {Anchor} anchor
  * @property {string} [realmName] of a thread or a process that the test started
- * @property {boolean} [restoresDate] the runner ends a mock by assigning the Date that it saw before the trial
  * @property {Patches} patches undone when the trial ends
  *
  * @typedef {(realm: typeof globalThis, plan: Plan, tools: Tools) => Control | undefined} Install
@@ -56,6 +58,7 @@ let isConfined = false;
 function confine(channel) {
   if (isConfined) return;
   isConfined = true;
+  forks.relay.undo();
   installGuard(channel);
   markChildren(channel.brief);
 }
@@ -72,6 +75,11 @@ class Trial {
   #controls = [];
   #loading;
   #abandonment;
+  #tree;
+  /** @type {typeof globalThis | undefined} */
+  #realm;
+  /** @type {import('./forks/template.js').Template | undefined} */
+  template;
   #beganAt = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
   #answerable;
@@ -87,6 +95,7 @@ class Trial {
     this.#channel = channel;
     this.#calls = new Calls(channel.root, { emit: (event) => channel.emit(event) });
     this.plan = plan;
+    this.#tree = tree;
     this.#loading = new Loading(channel.root);
     this.order = new Order(plan, tree, this.#loading.untidy);
     this.#abandonment = new Abandonment(channel, tree, () => {
@@ -94,24 +103,56 @@ class Trial {
       this.order.skipAllBut(this.#abandonment.running);
       this.#release();
     });
+    if (!plan.template) return;
+    const { Template } = require('./forks/template.js');
+    this.template = new Template(channel, plan, (next, outlets) => this.#adopt(next, outlets));
+    this.#calls.onCall = this.template.onCall;
   }
 
   /**
    * @param {typeof globalThis} realm the global object that the tests will see
-   * @param {Pick<Tools, 'restoresDate'>} [quirks]
+   * @param {{ restoresDate?: boolean }} [quirks]
    */
-  install(realm, quirks) {
+  install(realm, { restoresDate } = {}) {
     confine(this.#channel);
-    const tools = {
-      ...quirks,
-      channel: this.#channel,
-      calls: this.#calls,
-      patches: this.#patches,
-      anchor: new Anchor(),
-    };
-    this.#controls = loadControls().flatMap(({ install }) => install(realm, this.plan, tools) ?? []);
+    this.#realm = realm;
+    const RealDate = realm.Date;
+    if (this.template?.isLoading) this.template.install(realm, (plan, patches) => this.#control(plan, patches));
+    else this.#control(this.plan, this.#patches);
+    if (restoresDate) require('./controls/clock.js').keepDate(realm, RealDate);
     syncBuiltinESMExports();
     this.#channel.emit({ type: 'loaded' });
+  }
+
+  /**
+   * @param {Plan} plan
+   * @param {Patches} patches
+   */
+  #control(plan, patches) {
+    const realm = /** @type {typeof globalThis} */ (this.#realm);
+    const tools = { channel: this.#channel, calls: this.#calls, patches, anchor: new Anchor() };
+    this.#controls = loadControls().flatMap(({ install }) => install(realm, plan, tools) ?? []);
+  }
+
+  /**
+   * Goes on, in a fork of a template, as if it had loaded under `plan`.
+   * @param {Plan} plan
+   * @param {import('./forks/outlets.js').Outlets | undefined} outlets none before the controls are installed
+   */
+  #adopt(plan, outlets) {
+    this.plan = plan;
+    this.order = new Order(plan, this.#tree, this.#loading.untidy);
+    Object.assign(this.#calls, { onCall: undefined, moments: new Moments() });
+    if (!outlets) return;
+    outlets.rewire(() => this.#control(plan, this.#patches));
+    this.#channel.emit({ type: 'loaded' });
+    const files = this.template?.files ?? [];
+    for (const { file, draws } of files) {
+      if (file) for (const control of this.#controls) control.onFile?.(file);
+      for (let count = 0; count < draws; count++) for (const control of this.#controls) control.onDraw?.();
+    }
+    const file = files.at(-1)?.file;
+    if (file) this.#channel.emit({ type: 'loading', file });
   }
 
   /** For a runner that lets a test pass with an unhandled error. */
@@ -125,6 +166,7 @@ class Trial {
   /** @param {string} file */
   loadFile(file) {
     this.#channel.emit({ type: 'loading', file });
+    if (this.template?.isLoading) this.template.files.push({ file, draws: 0 });
     this.#loading.begin(file);
     this.#calls.resetAllowance();
     for (const control of this.#controls) control.onFile?.(file);
@@ -145,6 +187,7 @@ class Trial {
    */
   arrange(nodes, titles) {
     this.#loading.end();
+    if (!this.isOver) this.template?.hold('the hooks');
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
     const listed = this.plan.task === 'run' ? [] : tests.map((test) => this.order.listed(test));
@@ -222,8 +265,12 @@ class Trial {
 
   /** Ends a process that serves one trial, after the project's own clean-up and exit listeners. */
   exit() {
-    process.on('exit', () => this.#channel.emit({ type: 'done', reusable: false }));
+    const child = forks.isStarted ? require('./forks/child.js') : undefined;
+    const reusable = Boolean(child?.isFork());
+    process.on('exit', () => this.#channel.emit({ type: 'done', reusable }));
     natives.setTimeout(() => natives.exit(0), LINGER_MS).unref();
+    // The rest would be the runner's report, which is much of a fork's time.
+    if (reusable) natives.setImmediate(() => child?.hasNothingPending() && natives.exit(0));
   }
 }
 

@@ -3,6 +3,8 @@
 // napi registers no functions in a test build, where they would count as dead code.
 #[cfg(not(test))]
 mod diagnose;
+#[cfg(all(target_os = "linux", not(test)))]
+mod fork;
 #[cfg(not(test))]
 mod hunt;
 mod task;

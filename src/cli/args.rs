@@ -30,6 +30,9 @@ pub struct RunArgs {
     /// How long the test may run before it counts as hung, such as 30s
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
+    /// Start or reuse a runner for each run, in place of forking one that has loaded
+    #[arg(long)]
+    no_fork: bool,
     /// Log each trial to stderr: why it was run, its command, its setting and its outcome
     #[arg(long)]
     debug: bool,
@@ -56,6 +59,7 @@ impl RunArgs {
         };
         let mut options = flags.options(current_folder()?, self.file.clone())?;
         options.selection.occurrence = self.occurrence;
+        options.may_fork = !self.no_fork;
         Ok(options)
     }
 }

@@ -95,7 +95,9 @@ fn cut_short(stop: &Stop, mode: Mode) -> (&'static str, &'static str) {
         Stop::OutOfPairs => {
             ("Too many leads had failed their confirmation", "Diagnose it again, on a quieter machine.")
         }
-        Stop::Cancelled | Stop::Fault(_) => ("It was interrupted", "Diagnose it again, and let it finish."),
+        Stop::Cancelled | Stop::ForksMislead | Stop::Fault(_) => {
+            ("It was interrupted", "Diagnose it again, and let it finish.")
+        }
     }
 }
 

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use crate::model::Order;
 
+const START_FACTOR: u32 = 3;
+
 /// Each is weighted to the latest runs.
 #[derive(Debug, Default)]
 pub struct Costs {
@@ -14,7 +16,8 @@ pub struct Costs {
 impl Costs {
     pub fn add(&mut self, order: &Order, cost: Duration) {
         let known = if *order == Order::Alone { &mut self.alone } else { &mut self.after_others };
-        *known = Some(known.map_or(cost, |known| (known * 3 + cost) / 4));
+        // One that was many times slower paid for a template.
+        *known = Some(known.filter(|&known| known < cost * START_FACTOR).map_or(cost, |known| (known * 3 + cost) / 4));
     }
 
     /// Never zero, so that it can divide.

@@ -130,7 +130,17 @@ impl Driver<'_, '_> {
             }
         }
         let cold = lab.replay(failing)?;
-        let is_same = cold.as_ref().is_some_and(|cold| lab.evidence().has_failed_like(cold, failing));
+        let is_like = |lab: &Lab, cold: &Option<Thrown>| {
+            cold.as_ref().is_some_and(|it| lab.evidence().has_failed_like(it, failing))
+        };
+        let is_same = is_like(lab, &cold);
+        // A second look tells a witness that is only unreliable from one that needs a fork.
+        if !is_same && lab.trials().is_forking() {
+            let again = lab.replay(failing)?;
+            if !is_like(lab, &again) {
+                return Err(Stop::ForksMislead);
+            }
+        }
         if !is_same {
             let there = if cold.is_some() { "in another way" } else { "not" };
             lab.note(format!("It always failed {description} in a warm runner, but {there} in the replay command."));

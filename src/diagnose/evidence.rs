@@ -78,7 +78,8 @@ impl<'a> Evidence<'a> {
 
     pub fn learn(&mut self, lesson: Lesson) {
         match lesson {
-            Lesson::WarmRunsMislead => {
+            Lesson::WarmRunsMislead | Lesson::ForksMislead => {
+                (self.context, self.has_seed_clash) = (Order::Alone, false);
                 self.counts_from = self.log.len();
                 self.natural = Natural::reporting(self.subject.reported_failure.clone());
                 (self.facts, self.passing_seed) = Default::default();
@@ -97,6 +98,8 @@ impl<'a> Evidence<'a> {
 pub enum Lesson {
     /// The runs so far say more about the warm runner than about the test.
     WarmRunsMislead,
+    /// The same, of forks.
+    ForksMislead,
     /// No real run has the test alone, so its failures there are no flake.
     NeverRunsAlone,
     /// Alone it only fails in some other way, so inputs are searched in its usual place.

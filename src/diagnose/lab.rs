@@ -20,6 +20,8 @@ pub enum Stop {
     OutOfTime,
     OutOfRuns,
     OutOfPairs,
+    /// Cold runs disagree with the forks, so it must begin again without them.
+    ForksMislead,
     Fault(Error),
 }
 
@@ -97,6 +99,19 @@ impl<'a> Lab<'a> {
         self.evidence.learn(lesson);
     }
 
+    pub fn stop_forking(&mut self, reason: &str) {
+        self.trials.stop_forking(reason);
+    }
+
+    /// Forgets what the forks showed. The pairs that were tried still count against the confidence.
+    pub fn begin_again_without_forks(&mut self) {
+        self.stop_forking("cold runs disagree with them");
+        let subject = self.evidence.subject;
+        (self.budget, self.costs, self.notes) =
+            (Budget::new(subject.mode, subject.reruns), Costs::default(), Vec::new());
+        self.learn(Lesson::ForksMislead);
+    }
+
     pub fn list_neighbours(&mut self) -> Attempt<()> {
         let all = self.trials.neighbours().map_err(|error| self.stop_for(error))?;
         self.learn(Lesson::Neighbours(all));
@@ -163,7 +178,8 @@ impl<'a> Lab<'a> {
         let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
         let cost = before.saturating_sub(self.trials.time_left());
         // The probe may have paid for a start.
-        if !matches!(purpose, Purpose::Probe) {
+        let is_unusual = trial.is_fresh && self.trials.is_forking();
+        if !matches!(purpose, Purpose::Probe) && !is_unusual {
             self.costs.add(&trial.setting.order, cost);
         }
         if let Some(activity) = purpose.activity() {

@@ -8,6 +8,7 @@ mod evidence;
 mod facts;
 mod input;
 mod inputs;
+mod judge;
 mod lab;
 mod minimise;
 mod natural;
@@ -68,7 +69,14 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
     let mut lab = Lab::new(trials, subject, on_progress);
     tracing::debug!(?subject.mode, subject.entropy, "diagnosing");
     let mut driver = Driver { lab: &mut lab, suspect: None };
-    let (finding, stop) = match screen::screen(driver.lab).and_then(|()| search::search(&mut driver)) {
+    let attempt = |driver: &mut Driver| screen::screen(driver.lab).and_then(|()| search::search(driver));
+    let mut found = attempt(&mut driver);
+    if matches!(found, Err(Stop::ForksMislead)) {
+        driver.suspect = None;
+        driver.lab.begin_again_without_forks();
+        found = attempt(&mut driver);
+    }
+    let (finding, stop) = match found {
         Ok(finding) => (finding, None),
         Err(Stop::Fault(error)) => return Err(error),
         Err(stop) => (None, Some(stop)),

@@ -8,12 +8,16 @@ use crate::model::{Condition, ConditionName, Error, Order, Pace, Progress, Setti
 const FEWEST_FRESH_RUNS: u32 = 3;
 const MOST_FRESH_RUNS: u32 = 10;
 const MOST_FIRST_BASELINES: u32 = 5;
+const FORKING_BASELINES: u32 = 3;
 
 pub fn screen(lab: &mut Lab) -> Attempt<()> {
     let seed = new_seed(lab.rng());
     run_conditions(lab, seed)?;
     let mut has_seed_clash = seeds_clash(lab.evidence());
     if fails_only_warm(lab)? {
+        if lab.trials().is_forking() {
+            return Err(Stop::ForksMislead);
+        }
         lab.note("It fails when rerun in a warm runner, so each run got a fresh one, which is slower.".to_owned());
         lab.learn(Lesson::WarmRunsMislead);
         run_conditions(lab, seed)?;
@@ -52,11 +56,18 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
             return fault(format!("the test did not run in its usual place: {reason}\nFix that first{other_files}."));
         }
     }
+    // The first runs of a file make its template, and say nothing of what the others will cost.
+    let early = if lab.trials().is_forking() { FORKING_BASELINES.min(lab.budget().screen) } else { 1 };
+    for _ in 1..early {
+        run_one(lab, ConditionName::Baseline, seed)?;
+    }
     lab.fit_budget();
     announce(lab, &ConditionName::ALL);
-    let mut sequence: Vec<_> = (0..lab.budget().screen).flat_map(|_| ConditionName::ALL).skip(1).collect();
+    let rounds = (0..lab.budget().screen).flat_map(|round| ConditionName::ALL.map(|name| (round, name)));
+    let mut sequence =
+        Vec::from_iter(rounds.filter(|&(round, name)| name != ConditionName::Baseline || round >= early));
     lab.rng().shuffle(&mut sequence);
-    for name in sequence {
+    for (_, name) in sequence {
         if let Some(reason) = run_one(lab, name, seed)? {
             let first_line = reason.lines().next().unwrap_or_default().trim_end_matches(" Its last output:");
             lab.note(format!("A {} run gave no result, and does not count: {first_line}", name.label()));

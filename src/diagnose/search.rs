@@ -1,11 +1,11 @@
 //! What the screen says about where to look, and the rivals that a cause must beat.
 
 use super::inputs::{self, Neighbours, Race, Ties};
+use super::judge::{FRESH_BASELINES, compare_with_cold_runs};
 use super::{Attempt, Driver, Evidence, Finding, Lab, Lesson, Purpose, Seen, Stop, Tendency, Trial};
 use crate::model::{ConditionName, Kind, Neighbour, Order, Setting};
 use crate::runners::Isolation;
 
-const FRESH_BASELINES: u32 = 5;
 const EXPLAINING_RUNS: u32 = 3;
 const IN_PLACE: Purpose = Purpose::Search("trying it in its usual place");
 
@@ -32,7 +32,7 @@ fn look_in_place(driver: &mut Driver, needs_setup: Finding) -> Attempt<Option<Fi
         return Ok(Some(needs_setup));
     }
     match add_baselines(lab) {
-        Err(Stop::Fault(error)) => Err(Stop::Fault(error)),
+        Err(stop @ (Stop::Fault(_) | Stop::ForksMislead)) => Err(stop),
         Ok(()) if fails_otherwise_alone(lab.evidence()) => try_inputs(driver),
         _ => Ok(Some(needs_setup)),
     }
@@ -102,7 +102,8 @@ fn timing_behind_order(driver: &mut Driver) -> Attempt<Option<Finding>> {
 /// `broken` and `not-reproduced` rest on many baseline runs, some in processes that have run nothing else.
 fn add_baselines(lab: &mut Lab) -> Attempt<()> {
     let made = lab.evidence().natural().baseline.tally().runs;
-    for index in 0..lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES) {
+    let (runs, forks) = (lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES), lab.trials().is_forking());
+    for index in if forks { FRESH_BASELINES } else { 0 }..runs {
         let natural = lab.evidence().natural();
         if natural.has_failed() && natural.has_passed() && !natural.is_latent() {
             break;
@@ -110,5 +111,5 @@ fn add_baselines(lab: &mut Lab) -> Attempt<()> {
         let trial = Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() };
         lab.run(&trial, Purpose::Baseline)?;
     }
-    Ok(())
+    if forks { compare_with_cold_runs(lab) } else { Ok(()) }
 }

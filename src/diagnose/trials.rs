@@ -21,6 +21,11 @@ pub trait Trials {
     /// A call with the source around it.
     fn quote(&self, site: &CallSite) -> Option<Site>;
 
+    /// Whether a trial that is not fresh may be a fork, which shares what its parent loaded.
+    fn is_forking(&self) -> bool;
+
+    fn stop_forking(&mut self, reason: &str);
+
     /// How many times the target has run.
     fn executions(&self) -> u32;
 
@@ -33,7 +38,7 @@ pub struct Trial {
     pub variation: Option<Variation>,
     /// Watch every source, held or not.
     pub is_probe: bool,
-    /// Use a process that has run nothing.
+    /// Use a process that has run nothing, and is no fork.
     pub is_fresh: bool,
 }
 

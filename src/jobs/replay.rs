@@ -1,7 +1,7 @@
 //! Runs one test once, under a given setting.
 
 use super::worktree::Worktree;
-use crate::diagnose::{Outcome, Status, Trials};
+use crate::diagnose::{Outcome, Status, Trial, Trials};
 use crate::model::{
     Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Pace, Reads, Replay, Result, Setting,
     Target,
@@ -35,7 +35,7 @@ pub(super) fn replay_found(trials: &mut ProjectTrials, mut setting: Setting) -> 
             )));
         }
     }
-    let outcome = trials.run(&setting.clone().into())?;
+    let outcome = trials.run(&Trial { is_fresh: trials.is_forking(), ..setting.clone().into() })?;
     tracing::debug!(?setting, ?outcome.status, test_took = ?outcome.duration);
     let failure = match &outcome.status {
         Status::Void(reason) => return Err(Error::new(format!("the test did not run: {reason}"))),

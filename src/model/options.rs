@@ -59,6 +59,7 @@ pub struct Options {
     pub failure: Option<String>,
     pub before_each_run: Option<String>,
     pub allow_side_effects: bool,
+    pub may_fork: bool,
     pub model: Option<LanguageModel>,
 }
 

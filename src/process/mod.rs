@@ -1,5 +1,7 @@
 //! Child processes that cannot outlive us. `unix.rs` and `windows.rs` have the same interface.
 
+#[cfg(target_os = "linux")]
+pub mod fork;
 mod host;
 mod log;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -26,6 +28,17 @@ pub const GRACE: Duration = Duration::from_secs(5);
 
 /// Whether [`Group::pause`] does anything on this platform.
 pub const CAN_PAUSE: bool = cfg!(unix);
+
+/// Whether a trial can be a fork. No other platform has been tested.
+pub const CAN_FORK: bool = cfg!(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"));
+
+/// From the number that `waitpid` gave.
+pub fn exit_status(raw: i32) -> ExitStatus {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::from_raw(raw);
+    #[cfg(windows)]
+    return std::os::windows::process::ExitStatusExt::from_raw(raw.cast_unsigned());
+}
 
 impl Group {
     /// The first process's exit status. None if `should_wait` turns false first.

@@ -93,7 +93,6 @@ fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
         node.args(node_args).args(entry);
         node.args(flags::values(node_args, "-r --require").flat_map(|module| ["--require", module]));
     } else {
-        node.arg("--require").arg((start.preload)("shortcuts/boot-cache.js")?);
         node.args(node_args).args(entry).arg("--require").arg(start.hook()?);
     }
     node.args(args).args(["--reporter", "dot"]);

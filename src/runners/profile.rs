@@ -69,6 +69,13 @@ pub enum Isolation {
     FileProcess,
 }
 
+impl Isolation {
+    /// Whether one process serves many plans, and so runs the project's global set-up and teardown once.
+    pub fn is_warm(self) -> bool {
+        matches!(self, Self::Sandbox | Self::Child)
+    }
+}
+
 /// How advice is put for this runner.
 pub struct Idioms {
     pub fake_clock: &'static str,

@@ -32,10 +32,7 @@ pub struct Spares {
 }
 
 pub fn isolator(isolation: Isolation) -> Box<dyn Isolator> {
-    match isolation {
-        Isolation::Sandbox | Isolation::Child => Box::new(Restarting(Warm(None))),
-        Isolation::SuiteProcess | Isolation::FileProcess => Box::new(Fresh(Vec::new())),
-    }
+    if isolation.is_warm() { Box::new(Restarting(Warm(None))) } else { Box::new(Fresh(Vec::new())) }
 }
 
 /// One worker serves plan after plan, for as long as it says that it can.
@@ -44,8 +41,7 @@ struct Warm(Option<Worker>);
 impl Isolator for Warm {
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
         let mut worker = self.0.take().map_or_else(terms.start, Ok)?;
-        let forks_ahead = terms.spares.count > 0 && !terms.spares.must_be_quiet;
-        let transcript = supervise(&mut worker, &Plan { forks_ahead, ..plan.clone() }, terms.limits, &[]);
+        let transcript = supervise(&mut worker, plan, terms.limits, &[]);
         match transcript.as_ref().map(|transcript| transcript.ending) {
             Ok(Some(Ending::Done { reusable: true })) => self.0 = Some(worker),
             Ok(_) => worker.stop(TEARDOWN_TIME),

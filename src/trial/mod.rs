@@ -1,6 +1,7 @@
 //! Trials for real: a setting becomes plans for the hooks, and their records become an outcome.
 
 mod command;
+mod forking;
 mod isolation;
 mod listing;
 mod neighbourhood;
@@ -66,15 +67,18 @@ struct Replayed {
     failure: Option<Failure>,
 }
 
-fn pool_for(options: &Options, host: &Host, opened: Instant) -> Result<Pool> {
+fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> Result<Pool> {
     let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
     let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang };
-    Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)
+    let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)?;
+    // Safe mode has no run to spare for one that must be repeated.
+    pool.forks &= expect == Expect::Many && options.may_fork && !options.safe_mode;
+    Ok(pool)
 }
 
 /// The tests that can run in the file, if `pattern` is a test file's path.
 pub fn tests_of_named_file(pattern: &str, options: &Options, host: &Host) -> Result<Option<Vec<TestId>>> {
-    let mut lister = PoolLister { pool: &mut pool_for(options, host, Instant::now())?, executions: 0 };
+    let mut lister = PoolLister { pool: &mut pool_for(options, host, Instant::now(), Expect::One)?, executions: 0 };
     project::tests_of_named_file(pattern, &options.selection, &mut lister)
 }
 
@@ -82,7 +86,7 @@ impl<'a> ProjectTrials<'a> {
     /// Finds the test that `pattern` names.
     pub fn open(pattern: &str, options: &'a Options, host: &'a Host, expect: Expect) -> Result<Self> {
         let opened = Instant::now();
-        let mut pool = pool_for(options, host, opened)?;
+        let mut pool = pool_for(options, host, opened, expect)?;
         // One for the first run. More would only slow the listing.
         pool.spares.count = 1;
         let mut lister = PoolLister { pool: &mut pool, executions: 0 };
@@ -137,6 +141,10 @@ impl<'a> ProjectTrials<'a> {
     fn learn_from(&mut self, outcome: &Outcome) {
         // Not sooner: they would slow the first run, before it is known whether the target minds.
         self.pool.spares.count = if self.expect == Expect::Many { 2 } else { 0 };
+        // As it ends, a thread waits for V8's own, which a fork lacks.
+        if outcome.trace.sites.iter().any(|site| site.what == "new Worker") {
+            self.pool.stop_forking("the test starts a thread");
+        }
         self.longest = self.longest.max(outcome.duration);
         if self.options.timeout.is_none() && outcome.status.counts() {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
@@ -162,8 +170,9 @@ impl Trials for ProjectTrials<'_> {
             ..Plan::default()
         };
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
+        let carry_out = if trial.is_fresh { Pool::execute_unforked } else { Pool::execute };
         let mut execute =
-            |part: &[String]| self.pool.execute(launch, &files, Plan { files: part.to_vec(), ..plan.clone() });
+            |part: &[String]| carry_out(&mut self.pool, launch, &files, Plan { files: part.to_vec(), ..plan.clone() });
         let (mut neighbours, mut sources) = (Vec::new(), Vec::new());
         for file in earlier.chunks(1) {
             let Outcome { neighbours: ran, trace, .. } = execute(file)?.outcome_of(target);
@@ -179,7 +188,8 @@ impl Trials for ProjectTrials<'_> {
             self.resolved.notes.push(format!("Other files were left out, since {file} does not load: {cause}"));
             return self.run(trial);
         }
-        self.executions += u32::from(transcript.has_run(target));
+        self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
+        tracing::debug!(is_fork = transcript.is_from_fork());
         let mut outcome = transcript.outcome_of(target);
         outcome.neighbours.splice(0..0, neighbours);
         outcome.trace.neighbour_sources.extend(sources);
@@ -188,7 +198,6 @@ impl Trials for ProjectTrials<'_> {
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
-        // A second runner would clash with what the first one's global set-up holds.
         self.pool.retire();
         let mut command = Command::new(&self.host.node);
         let mut arguments = self.replay_arguments(setting);
@@ -224,6 +233,14 @@ impl Trials for ProjectTrials<'_> {
 
     fn quote(&self, site: &CallSite) -> Option<Site> {
         quote::quote(site, &self.resolved.launch.root, &self.resolved.target)
+    }
+
+    fn is_forking(&self) -> bool {
+        self.pool.forks
+    }
+
+    fn stop_forking(&mut self, reason: &str) {
+        self.pool.stop_forking(reason);
     }
 
     fn executions(&self) -> u32 {

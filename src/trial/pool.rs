@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::forking::Forking;
 use super::isolation::{Isolator, Spares, Terms, isolator};
 use super::protocol::Plan;
 use super::shortcuts::Shortcut;
@@ -9,7 +10,7 @@ use super::supervise::Limits;
 use super::transcript::Transcript;
 use super::worker::{Supplies, Worker};
 use crate::model::{Context, Error, Result};
-use crate::process::{Host, Scratch};
+use crate::process::{CAN_FORK, Host, Scratch};
 use crate::runners::{Isolation, Launch};
 
 pub struct Pool {
@@ -19,8 +20,14 @@ pub struct Pool {
     pub remote: Option<String>,
     /// The files that the project's configuration was seen to run in a process with others.
     pub sharing_files: HashSet<String>,
-    // Dropped before the supplies, whose folder its workers use.
+    /// Whether plans go to forks, unless they ask for a fresh process.
+    pub forks: bool,
+    /// A run that died in a fork has also died without one.
+    dies_by_itself: bool,
+    has_global_setup: bool,
+    // Dropped before the supplies, whose folder their workers use.
     ready: Option<Ready>,
+    forking: Option<Ready>,
     supplies: Supplies,
 }
 
@@ -34,32 +41,83 @@ struct Ready {
 impl Pool {
     pub fn new(host: &Host, limits: Limits, allow_remote: bool, shortcuts: Vec<Shortcut>) -> Result<Self> {
         let scratch = Scratch::new().context("cannot make a temporary folder")?;
+        let forks = CAN_FORK && [Shortcut::Fork, Shortcut::Warm].iter().all(|it| shortcuts.contains(it));
         let supplies = Supplies { host: host.clone(), scratch, shortcuts, allow_remote };
-        let (spares, remote, sharing_files, ready) = Default::default();
-        Ok(Self { limits, spares, remote, sharing_files, ready, supplies })
+        let (spares, remote, sharing_files, dies_by_itself, has_global_setup, ready, forking) = Default::default();
+        Ok(Self {
+            limits,
+            spares,
+            remote,
+            sharing_files,
+            forks,
+            dies_by_itself,
+            has_global_setup,
+            ready,
+            forking,
+            supplies,
+        })
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
     pub fn execute(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
+        if self.forks && plan.files.len() > 1 && launch.runner.profile().isolation == Isolation::Child {
+            self.stop_forking("several files share a worker");
+        }
+        if !self.forks {
+            return self.on_workers(launch, batch, &plan, false);
+        }
+        let forked = self.on_workers(launch, batch, &plan, true)?;
+        if let Some(reason) = &forked.unforkable {
+            self.stop_forking(reason);
+        } else if self.dies_by_itself || !forked.is_from_fork() || !forked.has_died() {
+            return Ok(forked);
+        }
+        let transcript = self.on_workers(launch, batch, &plan, false)?.after(&forked, &plan);
+        self.dies_by_itself |= transcript.has_died();
+        if !self.dies_by_itself {
+            self.stop_forking("a fork hung or crashed, and a plain run did not");
+        }
+        Ok(transcript)
+    }
+
+    pub fn execute_unforked(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
+        self.on_workers(launch, batch, &plan, false)
+    }
+
+    pub fn stop_forking(&mut self, reason: &str) {
+        if std::mem::take(&mut self.forks) {
+            tracing::debug!(reason, "no more forks");
+        }
+        self.forking = None;
+    }
+
+    fn on_workers(&mut self, launch: &Launch, batch: &[String], plan: &Plan, forks: bool) -> Result<Transcript> {
         let isolation = launch.runner.profile().isolation;
         let bound_to = match isolation {
             Isolation::Sandbox => batch,
             Isolation::FileProcess => &plan.files,
             Isolation::Child | Isolation::SuiteProcess => &[],
         };
-        self.ready.take_if(|ready| ready.launch != *launch || !bound_to.iter().all(|file| ready.files.contains(file)));
-        let new = || Ready { launch: launch.clone(), files: bound_to.to_vec(), isolator: isolator(isolation) };
-        let Ready { files, isolator, .. } = self.ready.get_or_insert_with(new);
+        let (own, other) =
+            if forks { (&mut self.forking, &mut self.ready) } else { (&mut self.ready, &mut self.forking) };
+        other.take_if(|_| self.has_global_setup);
+        own.take_if(|ready| ready.launch != *launch || !bound_to.iter().all(|file| ready.files.contains(file)));
+        let Ready { files, isolator, .. } = own.get_or_insert_with(|| Ready {
+            launch: launch.clone(),
+            files: bound_to.to_vec(),
+            isolator: if forks { Box::new(Forking::new(isolation)) } else { isolator(isolation) },
+        });
         let would_be_used = isolation != Isolation::FileProcess || batch.len() == 1;
         let has_spares = would_be_used && self.supplies.shortcuts.contains(&Shortcut::Spares);
         let terms = Terms {
-            start: &|| Worker::start(launch, files, &self.supplies),
+            start: &|| Worker::start(launch, files, &self.supplies, forks),
             limits: &self.limits,
             spares: Spares { count: if has_spares { self.spares.count } else { 0 }, ..self.spares },
         };
-        let transcript = isolator.execute(&plan, &terms)?;
+        let transcript = isolator.execute(plan, &terms)?;
+        self.has_global_setup |= transcript.has_global_setup;
         if transcript.shares_process {
-            self.sharing_files.extend(plan.files);
+            self.sharing_files.extend(plan.files.clone());
         }
         self.remote = self.remote.take().or(transcript.remote.clone());
         match &transcript.remote {
@@ -81,7 +139,9 @@ impl Pool {
         self.supplies.shortcuts.contains(&Shortcut::Warm)
     }
 
+    /// Before another runner starts, which would clash with what the global set-up of ours holds.
     pub fn retire(&mut self) {
         self.ready = None;
+        self.forking.take_if(|_| self.has_global_setup);
     }
 }

@@ -21,17 +21,17 @@ pub struct Brief {
     pub preload: PathBuf,
     /// The file that holds the current plan.
     pub plan: PathBuf,
-    /// With a number after it, from 0, the file that says that plan is ready.
+    /// The file that says that the plan is ready. For a template, its process id follows. Whoever answers removes it.
     pub signal: PathBuf,
     /// The file to append records to, as JSON lines.
     pub records: PathBuf,
     /// The file that says that the plan is given up.
     pub abandon: PathBuf,
-    /// The file to make on starting a child. Its path is the mark in the child's environment.
+    /// The file to add a byte to on starting a child. Its path is the mark in the child's environment.
     pub mark: PathBuf,
     pub allow_remote: bool,
-    /// A folder that outlives the worker.
-    pub shared: PathBuf,
+    /// The first preload of a process that may be forked, if this worker may.
+    pub fork_preload: Option<PathBuf>,
     pub shortcuts: Vec<Shortcut>,
 }
 
@@ -71,8 +71,17 @@ pub struct Plan {
     pub variation: Option<Variation>,
     /// Watch every source, held or not.
     pub probe: bool,
-    /// For a warm runner that forks: start the next plan's fork meanwhile.
-    pub forks_ahead: bool,
+    /// The worker leaves it to a fork.
+    pub fork: bool,
+    /// Whoever carries it out becomes a template, and leaves the run itself to a fork.
+    pub template: Option<Template>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Template {
+    /// The paths that a run changes, and that each must therefore read for itself.
+    pub changed: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -162,6 +171,26 @@ pub enum Event {
     },
     /// The project's configuration lets the plan's files share a process with others.
     SharesProcess,
+    /// The project has a global set-up, which a second runner would clash with.
+    GlobalSetup,
+    /// A fork has taken the plan over.
+    Forked {
+        process: u32,
+    },
+    /// A template has loaded all that it may. It has no process if it cannot be forked there.
+    Held {
+        process: Option<u32>,
+        before: String,
+    },
+    /// The plan cannot be carried out in a fork, and whatever it gave does not count.
+    Unforkable {
+        reason: String,
+    },
+    /// A fork is gone, with this wait status.
+    Ended {
+        process: u32,
+        status: i32,
+    },
     /// A failure in a suite that runs by its own command.
     Failure {
         /// The test's titles or, for a file that failed, the file's name.

@@ -11,12 +11,12 @@ const VARIABLE: &str = "FLAKERAD_WITHOUT";
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Shortcut {
+    /// A trial is a fork of a process that has loaded: `forking.rs`.
+    Fork,
     /// One runner process serves many trials: `isolation.rs`.
     Warm,
-    /// The next trial's process starts while this one runs: `isolation.rs`, and `shortcuts/spare-fork.js`.
+    /// The next trial's process starts while this one runs: `isolation.rs`.
     Spares,
-    /// `shortcuts/boot-cache.js`.
-    BootCache,
     /// `shortcuts/sandbox-cache.js`.
     SandboxCache,
 }
@@ -31,6 +31,8 @@ fn without(names: &str) -> Result<Vec<Shortcut>> {
     for name in names.split([',', ' ']).filter(|name| !name.is_empty()) {
         match Shortcut::from_str(name, true) {
             Ok(shortcut) => left.retain(|&other| other != shortcut),
+            // Earlier releases had it.
+            Err(_) if name == "boot-cache" => {}
             Err(_) if name == "all" => left.clear(),
             Err(_) => {
                 let known = Vec::from_iter(Shortcut::value_variants().iter().copied().map(value_name)).join(", ");
@@ -48,8 +50,8 @@ mod tests {
     #[test]
     fn shortcuts_are_turned_off_by_name() {
         assert_eq!(without("").unwrap(), Shortcut::value_variants());
-        assert_eq!(without("warm, boot-cache").unwrap(), [Shortcut::Spares, Shortcut::SandboxCache]);
+        assert_eq!(without("fork warm, boot-cache").unwrap(), [Shortcut::Spares, Shortcut::SandboxCache]);
         assert_eq!(without("all").unwrap(), []);
-        assert!(without("wram").unwrap_err().to_string().contains("some of warm, spares"));
+        assert!(without("wram").unwrap_err().to_string().contains("some of fork, warm, spares"));
     }
 }

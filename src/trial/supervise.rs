@@ -11,6 +11,8 @@ use crate::process::{Cancel, GRACE, POLL};
 
 /// For loading, a neighbour, or a hook outside the target.
 const SILENCE_LIMIT: Duration = Duration::from_secs(180);
+/// For a template to fork.
+const FORK_LIMIT: Duration = Duration::from_secs(10);
 /// For the runner's `after` hooks, once the target has its result.
 const CLEAN_UP_LIMIT: Duration = Duration::from_secs(20);
 /// For a test that has hung to show that its thread still responds.
@@ -53,8 +55,8 @@ impl HangLimit {
 /// `bystanders` are paused while the target runs.
 pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: &[Worker]) -> Result<Transcript> {
     worker.send(plan)?;
-    let mut transcript = Transcript::default();
-    let (mut since, mut limit) = (Instant::now(), SILENCE_LIMIT);
+    let mut transcript = Transcript::for_listener(worker.listener);
+    let (mut since, mut limit) = (Instant::now(), if worker.listener.is_some() { FORK_LIMIT } else { SILENCE_LIMIT });
     let (is_target, mut is_in_target) = (|test: &TestId| Some(test) == plan.target.as_ref(), false);
     while transcript.ending.is_none() {
         // Asked first, so that the records of a process that has just ended are all read.
@@ -62,6 +64,8 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         while let Some(Record { realm, event }) = worker.next_record()? {
             match &event {
                 Event::Loaded => tracing::debug!(realm.process, realm.thread, "the hooks have loaded"),
+                Event::Forked { .. } => limit = SILENCE_LIMIT,
+                Event::Held { before, .. } => tracing::debug!(before, "a template has loaded"),
                 Event::Remote { address } => tracing::debug!(address, "a connection to another machine"),
                 Event::Begin { test, timeout_ms } if is_target(test) => {
                     (since, limit, is_in_target) = (Instant::now(), limits.hang.given(*timeout_ms), true);

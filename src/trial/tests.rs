@@ -20,8 +20,9 @@ const fs = require('node:fs');
 exports.start = (brief) => {
   const emit = (event) => fs.appendFileSync(brief.records, JSON.stringify({ realm: { process: process.pid, thread: 0 }, event }) + '\n');
   const sleep = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-  for (let plans = 0, isDoomed = false; ; plans++) {
-    while (!fs.existsSync(brief.signal + plans)) sleep(1);
+  for (let isDoomed = false; ; ) {
+    while (!fs.existsSync(brief.signal)) sleep(1);
+    fs.rmSync(brief.signal);
     const { task, files: [act], target: test } = JSON.parse(fs.readFileSync(brief.plan));
     if (task === 'stop') fs.appendFileSync('stopped', `${process.pid}\n`);
     if (task === 'stop' || isDoomed) process.exit(0);

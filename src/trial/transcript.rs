@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::protocol::Event;
+use super::protocol::{Event, Plan};
 use crate::diagnose::{Outcome, Status};
 use crate::model::{CallSite, ListedTest, Source, TestId, Thrown, Trace};
+use crate::process::exit_status;
 
 #[derive(Debug, Default)]
 pub struct Transcript {
@@ -23,6 +24,20 @@ pub struct Transcript {
     tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
     pub shares_process: bool,
+    pub has_global_setup: bool,
+    /// The template that was asked, and each fork that took the plan over.
+    forks: Vec<u32>,
+    /// The template that the plan made.
+    pub template: Option<u32>,
+    /// It was given to a template, or made one as far as its fork point.
+    pub is_past_loading: bool,
+    pub unforkable: Option<String>,
+    /// The forks that are gone, of this plan or an earlier one.
+    pub ended: Vec<u32>,
+    /// How often the target ran in attempts that did not count.
+    pub discarded_runs: u32,
+    /// What the fork said last. Its ports and children are free only once it is gone.
+    last_word: Option<Ending>,
     pub ending: Option<Ending>,
     /// The end of what the runner printed, when something went wrong.
     pub output: String,
@@ -47,6 +62,38 @@ pub enum Ending {
 }
 
 impl Transcript {
+    pub fn for_listener(template: Option<u32>) -> Self {
+        Self { forks: Vec::from_iter(template), is_past_loading: template.is_some(), ..Self::default() }
+    }
+
+    /// In place of an attempt that does not count.
+    pub fn after(mut self, discarded: &Self, plan: &Plan) -> Self {
+        let has_run = plan.target.as_ref().is_some_and(|target| discarded.has_run(target));
+        self.discarded_runs += discarded.discarded_runs + u32::from(has_run);
+        self.remote = self.remote.or(discarded.remote.clone());
+        self
+    }
+
+    pub fn is_from_fork(&self) -> bool {
+        !self.forks.is_empty()
+    }
+
+    pub fn has_ended_fork(&self) -> bool {
+        self.ended.iter().any(|process| self.forks.contains(process))
+    }
+
+    /// It hung, or a signal ended it.
+    pub fn has_died(&self) -> bool {
+        match self.ending {
+            Some(Ending::Exited(status)) => status.code().is_none(),
+            ending => matches!(ending, Some(Ending::Hung(_))),
+        }
+    }
+
+    pub fn trace_of(&self, test: &TestId) -> Option<&Trace> {
+        self.tests.get(test).map(|records| &records.trace)
+    }
+
     pub fn add(&mut self, event: Event) {
         match event {
             Event::Loaded => self.is_loaded = true,
@@ -80,6 +127,17 @@ impl Transcript {
             Event::Remote { address, .. } => _ = self.remote.get_or_insert(address),
             Event::SharesProcess => self.shares_process = true,
             Event::Traced { .. } | Event::Failure { .. } => {}
+            Event::GlobalSetup => self.has_global_setup = true,
+            Event::Forked { process } => self.forks.push(process),
+            Event::Held { process, .. } => (self.template, self.is_past_loading) = (process, true),
+            Event::Unforkable { reason } => _ = self.unforkable.get_or_insert(reason),
+            Event::Ended { process, status } => {
+                self.ended.push(process);
+                if self.forks.contains(&process) {
+                    self.ending = self.last_word.or(Some(Ending::Exited(exit_status(status))));
+                }
+            }
+            Event::Done { reusable } if self.is_from_fork() => self.last_word = Some(Ending::Done { reusable }),
             Event::Done { reusable } => self.ending = Some(Ending::Done { reusable }),
         }
     }

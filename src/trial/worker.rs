@@ -15,7 +15,7 @@ use super::protocol::{Brief, Event, Plan, Record, Task};
 use super::shortcuts::Shortcut;
 use crate::model::{Context, Result};
 use crate::process::{GRACE, Group, Host, Log, POLL, Scratch};
-use crate::runners::{Launch, Start};
+use crate::runners::{Isolation, Launch, Start};
 
 /// For a global teardown, when nobody is waiting for us to stop.
 pub const TEARDOWN_TIME: Duration = Duration::from_secs(30);
@@ -24,7 +24,9 @@ const SIGNAL: &str = "go-";
 const RECORDS: &str = "records.jsonl";
 const ABANDON: &str = "abandon";
 const MARK: &str = "mark";
-const SHARED: &str = "shared";
+/// `process::fork` says why.
+const FORK_FLAGS: [&str; 3] = ["--single-threaded", "--v8-pool-size=1", "--require"];
+const FORK_HOOK: &str = "forks/start.js";
 
 pub struct Worker {
     // Dropped first, so that nothing writes to a removed folder.
@@ -34,6 +36,8 @@ pub struct Worker {
     records: BufReader<File>,
     partial_line: Vec<u8>,
     plans: u32,
+    /// The template that gets the next plan, in place of the worker's first process.
+    pub listener: Option<u32>,
     /// It has finished its last plan.
     is_idle: bool,
     folder: TempDir,
@@ -55,27 +59,27 @@ pub fn write_preload(script: &Path, hook: &Path, brief: &impl Serialize) -> io::
 }
 
 impl Worker {
-    pub fn start(launch: &Launch, files: &[String], supplies: &Supplies) -> Result<Self> {
-        Self::spawn(launch, files, supplies).context(format_args!("cannot start {}", launch.runner))
+    pub fn start(launch: &Launch, files: &[String], supplies: &Supplies, forks: bool) -> Result<Self> {
+        Self::spawn(launch, files, supplies, forks).context(format_args!("cannot start {}", launch.runner))
     }
 
-    fn spawn(launch: &Launch, files: &[String], supplies: &Supplies) -> io::Result<Self> {
+    fn spawn(launch: &Launch, files: &[String], supplies: &Supplies, forks: bool) -> io::Result<Self> {
         let Supplies { host, scratch, shortcuts, allow_remote } = supplies;
-        let (folder, shared) = (TempDir::with_prefix_in("worker-", scratch.path())?, scratch.path().join(SHARED));
-        fs::create_dir_all(&shared)?;
+        let folder = TempDir::with_prefix_in("worker-", scratch.path())?;
         let (hooks, at) = (host.scripts.join("hooks"), |name: &str| folder.path().join(name));
+        let script_for = |hook: &str| at(&hook.replace('/', "-")).with_extension("cjs");
         let preload = |hook: &str| -> io::Result<PathBuf> {
             let brief = Brief {
                 root: launch.root.clone(),
                 entry: launch.entry.clone(),
-                preload: at(&hook.replace('/', "-")).with_extension("cjs"),
+                preload: script_for(hook),
                 plan: at(PLAN),
                 signal: at(SIGNAL),
                 records: at(RECORDS),
                 abandon: at(ABANDON),
                 mark: at(MARK),
                 allow_remote: *allow_remote,
-                shared: shared.clone(),
+                fork_preload: forks.then(|| script_for(FORK_HOOK)),
                 shortcuts: shortcuts.clone(),
             };
             write_preload(&brief.preload, &hooks.join(hook), &brief).map(|()| brief.preload)
@@ -83,6 +87,13 @@ impl Worker {
         let records = File::options().create_new(true).read(true).write(true).open(at(RECORDS))?;
         let mut command = Command::new(launch.node.as_ref().unwrap_or(&host.node));
         let log = Log::of(command.current_dir(&launch.cwd).envs(launch.env.iter().cloned()))?;
+        if forks {
+            let script = preload(FORK_HOOK)?;
+            // Otherwise it is the runner's children that are forked, and the hook that passes this on.
+            if launch.runner.profile().isolation != Isolation::Child {
+                command.args(FORK_FLAGS).arg(script);
+            }
+        }
         (launch.runner.profile().start)(&Start { launch, files, hooks: &hooks, preload: &preload }, &mut command)?;
         let group = Group::spawn_marked(&mut command, &at(MARK))?;
         Ok(Self {
@@ -92,6 +103,7 @@ impl Worker {
             records: BufReader::new(records),
             partial_line: Vec::new(),
             plans: 0,
+            listener: None,
             is_idle: true,
             folder,
         })
@@ -99,11 +111,11 @@ impl Worker {
 
     pub fn send(&mut self, plan: &Plan) -> Result<()> {
         debug!(task = ?plan.task, files = ?plan.files, earlier_plans = self.plans, "{}", describe(&self.command));
-        let folder = self.folder.path();
+        let (folder, listener) = (self.folder.path(), self.listener.map(|id| id.to_string()).unwrap_or_default());
         let json = serde_json::to_vec(plan).context("cannot write the plan")?;
         // The signal comes second, so that a hook never reads half a plan.
-        let written = fs::write(folder.join(PLAN), json)
-            .and_then(|()| fs::write(folder.join(format!("{SIGNAL}{}", self.plans)), ""));
+        let written =
+            fs::write(folder.join(PLAN), json).and_then(|()| fs::write(folder.join(format!("{SIGNAL}{listener}")), ""));
         (self.plans, self.is_idle) = (self.plans + 1, false);
         written.context("cannot write the plan")
     }
@@ -115,7 +127,7 @@ impl Worker {
         }
         let record: Record = serde_json::from_slice(&std::mem::take(&mut self.partial_line))
             .context("cannot read the hooks' records")?;
-        self.is_idle |= matches!(record.event, Event::Done { .. });
+        self.is_idle |= matches!(record.event, Event::Done { .. } | Event::Ended { .. });
         Ok(Some(record))
     }
 
@@ -141,6 +153,7 @@ impl Worker {
     /// Gives a warm runner the time to run the project's global teardown.
     pub fn stop(mut self, limit: Duration) {
         let deadline = Instant::now() + limit;
+        self.listener = None;
         let is_told = self.is_idle && self.send(&Plan { task: Task::Stop, ..Plan::default() }).is_ok();
         let Self { group, log, .. } = &mut self;
         let _ = group.wait_while(|| {

@@ -136,7 +136,6 @@ function installClock(realm, plan, tools, pace) {
     patches.wrap(date, 'now', (proceed) => clock.read('Date.now') ?? proceed());
   patches.set(RealDate.prototype, 'constructor', HeldDate);
   patches.set(realm, 'Date', HeldDate);
-  if (tools.restoresDate) keepDate(realm, RealDate, HeldDate, patches);
 
   const isHeld = Boolean(plan.setting.clock || plan.setting.reads || pace?.prompt);
   /** @param {string} what */
@@ -154,18 +153,18 @@ function installClock(realm, plan, tools, pace) {
 }
 
 /**
- * Only where it is needed: the mocks of other runners need a plain property.
+ * For a runner that ends a mock by assigning the Date that it saw before the trial. Others' mocks need a plain property.
  * @param {typeof globalThis} realm
  * @param {DateConstructor} RealDate
- * @param {DateConstructor} HeldDate
- * @param {Tools['patches']} patches
  */
-function keepDate(realm, RealDate, HeldDate, patches) {
+function keepDate(realm, RealDate) {
+  const HeldDate = realm.Date;
+  if (HeldDate === RealDate) return;
   let current = HeldDate;
   Object.defineProperty(realm, 'Date', {
     get: () => current,
     set(date) {
-      current = date === RealDate && patches.isActive ? HeldDate : date;
+      current = date === RealDate ? HeldDate : date;
     },
   });
 }
@@ -217,4 +216,4 @@ function installStopwatches(realm, { calls, patches }, pace) {
   control(realm.process, 'process.hrtime', addPair);
 }
 
-module.exports = { installClock, installStopwatches };
+module.exports = { installClock, installStopwatches, keepDate };

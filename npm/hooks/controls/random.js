@@ -123,6 +123,7 @@ function install(realm, { setting: { seed }, probe, variation }, { calls, patche
 
   return {
     onFile: (file) => (streams.scope = fileScope = `file|${file}`),
+    onDraw: () => void (seed !== undefined && streams.generator(seed, 'math').fraction()),
     onBegin: (test) => (streams.scope = scopeOf(test)),
     onEnd: (test) => streams.scope === scopeOf(test) && (streams.scope = fileScope),
   };

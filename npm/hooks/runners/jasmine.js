@@ -5,6 +5,7 @@ const { createRequire } = require('node:module');
 const path = require('node:path');
 const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
+const { planForThisProcess } = require('../forks/serve.js');
 const { Patches } = require('../patches.js');
 const { fromRoot } = require('../stack.js');
 const { reportFailure } = require('../suite.js');
@@ -92,7 +93,7 @@ function start(brief) {
   process.execArgv.splice(0, 2);
   loadControls();
   const channel = new Channel(brief);
-  const plan = channel.blockForPlan();
+  const plan = planForThisProcess(channel);
   /** @type {(spec: Node) => string} */
   let fileOf;
   const trial = new Trial(

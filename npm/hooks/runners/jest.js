@@ -41,8 +41,15 @@ function followJasmine2(realm, trial, onFound) {
     // A concurrent test starts as it is declared, wanted or not. Jest adds its reporter once it has set the globals up.
     around(env, 'addReporter', (proceed) => {
       const { it } = realm;
-      if (it?.concurrent && (trial.plan.task === 'list' || trial.plan.setting.order.mode !== 'declared')) {
-        it.concurrent = Object.assign((/** @type {unknown[]} */ ...args) => it(...args), it);
+      if (it?.concurrent) {
+        // Before the first is declared, since that depends on the plan.
+        const { concurrent } = it;
+        const get = () => {
+          trial.template?.hold('it.concurrent');
+          return trial.plan.task !== 'list' && trial.plan.setting.order.mode === 'declared' ? concurrent : plain;
+        };
+        const plain = Object.assign((/** @type {unknown[]} */ ...args) => it(...args), it);
+        Object.defineProperty(it, 'concurrent', { get });
       }
       return proceed();
     });
@@ -100,16 +107,21 @@ class Session {
   async #serve(runner, options) {
     const globalConfig = { ...runner._globalConfig, randomize: false };
     const state = new ProcessState();
+    const configs = [globalConfig, ...this.#files.map(({ context }) => context.config)];
+    if (configs.some((config) => config.globalSetup)) this.#channel.emit({ type: 'global-setup' });
+    const { Parent } = require('../forks/parent.js');
+    const parent = new Parent(this.#channel);
     for (;;) {
-      const plan = await this.#channel.nextPlan();
+      const plan = await this.#channel.nextPlan(parent.reap);
       if (plan.task === 'stop') break;
+      if (plan.fork && !parent.tryToFork(plan)) continue;
       const [file] = plan.files;
       const testFile = this.#files.find((known) => known.path === path.join(this.#channel.root, file));
       // Results go to a runner that no reporter listens to.
       if (testFile) await this.#run(plan, testFile, new runner.constructor(globalConfig, runner._context), options);
-      this.#channel.emit({ type: 'done', reusable: await state.isUnchanged() });
+      this.#channel.emit({ type: 'done', reusable: plan.fork || (await state.isUnchanged()) });
+      if (plan.fork) natives.exit(0);
     }
-    const configs = [globalConfig, ...this.#files.map(({ context }) => context.config)];
     if (!configs.some((config) => config.globalTeardown)) natives.exit(0);
     runner.constructor.prototype.runTests = async () => {};
   }

@@ -3,8 +3,8 @@
 const { createRequire } = require('node:module');
 const path = require('node:path');
 const { Channel } = require('../channel.js');
+const { planForThisProcess } = require('../forks/serve.js');
 const { Patches } = require('../patches.js');
-const bootCache = require('../shortcuts/boot-cache.js');
 const { fromRoot } = require('../stack.js');
 const { onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
@@ -94,8 +94,7 @@ function start(brief) {
   const Mocha = exported.default ?? exported;
   const channel = new Channel(brief);
   loadControls();
-  bootCache.stop();
-  const plan = channel.blockForPlan();
+  const plan = planForThisProcess(channel);
   /** @type {{ grep?: RegExp, invert?: boolean }} */
   let filter = {};
   /** @type {{ currentRunnable?: Node } | undefined} */

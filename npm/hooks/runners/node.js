@@ -5,6 +5,7 @@ const path = require('node:path');
 const { fileURLToPath } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
+const { planForThisProcess } = require('../forks/serve.js');
 const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
 const { onEveryEvent, reportFailure } = require('../suite.js');
@@ -190,7 +191,7 @@ function start(brief) {
   loadControls();
   require('node:test');
   const channel = new Channel(brief);
-  const plan = channel.blockForPlan();
+  const plan = planForThisProcess(channel);
   const [file] = plan.files;
   const trial = new Trial(channel, plan, treeOf(file, channel.root));
   const session = new Session(trial);

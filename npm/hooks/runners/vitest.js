@@ -7,14 +7,16 @@ const { parseArgs } = require('node:util');
 const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const { setZone } = require('../controls/zone.js');
+const { passOn } = require('../forks/start.js');
 const natives = require('../natives.js');
-const { keepSpareFork } = require('../shortcuts/spare-fork.js');
+const { Patches } = require('../patches.js');
 const { confine } = require('../trial.js');
 const { arrangeWorkers } = require('./vitest/isolation.js');
 const { OWN_ERROR_RULE, observe, start: startWorker } = require('./vitest/worker.js');
 
 /** @import { Brief } from '../protocol.js' */
 
+const WORKER_SCRIPT = /[\\/]node_modules[\\/](vitest[\\/]dist[\\/]workers|tinypool)[\\/]/;
 const TEXT = /** @type {const} */ ({ type: 'string' });
 const VALUED = { config: { ...TEXT, short: 'c' }, root: { ...TEXT, short: 'r' }, environment: TEXT, pool: TEXT };
 
@@ -85,11 +87,13 @@ function specificationsOf(specifications, files) {
 async function serve(brief) {
   const channel = new Channel(brief);
   confine(channel);
-  keepSpareFork(() => channel.currentPlan().forksAhead);
+  if (brief.forkPreload) passOn(brief, new Patches(), (args) => args.some((arg) => WORKER_SCRIPT.test(arg)));
   const { vitest, errors, sharing } = await createVitest(brief);
   const specifications = await allSpecifications(vitest);
   if (vitest.config.dangerouslyIgnoreUnhandledErrors || vitest.config.onUnhandledError)
     process.env[OWN_ERROR_RULE] = '1';
+  if ([vitest, ...vitest.projects].some(({ config }) => config.globalSetup?.length > 0))
+    channel.emit({ type: 'global-setup' });
   const preload = `--require ${JSON.stringify(brief.preload)}`;
   process.env.NODE_OPTIONS = `${preload} ${process.env.NODE_OPTIONS ?? ''}`;
   for (;;) {
@@ -98,15 +102,19 @@ async function serve(brief) {
     const files = plan.files.map((file) => path.join(channel.root, file));
     const chosen = specificationsOf(specifications, files);
     if (sharing.has(chosen[0]?.project)) channel.emit({ type: 'shares-process' });
-    // A thread has the zone of its process.
-    const restoreZone = setZone(plan.setting.zone);
-    if (chosen.length > 0)
-      await (vitest.runTestSpecifications ?? vitest.runFiles).call(
-        vitest,
-        chosen.map(({ own }) => own),
-      );
-    restoreZone();
-    for (const error of errors.splice(0)) console.error(error);
+    if (plan.fork && chosen.length > 0 && !/forks/i.test(chosen[0].pool ?? chosen[0].project.config.pool)) {
+      channel.emit({ type: 'unforkable', reason: 'the project runs its tests in threads' });
+    } else if (chosen.length > 0) {
+      // A thread has the zone of its process.
+      const restoreZone = setZone(plan.fork ? undefined : plan.setting.zone);
+      const run = (vitest.runTestSpecifications ?? vitest.runFiles).bind(vitest);
+      await run(chosen.map(({ own }) => own));
+      restoreZone();
+    }
+    // A worker that was held for forks ends without a word, when a plan comes that is not for it.
+    const unhandled = errors.splice(0);
+    if (plan.fork && channel.hasPlanWaiting) continue;
+    for (const error of unhandled) console.error(error);
     channel.emit({ type: 'done', reusable: true });
   }
   await vitest.close();

@@ -61,11 +61,11 @@ function run(root, mode) {
     abandon: `${signal}abandon`,
     mark: `${signal}mark`,
     allowRemote: false,
-    shared: folder,
+    forkPreload: null,
     shortcuts: [],
   };
   fs.writeFileSync(planFile, JSON.stringify(plan));
-  fs.writeFileSync(`${signal}0`, '');
+  fs.writeFileSync(signal, '');
   fs.writeFileSync(preload, `require(${JSON.stringify(hook)}).start(${JSON.stringify(brief)});`);
   fs.rmSync(path.join(root, 'inside'), { force: true });
   // It slows every start of Node, which would flatter the ratio.

@@ -2,6 +2,7 @@
 
 mod abstentions;
 mod causes;
+mod forks;
 mod model;
 mod schedules;
 mod simulation;

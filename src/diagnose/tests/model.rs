@@ -23,6 +23,7 @@ pub struct Run<'a> {
     pub before: Vec<String>,
     /// Entropy that no control reaches.
     pub outside: f64,
+    pub is_fork: bool,
     unheld_seed: u32,
 }
 
@@ -84,6 +85,7 @@ pub struct Model {
     pub subject: Subject,
     pub time_left: Duration,
     pub cancel_after: Option<u32>,
+    pub forks: bool,
     pub trials: Vec<Trial>,
     rng: fastrand::Rng,
 }
@@ -123,6 +125,7 @@ impl Model {
             subject,
             time_left: Duration::from_secs(600),
             cancel_after: None,
+            forks: false,
             trials: Vec::new(),
             rng: fastrand::Rng::with_seed(!seed),
         }
@@ -182,8 +185,14 @@ impl Trials for Model {
             Order::After { tests } => tests.iter().map(|test| TestId::from(test.clone()).name).collect(),
         };
         let neighbours = before.iter().map(|name| id(name).into()).collect();
-        let run =
-            Run { trial, index: self.executions(), before, outside: self.rng.f64(), unheld_seed: self.rng.u32(..) };
+        let run = Run {
+            trial,
+            index: self.executions(),
+            before,
+            outside: self.rng.f64(),
+            is_fork: self.forks && !trial.is_fresh,
+            unheld_seed: self.rng.u32(..),
+        };
         let mut trace = self.trace.clone();
         let status = (self.behaviour)(&run, &mut trace);
         self.trials.push(trial.clone());
@@ -204,6 +213,14 @@ impl Trials for Model {
 
     fn quote(&self, site: &CallSite) -> Option<Site> {
         Some(Site { file: "a.js".into(), line: 1, what: site.what.clone(), frame: Vec::new() })
+    }
+
+    fn is_forking(&self) -> bool {
+        self.forks
+    }
+
+    fn stop_forking(&mut self, _reason: &str) {
+        self.forks = false;
     }
 
     fn executions(&self) -> u32 {

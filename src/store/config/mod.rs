@@ -106,6 +106,7 @@ impl Config {
             failure: None,
             before_each_run: self.before_each_run,
             allow_side_effects: self.allow_side_effects.unwrap_or_default(),
+            may_fork: true,
             model: self.model,
         }
     }

@@ -11,9 +11,11 @@ const vm = require('node:vm');
  * @property {(file: Task) => void} [onCollected]
  * @property {(task: Task | undefined) => void} [onTask]
  * @property {(file: Task) => void} onFinished
+ * @property {boolean} [isMute] the main process is to hear nothing of the run
  */
 
 const STATE = '__vitest_worker__';
+const REPORT = /^(on(?!Cancel)[A-Z]|snapshotSaved)/;
 
 /**
  * @param {any} state
@@ -47,11 +49,12 @@ function followWorker(createFollower) {
   const listener = {
     get(rpc, method) {
       checkFinished();
-      if (method !== 'onCollected') return rpc[method];
+      const send = follower?.isMute && REPORT.test(String(method)) ? async () => {} : rpc[method];
+      if (method !== 'onCollected') return send;
       return (/** @type {Task[]} */ files) => {
         [file] = files;
         follower?.onCollected?.(file);
-        return rpc.onCollected(files);
+        return send(files);
       };
     },
   };

@@ -8,6 +8,8 @@ const { STATE, followWorker } = require('./state.js');
 
 /** @typedef {any} Task a file, a suite or a test */
 
+const forks = () => require('./forks.js');
+
 /** Set when the project's configuration decides which unhandled errors matter. */
 const OWN_ERROR_RULE = 'FLAKERAD_OWN_ERROR_RULE';
 
@@ -26,6 +28,23 @@ const suiteError = (task) =>
   task && (task.result?.errors?.[0] ?? (task.file === task ? undefined : suiteError(task.suite ?? task.file)));
 
 /**
+ * @param {() => string} file
+ * @returns {import('../../order.js').Tree<Task>}
+ */
+const treeOf = (file) => ({
+  children: (task) => task.tasks,
+  setChildren,
+  title: (task) => task.name,
+  file,
+  isSkipped: (test) => test.mode === 'skip' || test.mode === 'todo',
+  // A suite's hooks and a test's body are out of reach. But a suite still runs its hooks around a skipped test.
+  hasAfterHook: () => true,
+  skip: (test) => (test.mode = 'skip'),
+  empty: (test) => (test.mode = 'skip'),
+  isConcurrent: (task) => !task.tasks && Boolean(task.concurrent),
+});
+
+/**
  * @param {Channel} channel
  * @param {import('../../protocol.js').Plan} plan
  * @param {typeof globalThis} realm
@@ -34,18 +53,7 @@ const suiteError = (task) =>
 function follower(channel, plan, realm) {
   let file = '';
   /** @type {Trial<Task>} */
-  const trial = new Trial(channel, plan, {
-    children: (task) => task.tasks,
-    setChildren,
-    title: (task) => task.name,
-    file: () => file,
-    isSkipped: (test) => test.mode === 'skip' || test.mode === 'todo',
-    // A suite's hooks and a test's body are out of reach. But a suite still runs its hooks around a skipped test.
-    hasAfterHook: () => true,
-    skip: (test) => (test.mode = 'skip'),
-    empty: (test) => (test.mode = 'skip'),
-    isConcurrent: (task) => !task.tasks && Boolean(task.concurrent),
-  });
+  let trial;
   /** @type {Set<Task>} */
   const running = new Set();
 
@@ -59,6 +67,13 @@ function follower(channel, plan, realm) {
   /** @param {string} filepath */
   function load(filepath) {
     if (!file) {
+      const own = plan.fork ? forks().planOfFork(channel, plan, realm, Reflect.get(realm, STATE)) : plan;
+      trial = new Trial(
+        channel,
+        own,
+        treeOf(() => file),
+      );
+      if (trial.template) trial.template.obstacle = forks().obstacle;
       trial.install(realm, { restoresDate: true });
       if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
       delete process.env[OWN_ERROR_RULE];
@@ -73,6 +88,7 @@ function follower(channel, plan, realm) {
     // The tests under a failed beforeAll are only marked skipped.
     const error = suiteError(target);
     if (target) trial.end(target, error ? 'failed' : 'skipped', error);
+    if (plan.fork) forks().endFork(channel);
   }
 
   function endFinishedTests() {
@@ -94,12 +110,13 @@ function follower(channel, plan, realm) {
     trial.begin(task, task.timeout ?? Reflect.get(realm, STATE).config.testTimeout);
   }
 
-  return { onLoad: load, onCollected: arrange, onTask, onFinished: endFile };
+  return { onLoad: load, onCollected: arrange, onTask, onFinished: endFile, isMute: plan.fork };
 }
 
 /** @param {import('../../protocol.js').Brief} brief */
 function start(brief) {
   loadControls();
+  if (brief.forkPreload) forks().followRequests();
   followWorker((realm, stopWatching) => {
     const channel = new Channel(brief);
     const plan = channel.currentPlan();

@@ -1,0 +1,66 @@
+// Makes a fork a process of its own: it has its id, and a way out that needs none of its parent's threads.
+'use strict';
+const { syncBuiltinESMExports } = require('node:module');
+const { inspect } = require('node:util');
+const { realm } = require('../channel.js');
+const natives = require('../natives.js');
+const { Patches } = require('../patches.js');
+
+/**
+ * @typedef {object} Native see `src/bindings/fork.rs`
+ * @property {() => boolean} hasHandles
+ * @property {() => boolean} hasRequests
+ * @property {() => number} fork
+ * @property {(id: number, shouldBlock: boolean) => number | null} wait
+ * @property {(code: number) => never} exit
+ */
+
+/** No round number, since Node keeps timers of one length in one list. */
+const IDLE_POLL_MS = 13;
+
+/** @type {((code: number) => void) | undefined} set in a fork */
+let exit;
+/** @type {Set<NodeJS.Process>} Jest gives each sandbox a copy */
+const processes = new Set([process]);
+const patches = new Patches();
+const leave = (/** @type {unknown} */ code) => exit?.(Number(code ?? 0));
+
+// Now, since libraries keep the one that they find.
+patches.wrap(process, 'reallyExit', (proceed, [code]) => leave(code) ?? proceed());
+
+/**
+ * Node waits for V8's threads once its loop is empty. So the loop is kept alive, and its end is done here.
+ * @param {Native} native
+ */
+function endWhenIdle(native) {
+  const isIdle = () => !native.hasHandles() && !native.hasRequests() && hasNothingPending();
+  natives.setInterval(() => {
+    if (!isIdle()) return;
+    process.emit('beforeExit', Number(process.exitCode ?? 0));
+    natives.runTicks();
+    if (isIdle()) natives.exit();
+  }, IDLE_POLL_MS);
+}
+
+/** But for the timer that keeps a fork alive. */
+const hasNothingPending = () => process.getActiveResourcesInfo().length <= 1;
+
+/**
+ * @param {number} pid
+ * @param {Native} native
+ */
+function becomeChild(pid, native) {
+  for (const copy of processes) Object.defineProperty(copy, 'pid', { value: pid, writable: true, configurable: true });
+  realm.process = pid;
+  syncBuiltinESMExports();
+  if (exit) return;
+  exit = native.exit;
+  patches.wrap(process, '_fatalException', (proceed, [error]) => {
+    if (proceed()) return true;
+    /** @type {any} */ (process)._rawDebug(inspect(error));
+    return leave(process.exitCode ?? 1);
+  });
+  endWhenIdle(native);
+}
+
+module.exports = { becomeChild, hasNothingPending, isFork: () => Boolean(exit), processes };

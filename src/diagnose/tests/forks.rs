@@ -1,0 +1,51 @@
+use super::model::{Model, Run, SEEDS, fails_if};
+use crate::diagnose::Status;
+use crate::model::{Kind, Source, Verdict};
+
+fn forking(seed: u64, behaviour: impl FnMut(&Run) -> Status + 'static) -> Model {
+    let mut model = Model::new(seed, behaviour).touching(Source::Random, &["draw"]);
+    model.forks = true;
+    model
+}
+
+#[test]
+fn forks_that_agree_with_cold_runs_are_kept_and_never_judge_alone() {
+    type Behaviour = fn(&Run) -> Status;
+    let tests: [(Behaviour, Verdict); 3] = [
+        (|_| Status::Passed, Verdict::NotReproduced),
+        (|_| fails_if(true), Verdict::Broken),
+        (|run| fails_if(run.draw("draw") < 0.4), Verdict::NonDeterministicInput),
+    ];
+    for ((behaviour, verdict), seed) in tests.into_iter().flat_map(|test| SEEDS.map(move |seed| (test, seed))) {
+        let mut model = forking(seed, behaviour);
+        assert_eq!((model.diagnose().verdict, model.forks), (verdict, true), "seed {seed}");
+        assert!(model.trials.iter().any(|trial| trial.is_fresh), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_failure_that_only_forks_have_is_never_reported() {
+    let tests: [fn(&Run) -> bool; 3] = [|_| true, |run| run.outside < 0.3, |run| run.draw("draw") < 0.4];
+    for (fails, seed) in tests.into_iter().flat_map(|test| SEEDS.map(move |seed| (test, seed))) {
+        let found = forking(seed, move |run| fails_if(run.is_fork && fails(run))).diagnose();
+        assert_eq!((found.verdict, found.failures.len()), (Verdict::NotReproduced, 0), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_test_that_fails_only_in_a_cold_process_is_found() {
+    for seed in SEEDS {
+        assert_ne!(forking(seed, |run| fails_if(!run.is_fork)).diagnose().verdict, Verdict::NotReproduced);
+        let found = forking(seed, |run| fails_if(!run.is_fork && run.draw("draw") < 0.8)).diagnose();
+        assert_eq!(found.kind, Some(Kind::Random), "seed {seed}: {}", found.evidence);
+    }
+}
+
+#[test]
+fn a_failure_with_no_cause_is_also_seen_in_a_cold_process() {
+    for seed in SEEDS {
+        let mut model = forking(seed, |run| fails_if(run.outside < 0.4));
+        assert_eq!(model.diagnose().verdict, Verdict::EnvironmentDependent, "seed {seed}");
+        assert!(!model.forks || model.trials.last().is_some_and(|trial| trial.is_fresh), "seed {seed}");
+    }
+}
