@@ -130,6 +130,20 @@ describe('a fork', { skip }, () => {
     assertForksPass(await watch(t, 'node', source, { script: 'node --expose-gc --test' }), 'the hooks');
   });
 
+  for (const [runner, source] of Object.entries({
+    mocha: "test('works', () => { note('made'); process.once('beforeExit', () => note('removed')); });",
+    vitest: `const using = test.extend({
+      thing: [async ({}, use) => { note('made'); await use(1); note('removed'); }, { scope: 'worker' }],
+    });
+    using('works', ({ thing }) => assert.ok(thing));`,
+  })) {
+    test(`runs what ${runner} would as its process ends`, async (t) => {
+      const found = await watch(t, runner, source);
+      assertForksPass(found, 'the hooks');
+      assert.match(found.values.join(' '), /^(made removed ?)+$/);
+    });
+  }
+
   test('leaves no process to the next', async (t) => {
     const source = `test('works', () => {
       for (const [id] of fs.readFileSync('notes', 'utf8').split('\\n').filter(Boolean).slice(-1).map(JSON.parse))
@@ -168,6 +182,25 @@ describe('forks give way', { skip }, () => {
     };
     const found = await watch(t, 'jest', "test('works', () => {});", { files });
     assert.deepEqual([found.verdict, found.forks, found.fallback], ['not-reproduced', 0, 'a socket is open']);
+  });
+
+  test('to a test that starts a thread', async (t) => {
+    const source = `const { Worker } = require('worker_threads');
+      test('works', () => require('events').once(new Worker('gc()', { eval: true }), 'exit'));`;
+    const found = await watch(t, 'node', source, { script: 'node --expose-gc --test' });
+    assert.deepEqual([found.verdict, found.forks, found.fallback], ['not-reproduced', 0, 'it starts a thread']);
+  });
+
+  test("to an environment of the project's own, which is torn down each time", async (t) => {
+    const files = {
+      'own.mjs': `import fs from 'node:fs';
+        const note = (what) => fs.appendFileSync('notes', JSON.stringify([what]) + '\\n');
+        export default { name: 'own', viteEnvironment: 'ssr', setup: () => (note('up'), { teardown: () => note('down') }) };`,
+    };
+    const options = { files, script: 'vitest --globals --environment ./own.mjs', flags: ['--reruns', '1'] };
+    const found = await watch(t, 'vitest', "test('works', () => assert.ok(Math.random() < 0.5));", options);
+    assert.deepEqual([found.forks, found.fallback], [0, "the environment ./own.mjs is the project's own"]);
+    assert.match(found.values.join(' '), /^(up down ?)+$/);
   });
 
   test('when only they fail', async (t) => {

@@ -111,6 +111,24 @@ test('timers fire in due order, and none before its real time', (t) => {
   assert.deepEqual(settle(), ['last at 30']);
 });
 
+test('timers that fell due in a pause go before an immediate that the first sets, and later ones after it', (t) => {
+  const { prompt, settle, timer } = setUp(t);
+  const seen = [];
+  const setImmediate = () => {
+    prompt.onImmediate();
+    natives.setImmediate(() => seen.push('immediate'));
+  };
+  const timers = [
+    timer('first', 1, setImmediate),
+    timer('overdue', 5, () => seen.push('overdue')),
+    timer('later', 20, () => seen.push('later')),
+  ];
+  prompt.advance(10);
+  for (const { ripen } of timers) ripen();
+  settle();
+  assert.deepEqual(seen, ['overdue', 'immediate', 'later']);
+});
+
 test('timers that tie fire in the order set', (t) => {
   const { settle, timer } = setUp(t);
   for (const { ripen } of ['a', 'b', 'c'].map((name) => timer(name, 5)).reverse()) ripen();

@@ -269,8 +269,7 @@ class Trial {
     const reusable = Boolean(child?.isFork());
     process.on('exit', () => this.#channel.emit({ type: 'done', reusable }));
     natives.setTimeout(() => natives.exit(0), LINGER_MS).unref();
-    // The rest would be the runner's report, which is much of a fork's time.
-    if (reusable) natives.setImmediate(() => child?.hasNothingPending() && natives.exit(0));
+    if (reusable) natives.setImmediate(() => child?.endIfIdle());
   }
 }
 

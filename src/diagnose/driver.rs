@@ -135,7 +135,7 @@ impl Driver<'_, '_> {
         };
         let is_same = is_like(lab, &cold);
         // A second look tells a witness that is only unreliable from one that needs a fork.
-        if !is_same && lab.trials().is_forking() {
+        if !is_same && lab.evidence().rests_on_forks() {
             let again = lab.replay(failing)?;
             if !is_like(lab, &again) {
                 return Err(Stop::ForksMislead);

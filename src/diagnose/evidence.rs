@@ -129,6 +129,10 @@ impl Evidence<'_> {
         statuses.filter(|status| status.counts()).map(|status| *status != Status::Passed).collect()
     }
 
+    pub fn rests_on_forks(&self) -> bool {
+        self.entries().iter().any(|entry| entry.outcome.is_fork)
+    }
+
     pub fn has_ever_passed(&self) -> bool {
         self.log.iter().any(|entry| entry.outcome.status == Status::Passed)
     }

@@ -187,7 +187,7 @@ impl<'a> Lab<'a> {
         }
         let condition = if let Purpose::Condition(name) = purpose { Some(name) } else { None };
         let entry = self.evidence.append(&trial, condition, outcome);
-        debug!(status = ?entry.outcome.status, counts_as = ?entry.seen, test_took = ?entry.outcome.duration, trial_took = ?cost);
+        debug!(status = ?entry.outcome.status, counts_as = ?entry.seen, test_took = ?entry.outcome.duration, trial_took = ?cost, is_fork = entry.outcome.is_fork);
         Ok(entry)
     }
 

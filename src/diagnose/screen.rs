@@ -15,7 +15,7 @@ pub fn screen(lab: &mut Lab) -> Attempt<()> {
     run_conditions(lab, seed)?;
     let mut has_seed_clash = seeds_clash(lab.evidence());
     if fails_only_warm(lab)? {
-        if lab.trials().is_forking() {
+        if lab.evidence().rests_on_forks() {
             return Err(Stop::ForksMislead);
         }
         lab.note("It fails when rerun in a warm runner, so each run got a fresh one, which is slower.".to_owned());

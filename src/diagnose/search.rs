@@ -102,7 +102,8 @@ fn timing_behind_order(driver: &mut Driver) -> Attempt<Option<Finding>> {
 /// `broken` and `not-reproduced` rest on many baseline runs, some in processes that have run nothing else.
 fn add_baselines(lab: &mut Lab) -> Attempt<()> {
     let made = lab.evidence().natural().baseline.tally().runs;
-    let (runs, forks) = (lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES), lab.trials().is_forking());
+    let (runs, forks) =
+        (lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES), lab.evidence().rests_on_forks());
     for index in if forks { FRESH_BASELINES } else { 0 }..runs {
         let natural = lab.evidence().natural();
         if natural.has_failed() && natural.has_passed() && !natural.is_latent() {

@@ -61,6 +61,7 @@ pub struct Outcome {
     /// Of the target alone.
     pub duration: Duration,
     pub trace: Trace,
+    pub is_fork: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,5 +1,6 @@
 //! Gives each plan a fork: of a template that has loaded its files, or else of the worker, which has loaded the runner.
 
+use jiff::tz::TimeZone;
 use tracing::debug;
 
 use super::isolation::{Isolator, Terms};
@@ -9,13 +10,15 @@ use super::transcript::{Ending, Transcript};
 use super::worker::{TEARDOWN_TIME, Worker};
 use crate::model::Result;
 use crate::process::GRACE;
-use crate::runners::Isolation;
+use crate::runners::{Isolation, Launch};
 
 /// Each holds a project in memory.
 const MOST_TEMPLATES: usize = 3;
 
 pub struct Forking {
     isolation: Isolation,
+    /// The time zone that a worker starts in.
+    zone: Option<String>,
     worker: Option<Worker>,
     /// Whether a plan that no template fits gets a fork of the worker, or the worker itself.
     forks_worker: bool,
@@ -44,15 +47,17 @@ enum State {
 }
 
 impl Forking {
-    pub fn new(isolation: Isolation) -> Self {
+    pub fn new(launch: &Launch) -> Self {
+        let isolation = launch.runner.profile().isolation;
+        let zone = launch.variable("TZ").or_else(|| TimeZone::system().iana_name().map(String::from));
         // A new sandbox in a process that has compiled everything is quicker than a fork of it.
         let forks_worker = isolation != Isolation::Sandbox;
-        Self { isolation, worker: None, forks_worker, has_refused: false, loads: Vec::new() }
+        Self { isolation, zone, worker: None, forks_worker, has_refused: false, loads: Vec::new() }
     }
 
-    /// A zone changes what a date made at load means, and only a listing of its own runs nothing.
+    /// Another zone would change what a date that was made at load means.
     fn load_for(&self, plan: &Plan) -> Option<usize> {
-        let fits = plan.task == Task::Run && plan.setting.zone.is_none();
+        let fits = plan.task == Task::Run && (plan.setting.zone.is_none() || plan.setting.zone == self.zone);
         self.loads.iter().position(|load| fits && load.is_for(plan) && !matches!(load.state, State::Refused))
     }
 

@@ -141,10 +141,6 @@ impl<'a> ProjectTrials<'a> {
     fn learn_from(&mut self, outcome: &Outcome) {
         // Not sooner: they would slow the first run, before it is known whether the target minds.
         self.pool.spares.count = if self.expect == Expect::Many { 2 } else { 0 };
-        // As it ends, a thread waits for V8's own, which a fork lacks.
-        if outcome.trace.sites.iter().any(|site| site.what == "new Worker") {
-            self.pool.stop_forking("the test starts a thread");
-        }
         self.longest = self.longest.max(outcome.duration);
         if self.options.timeout.is_none() && outcome.status.counts() {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
@@ -189,7 +185,6 @@ impl Trials for ProjectTrials<'_> {
             return self.run(trial);
         }
         self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
-        tracing::debug!(is_fork = transcript.is_from_fork());
         let mut outcome = transcript.outcome_of(target);
         outcome.neighbours.splice(0..0, neighbours);
         outcome.trace.neighbour_sources.extend(sources);

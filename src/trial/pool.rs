@@ -105,7 +105,7 @@ impl Pool {
         let Ready { files, isolator, .. } = own.get_or_insert_with(|| Ready {
             launch: launch.clone(),
             files: bound_to.to_vec(),
-            isolator: if forks { Box::new(Forking::new(isolation)) } else { isolator(isolation) },
+            isolator: if forks { Box::new(Forking::new(launch)) } else { isolator(isolation) },
         });
         let would_be_used = isolation != Isolation::FileProcess || batch.len() == 1;
         let has_spares = would_be_used && self.supplies.shortcuts.contains(&Shortcut::Spares);

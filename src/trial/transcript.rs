@@ -180,7 +180,8 @@ impl Transcript {
             _ => early_failure.map_or_else(|| Status::Void(self.fault()), Status::Failed),
         };
         let duration = if matches!(self.ending, Some(Ending::Hung(_))) { Duration::ZERO } else { duration };
-        Outcome { status, neighbours: self.tests.into_keys().map(Into::into).collect(), duration, trace }
+        let is_fork = self.is_from_fork();
+        Outcome { is_fork, status, neighbours: self.tests.into_keys().map(Into::into).collect(), duration, trace }
     }
 
     fn interruption(&self, when: &str) -> Thrown {

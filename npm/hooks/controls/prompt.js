@@ -22,6 +22,7 @@ const MOST_YIELDS = 50;
 
 class Prompt {
   #time = 0;
+  #pausedUntil = -1;
   #reads = 0;
   #earlyMs;
   #hasFired = false;
@@ -59,7 +60,7 @@ class Prompt {
 
   /** @param {number} ms for which the thread was paused */
   advance(ms) {
-    this.#time += ms;
+    this.#pausedUntil = this.#time += ms;
   }
 
   /**
@@ -148,7 +149,8 @@ class Prompt {
       const { isCrowded } = this;
       this.#wake();
       this.#fire(next);
-      if (isCrowded) this.#fireTies(next.due);
+      // Timers that fell due while the thread was paused all go before any immediate, as in Node.
+      if (isCrowded || next.due <= this.#pausedUntil) this.#fireUpTo(Math.max(next.due, this.#pausedUntil));
     } else if (this.#ripe > 0 && !this.#isPolling) {
       // The timer that is due first may be one that does not keep the process alive.
       this.#isPolling = true;
@@ -160,10 +162,10 @@ class Prompt {
   }
 
   /** @param {number} due */
-  #fireTies(due) {
+  #fireUpTo(due) {
     while (natives.runTicks()) {
       const next = this.#isBusy || this.#queue.length > 0 ? undefined : this.#first();
-      if (!next?.fire || next.due !== due) return;
+      if (!next?.fire || next.due > due) return;
       this.#fire(next);
     }
   }

@@ -28,22 +28,19 @@ const leave = (/** @type {unknown} */ code) => exit?.(Number(code ?? 0));
 // Now, since libraries keep the one that they find.
 patches.wrap(process, 'reallyExit', (proceed, [code]) => leave(code) ?? proceed());
 
-/**
- * Node waits for V8's threads once its loop is empty. So the loop is kept alive, and its end is done here.
- * @param {Native} native
- */
-function endWhenIdle(native) {
-  const isIdle = () => !native.hasHandles() && !native.hasRequests() && hasNothingPending();
-  natives.setInterval(() => {
-    if (!isIdle()) return;
-    process.emit('beforeExit', Number(process.exitCode ?? 0));
-    natives.runTicks();
-    if (isIdle()) natives.exit();
-  }, IDLE_POLL_MS);
-}
-
 /** But for the timer that keeps a fork alive. */
 const hasNothingPending = () => process.getActiveResourcesInfo().length <= 1;
+
+/**
+ * Does what Node does when its loop is empty.
+ * @param {() => boolean} [isIdle]
+ */
+function endIfIdle(isIdle = hasNothingPending) {
+  if (!isIdle()) return;
+  process.emit('beforeExit', Number(process.exitCode ?? 0));
+  natives.runTicks();
+  if (isIdle()) natives.exit();
+}
 
 /**
  * @param {number} pid
@@ -60,7 +57,9 @@ function becomeChild(pid, native) {
     /** @type {any} */ (process)._rawDebug(inspect(error));
     return leave(process.exitCode ?? 1);
   });
-  endWhenIdle(native);
+  // Node waits for V8's threads once its loop is empty, so the loop is kept alive.
+  const isIdle = () => !native.hasHandles() && !native.hasRequests() && hasNothingPending();
+  natives.setInterval(() => endIfIdle(isIdle), IDLE_POLL_MS);
 }
 
-module.exports = { becomeChild, hasNothingPending, isFork: () => Boolean(exit), processes };
+module.exports = { becomeChild, endIfIdle, isFork: () => Boolean(exit), processes };

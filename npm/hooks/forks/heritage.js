@@ -2,41 +2,45 @@
 'use strict';
 const { ChildProcess } = require('node:child_process');
 const { readdirSync, readlinkSync } = require('node:fs');
-const { Worker } = require('node:worker_threads');
+const workerThreads = require('node:worker_threads');
 const { Patches } = require('../patches.js');
 const { isToolFile, projectCaller } = require('../stack.js');
 
 /** An event loop's own, which a fork makes anew, and those with no state. */
 const HARMLESS = /^(pipe:|anon_inode:|\/dev\/(null|u?random|tty|pts\/))/;
 
-/** @type {Set<Worker>} */
+/** @type {Set<workerThreads.Worker>} */
 const threads = new Set();
 /** @type {Set<ChildProcess>} such as esbuild's service */
 const tools = new Set();
 /** @type {string | undefined} */
 let addon;
 /** @type {((reason: string) => void) | undefined} set in a fork */
-let onNeed;
+let onRefusal;
 /** @type {WeakSet<object>} */
 const lost = new WeakSet();
 
 /**
- * @param {string} what
+ * The test fails, and so its hooks run. The run does not count.
+ * @param {string} reason
  * @returns {never}
  */
-function need(what) {
-  const reason = `it needs ${what} that was started before the fork`;
-  onNeed?.(reason);
+function refuse(reason) {
+  onRefusal?.(reason);
   throw new Error(reason);
 }
 
 function watch() {
   const patches = new Patches();
-  patches.wrap(Worker.prototype, 'postMessage', (proceed, _args, thread) => {
-    if (lost.has(thread)) need("a thread, such as a loader's,");
+  patches.wrap(workerThreads.Worker.prototype, 'postMessage', (proceed, _args, thread) => {
+    if (lost.has(thread)) refuse("it needs a thread that was started before the fork, such as a loader's");
     threads.add(thread);
     return proceed();
   });
+  // As it ends, a thread waits for V8's own, which a fork lacks.
+  patches.wrapClass(workerThreads, 'Worker', (construct) =>
+    onRefusal && projectCaller(true) ? refuse('it starts a thread') : construct(),
+  );
   patches.wrap(ChildProcess.prototype, 'spawn', (proceed, _args, child) => {
     if (!projectCaller(true)) tools.add(child);
     return proceed();
@@ -75,7 +79,7 @@ function obstacle(records) {
  * @param {(reason: string) => void} listener
  */
 function disown(listener) {
-  onNeed = listener;
+  onRefusal = listener;
   for (const thread of threads) {
     lost.add(thread);
     thread.unref();
@@ -83,7 +87,7 @@ function disown(listener) {
   for (const child of tools) {
     child.unref();
     for (const handle of handlesOf(child)) handle.readStop();
-    if (child.stdin) child.stdin.write = () => need("a tool's process");
+    if (child.stdin) child.stdin.write = () => refuse("it needs a tool's process that was started before the fork");
   }
   threads.clear();
   tools.clear();

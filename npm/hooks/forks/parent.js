@@ -135,14 +135,13 @@ class Parent {
    * @param {object} [options]
    * @param {(plan: Plan) => boolean} [options.wantsFork]
    * @param {number} [options.listener] this process's id, if it is a template
-   * @param {string} [options.obstacle] one that only the runner's hook can see
    * @returns {Plan}
    */
-  serve(first, { wantsFork = (plan) => plan.fork, listener, obstacle } = {}) {
+  serve(first, { wantsFork = (plan) => plan.fork, listener } = {}) {
+    // Nothing runs here between plans, so nothing changes.
+    const obstacle = this.obstacle();
     for (let plan = first; ; plan = this.#channel.blockForPlan(listener, this.reap)) {
       if (!wantsFork(plan)) return plan;
-      // Nothing runs here between plans, so nothing changes.
-      if (plan === first && !listener) obstacle ??= this.obstacle();
       if (obstacle) this.#refuse(obstacle);
       else if (this.#fork(plan)) return plan;
     }
@@ -151,7 +150,7 @@ class Parent {
   /** Ends this process, and its templates first. */
   exit() {
     this.#templates.forEach(end);
-    return native ? native.exit(0) : kill(process.pid, 'SIGKILL');
+    return native.exit(0);
   }
 }
 

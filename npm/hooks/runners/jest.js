@@ -115,6 +115,8 @@ class Session {
       const plan = await this.#channel.nextPlan(parent.reap);
       if (plan.task === 'stop') break;
       if (plan.fork && !parent.tryToFork(plan)) continue;
+      // They are the global set-up's, which must outlast the fork.
+      if (plan.fork) for (const event of ['beforeExit', 'exit']) process.removeAllListeners(event);
       const [file] = plan.files;
       const testFile = this.#files.find((known) => known.path === path.join(this.#channel.root, file));
       // Results go to a runner that no reporter listens to.

@@ -102,8 +102,11 @@ async function serve(brief) {
     const files = plan.files.map((file) => path.join(channel.root, file));
     const chosen = specificationsOf(specifications, files);
     if (sharing.has(chosen[0]?.project)) channel.emit({ type: 'shares-process' });
-    if (plan.fork && chosen.length > 0 && !/forks/i.test(chosen[0].pool ?? chosen[0].project.config.pool)) {
-      channel.emit({ type: 'unforkable', reason: 'the project runs its tests in threads' });
+    const config = chosen[0]?.project.config;
+    const reason =
+      plan.fork && config && require('./vitest/forks.js').unfitness({ ...config, pool: chosen[0].pool ?? config.pool });
+    if (reason) {
+      channel.emit({ type: 'unforkable', reason });
     } else if (chosen.length > 0) {
       // A thread has the zone of its process.
       const restoreZone = setZone(plan.fork ? undefined : plan.setting.zone);

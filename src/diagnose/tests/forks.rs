@@ -49,3 +49,12 @@ fn a_failure_with_no_cause_is_also_seen_in_a_cold_process() {
         assert!(!model.forks || model.trials.last().is_some_and(|trial| trial.is_fresh), "seed {seed}");
     }
 }
+
+#[test]
+fn what_forks_showed_is_still_judged_once_they_have_stopped() {
+    for seed in SEEDS {
+        let mut model = forking(seed, |run| fails_if(run.is_fork));
+        model.last_fork = Some(0);
+        assert_eq!(model.diagnose().verdict, Verdict::NotReproduced, "seed {seed}");
+    }
+}

@@ -86,6 +86,8 @@ pub struct Model {
     pub time_left: Duration,
     pub cancel_after: Option<u32>,
     pub forks: bool,
+    /// The index of the run after which forks stop by themselves.
+    pub last_fork: Option<u32>,
     pub trials: Vec<Trial>,
     rng: fastrand::Rng,
 }
@@ -126,6 +128,7 @@ impl Model {
             time_left: Duration::from_secs(600),
             cancel_after: None,
             forks: false,
+            last_fork: None,
             trials: Vec::new(),
             rng: fastrand::Rng::with_seed(!seed),
         }
@@ -195,8 +198,9 @@ impl Trials for Model {
         };
         let mut trace = self.trace.clone();
         let status = (self.behaviour)(&run, &mut trace);
+        self.forks &= self.last_fork != Some(run.index);
         self.trials.push(trial.clone());
-        Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace })
+        Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace, is_fork: run.is_fork })
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {

@@ -7,12 +7,13 @@ const { includeRealm } = require('../../forks/randomness.js');
 const natives = require('../../natives.js');
 const { Patches } = require('../../patches.js');
 
+/** @import { Plan } from '../../protocol.js' */
+
 /** Any other may have set something up outside the process, for one run of one file. */
 const PLAIN_ENVIRONMENTS = ['node', 'jsdom', 'happy-dom', 'edge-runtime'];
 
 /** @type {Set<string>} the ids of the requests that the main process has yet to answer */
 const unanswered = new Set();
-let isEnding = false;
 
 /** @param {any} message of birpc, which some versions serialise themselves */
 function open(message) {
@@ -29,7 +30,7 @@ function followRequests() {
   patches.wrap(process, 'send', (proceed, [message]) => {
     const { t: type, i: id } = open(message) ?? {};
     // Word that the file is done would have the main process end the worker.
-    if (isFork() && (!type || isEnding)) return true;
+    if (isFork() && !type) return true;
     if (type === 'q' && id) unanswered.add(id);
     return proceed();
   });
@@ -44,40 +45,51 @@ function followRequests() {
 const obstacle = () => (unanswered.size > 0 ? 'a module is being fetched' : undefined);
 
 /**
- * Returns only in a fork. A plan for any other file is the main process's again.
- * @param {import('../../channel.js').Channel} channel
- * @param {import('../../protocol.js').Plan} first
- * @param {typeof globalThis} realm
- * @param {any} state the worker's
+ * Why a worker that runs this project cannot be forked.
+ * @param {{ pool?: string, environment: string }} config
  */
-function planOfFork(channel, first, realm, { environment, config }) {
-  includeRealm(realm);
-  const name = environment?.name ?? config.environment;
-  const parent = new Parent(channel);
-  // Reports that the file is about to start. Every fork ignores their answers but one.
-  unanswered.clear();
-  const plan = parent.serve(first, {
-    wantsFork: ({ fork, files }) => fork && files.join() === first.files.join(),
-    obstacle: PLAIN_ENVIRONMENTS.includes(name) ? undefined : `the environment ${name} is the project's own`,
-  });
-  if (isFork()) return plan;
-  channel.putPlanBack();
-  parent.exit();
-  return plan;
+function unfitness({ pool = 'forks', environment }) {
+  if (!/forks/i.test(pool)) return 'the project runs its tests in threads';
+  return PLAIN_ENVIRONMENTS.includes(environment) ? undefined : `the environment ${environment} is the project's own`;
 }
 
 /**
- * Ends a fork whose file has finished. Node reports a rejection only once the microtasks have drained.
+ * Returns in a fork, or with a listing that lets this worker tear down. A plan for another file is the main process's.
  * @param {import('../../channel.js').Channel} channel
+ * @param {Plan} first
+ * @param {typeof globalThis} realm
+ * @param {any} state the worker's
+ * @returns {Plan}
  */
-function endFork(channel) {
-  isEnding = true;
-  natives.setImmediate(() =>
-    natives.setImmediate(() => {
-      channel.emit({ type: 'done', reusable: unanswered.size === 0 });
-      natives.exit(0);
-    }),
-  );
+function planOfFork(channel, first, realm, { environment, config }) {
+  const parent = new Parent(channel);
+  // A comment in the file may choose the environment.
+  const reason = unfitness({ environment: environment?.name ?? config.environment }) ?? parent.obstacle();
+  if (reason) {
+    channel.emit({ type: 'unforkable', reason });
+    return { ...first, task: 'list', fork: false, template: null };
+  }
+  includeRealm(realm);
+  // So far they only report that the file is about to start.
+  unanswered.clear();
+  const plan = parent.serve(first, { wantsFork: ({ fork, files }) => fork && files.join() === first.files.join() });
+  if (isFork()) return plan;
+  channel.putPlanBack();
+  return parent.exit();
 }
 
-module.exports = { endFork, followRequests, obstacle, planOfFork };
+/**
+ * Ends a fork whose file has finished.
+ * @param {import('../../channel.js').Channel} channel
+ * @param {(() => unknown)[]} cleanUps what the worker would run as it stops, such as those of its fixtures
+ */
+async function endFork(channel, cleanUps) {
+  const turn = () => new Promise((resolve) => natives.setImmediate(resolve));
+  // Node reports a rejection only once the microtasks have drained.
+  await turn().then(turn);
+  await Promise.allSettled(cleanUps.map(async (cleanUp) => cleanUp()));
+  channel.emit({ type: 'done', reusable: unanswered.size === 0 });
+  natives.exit(0);
+}
+
+module.exports = { endFork, followRequests, obstacle, planOfFork, unfitness };

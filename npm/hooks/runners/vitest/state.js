@@ -2,6 +2,7 @@
 // and `current` is set as each test begins and ends.
 'use strict';
 const vm = require('node:vm');
+const { around } = require('../../patches.js');
 
 /**
  * @typedef {any} Task a file, a suite or a test
@@ -11,7 +12,8 @@ const vm = require('node:vm');
  * @property {(file: Task) => void} [onCollected]
  * @property {(task: Task | undefined) => void} [onTask]
  * @property {(file: Task) => void} onFinished
- * @property {boolean} [isMute] the main process is to hear nothing of the run
+ * @property {(cleanUp: () => unknown) => void} [onCleanup] the worker is to run it as it stops
+ * @property {() => boolean} [isMute] whether the main process is to hear nothing of the run
  */
 
 const STATE = '__vitest_worker__';
@@ -49,7 +51,7 @@ function followWorker(createFollower) {
   const listener = {
     get(rpc, method) {
       checkFinished();
-      const send = follower?.isMute && REPORT.test(String(method)) ? async () => {} : rpc[method];
+      const send = follower?.isMute?.() && REPORT.test(String(method)) ? async () => {} : rpc[method];
       if (method !== 'onCollected') return send;
       return (/** @type {Task[]} */ files) => {
         [file] = files;
@@ -68,6 +70,10 @@ function followWorker(createFollower) {
       watch(descriptor.value, 'current', (task) => {
         follower?.onTask?.(task);
         checkFinished();
+      });
+      around(descriptor.value, 'onCleanup', (proceed, [cleanUp]) => {
+        follower?.onCleanup?.(cleanUp);
+        return proceed();
       });
       descriptor.value.rpc = new Proxy(descriptor.value.rpc, listener);
     }

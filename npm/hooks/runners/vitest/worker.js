@@ -8,7 +8,7 @@ const { STATE, followWorker } = require('./state.js');
 
 /** @typedef {any} Task a file, a suite or a test */
 
-const forks = () => require('./forks.js');
+const vitestForks = () => require('./forks.js');
 
 /** Set when the project's configuration decides which unhandled errors matter. */
 const OWN_ERROR_RULE = 'FLAKERAD_OWN_ERROR_RULE';
@@ -54,6 +54,9 @@ function follower(channel, plan, realm) {
   let file = '';
   /** @type {Trial<Task>} */
   let trial;
+  let forks = plan.fork;
+  /** @type {(() => unknown)[]} */
+  const cleanUps = [];
   /** @type {Set<Task>} */
   const running = new Set();
 
@@ -67,13 +70,14 @@ function follower(channel, plan, realm) {
   /** @param {string} filepath */
   function load(filepath) {
     if (!file) {
-      const own = plan.fork ? forks().planOfFork(channel, plan, realm, Reflect.get(realm, STATE)) : plan;
+      const own = forks ? vitestForks().planOfFork(channel, plan, realm, Reflect.get(realm, STATE)) : plan;
+      forks &&= require('../../forks/child.js').isFork();
       trial = new Trial(
         channel,
         own,
         treeOf(() => file),
       );
-      if (trial.template) trial.template.obstacle = forks().obstacle;
+      if (trial.template) trial.template.obstacle = vitestForks().obstacle;
       trial.install(realm, { restoresDate: true });
       if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
       delete process.env[OWN_ERROR_RULE];
@@ -88,7 +92,7 @@ function follower(channel, plan, realm) {
     // The tests under a failed beforeAll are only marked skipped.
     const error = suiteError(target);
     if (target) trial.end(target, error ? 'failed' : 'skipped', error);
-    if (plan.fork) forks().endFork(channel);
+    if (forks) void vitestForks().endFork(channel, cleanUps);
   }
 
   function endFinishedTests() {
@@ -110,13 +114,20 @@ function follower(channel, plan, realm) {
     trial.begin(task, task.timeout ?? Reflect.get(realm, STATE).config.testTimeout);
   }
 
-  return { onLoad: load, onCollected: arrange, onTask, onFinished: endFile, isMute: plan.fork };
+  return {
+    onLoad: load,
+    onCollected: arrange,
+    onTask,
+    onFinished: endFile,
+    onCleanup: (cleanUp) => cleanUps.push(cleanUp),
+    isMute: () => forks,
+  };
 }
 
 /** @param {import('../../protocol.js').Brief} brief */
 function start(brief) {
   loadControls();
-  if (brief.forkPreload) forks().followRequests();
+  if (brief.forkPreload) vitestForks().followRequests();
   followWorker((realm, stopWatching) => {
     const channel = new Channel(brief);
     const plan = channel.currentPlan();

@@ -46,6 +46,7 @@ mod tests {
     #[test]
     fn a_poll_that_ran_out_is_a_timeout_and_the_same_sleeps_are_not() {
         let run = |times| Outcome {
+            is_fork: false,
             status: Status::Passed,
             neighbours: Vec::new(),
             duration: Default::default(),
