@@ -144,6 +144,16 @@ describe('a fork', { skip }, () => {
     });
   }
 
+  test('dies as Node would when a listener for uncaught errors throws', async (t) => {
+    const source = `test('works', () => new Promise(() => {
+      process.prependListener('uncaughtException', (error) => { throw error; });
+      setImmediate(() => assert.fail());
+    }));`;
+    const found = await watch(t, 'node', source, { flags: ['--reruns', '1'] });
+    assert.match(found.failure.message, /exit status: 7/);
+    assert.ok(found.forks > 0);
+  });
+
   test('leaves no process to the next', async (t) => {
     const source = `test('works', () => {
       for (const [id] of fs.readFileSync('notes', 'utf8').split('\\n').filter(Boolean).slice(-1).map(JSON.parse))

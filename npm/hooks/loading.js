@@ -2,6 +2,7 @@
 'use strict';
 const { readFileSync } = require('node:fs');
 const path = require('node:path');
+const { destination } = require('./guard.js');
 const { Patches } = require('./patches.js');
 const { sourcePosition } = require('./source-position.js');
 const { frameIn, projectCaller } = require('./stack.js');
@@ -55,6 +56,11 @@ class Loading {
     watch(fs, FILE_CHANGES);
     watch(fs.promises, FILE_CHANGES);
     watch(childProcess, PROGRAM_STARTS);
+    // Only closing the server removes its socket's file.
+    patches.wrap(require('node:net').Server.prototype, 'listen', (proceed, args) => {
+      if (!destination(args).host) this.#note();
+      return proceed();
+    });
     require('node:module').syncBuiltinESMExports();
   }
 

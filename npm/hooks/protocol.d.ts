@@ -1,5 +1,7 @@
 // Generated from the Rust types by src/declarations.rs.
 
+export type Act = "read" | "list" | "write" | "add" | "delete";
+
 /**
  * What a worker's hook is started with.
  */
@@ -73,7 +75,7 @@ export type Delay = { kind: DelayKind, call: string, ms: number, };
  */
 export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
 
-export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
+export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "outlived", test: TestId, site: CallSite, error: Thrown, } | { "type": "touch", touch: Touch, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */
@@ -85,10 +87,14 @@ file: string | null, message: string | null, stack: string | null,
 /**
  * It is a file or a hook that failed.
  */
-isOutsideTest: boolean, } | { "type": "done", reusable: boolean, };
+isOutsideTest: boolean, } | { "type": "stray",
+/**
+ * The test file that was running.
+ */
+file: string | null, text: string, } | { "type": "done", reusable: boolean, };
 
 /**
- * A timer or operation of an earlier test that came due while the target ran.
+ * A timer or operation of an earlier test that came due while the target ran, or that was held back.
  */
 export type Leak = { test: TestId, site: CallSite, };
 
@@ -117,6 +123,23 @@ file: string,
  */
 occurrence: number, };
 
+/**
+ * One side's part in running two tests at once.
+ */
+export type Meeting = {
+/**
+ * Holds the signal files.
+ */
+folder: string, resource: Resource, isCompanion: boolean,
+/**
+ * The touch of the resource before which it waits.
+ */
+step: number,
+/**
+ * It waits for this long, and for nobody.
+ */
+pauseMs: number | null, variables: Array<[string, string]>, };
+
 export type Moment = { call: CallId,
 /**
  * A timer fired, or an operation's result came. Otherwise the call was made.
@@ -134,7 +157,15 @@ caller: Position | null, };
 /**
  * Which tests run before the target.
  */
-export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "after", tests: Array<TestId>, };
+export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "after", tests: Array<TestId>, } | { "mode": "beside", test: TestId, resource: Resource,
+/**
+ * The target waits before this touch of the resource, counted from 1, while the other test starts.
+ */
+step: number,
+/**
+ * The other test then waits before this touch, until the target is over. With 0, it runs to its end.
+ */
+otherStep: number, };
 
 /**
  * How soon timers and async operations happen.
@@ -161,7 +192,7 @@ fork: boolean,
 /**
  * Whoever carries it out becomes a template, and leaves the run itself to a fork.
  */
-template: Template | null, };
+template: Template | null, meeting: Meeting | null, };
 
 export type Position = { file: string, line: number, };
 
@@ -194,6 +225,20 @@ anchor: string, };
 export type Record = { realm: Realm, event: Event, };
 
 /**
+ * Something outside a test's process that another test can reach too.
+ */
+export type Resource = { type: ResourceKind,
+/**
+ * A port's number, a path, or a service's address or file. A path in the repository is from its root.
+ */
+name: string, };
+
+/**
+ * Open to new values.
+ */
+export type ResourceKind = "port" | "socket" | "file" | "folder" | "service";
+
+/**
  * The inputs that a run is held to. A missing one is left as it is.
  */
 export type Setting = {
@@ -208,7 +253,11 @@ clock?: string, reads?: Reads,
 /**
  * An IANA time zone.
  */
-zone?: string, pace?: Pace, order: Order, };
+zone?: string, pace?: Pace,
+/**
+ * For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
+ */
+linger?: number, order: Order, };
 
 export type Shortcut = "fork" | "warm" | "spares" | "sandbox-cache";
 
@@ -257,6 +306,15 @@ position: Position | null, };
 export type Timer = { call: CallId, ms: number, fired: boolean, };
 
 /**
+ * One use of a resource. The hooks call any path a file.
+ */
+export type Touch = { resource: Resource, act: Act, site: CallSite,
+/**
+ * Those of a request to a service, such as a table's name.
+ */
+words: Array<string>, };
+
+/**
  * Covers the target, its hooks and the loading of its file.
  */
 export type Trace = { sites: Array<CallSite>, clockReads: Array<ClockRead>, timers: Array<Timer>,
@@ -269,6 +327,10 @@ moments: Array<Moment>,
  */
 unsettled: Array<TestId>, leaks: Array<Leak>,
 /**
+ * The target's own timers and operations that were pending as it ended.
+ */
+leftovers: Array<CallId>,
+/**
  * The `TZ` variable.
  */
 zone: string | null, reads: Array<string>, writes: Array<string>, deletes: Array<string>, misses: Array<string>, connections: Array<string>, programs: Array<string>, };
@@ -276,4 +338,4 @@ zone: string | null, reads: Array<string>, writes: Array<string>, deletes: Array
 /**
  * A change to a setting that only serves to find the call to blame. No witness has one.
  */
-export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" };
+export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" } | { "type": "in-series" };

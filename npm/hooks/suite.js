@@ -1,18 +1,31 @@
 // Preloaded into every Node process of a suite that runs by its own command. Each runner's hook reports its failures.
 'use strict';
 const EventEmitter = require('node:events');
-const { appendFileSync } = require('node:fs');
+const { appendFileSync, existsSync } = require('node:fs');
 const path = require('node:path');
-const { stripVTControlCharacters } = require('node:util');
+const { inspect, stripVTControlCharacters } = require('node:util');
 const { lineOf } = require('./channel.js');
 const { SEPARATOR } = require('./order.js');
 
 let records = '';
+/** @type {string | null} */
+let runningFile = null;
 
 /** @param {import('./protocol.js').SuiteBrief} brief */
 function start(brief) {
   records = brief.records;
   for (const hook of brief.hooks) require(hook).observe();
+  onEveryEvent((emitter, event, [error]) => {
+    if (emitter !== process || (event !== 'uncaughtExceptionMonitor' && event !== 'unhandledRejection')) return;
+    const text = stripVTControlCharacters(String(error?.stack ?? inspect(error)));
+    // A process may outlive the job, and its folder.
+    if (existsSync(path.dirname(records))) appendFileSync(records, lineOf({ type: 'stray', file: runningFile, text }));
+  });
+}
+
+/** @param {string} file the test file that this process has begun */
+function noteFile(file) {
+  runningFile = file;
 }
 
 /** @param {{ titles: string[], file?: string, error?: { message?: string, stack?: string }, isOutsideTest?: boolean }} failure */
@@ -36,4 +49,4 @@ function onEveryEvent(listener) {
   };
 }
 
-module.exports = { onEveryEvent, reportFailure, start };
+module.exports = { noteFile, onEveryEvent, reportFailure, start };

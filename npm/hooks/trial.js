@@ -2,6 +2,7 @@
 'use strict';
 const { syncBuiltinESMExports } = require('node:module');
 const { Abandonment } = require('./abandon.js');
+const { Aftermath } = require('./aftermath.js');
 const { Anchor } = require('./anchor.js');
 const { Calls } = require('./calls.js');
 const { state: forks } = require('./forks/start.js');
@@ -22,8 +23,11 @@ const { onUnhandledError } = require('./unhandled.js');
  * @typedef {object} Control
  * @property {(file: string) => void} [onFile]
  * @property {() => void} [onDraw] the template drew from `Math.random` here
+ * @property {() => void} [onArranged] the files have loaded, and no hook has run
  * @property {(test: TestId) => void} [onBegin]
  * @property {(test: TestId) => void} [onEnd]
+ * @property {() => void} [onResult] the target has ended
+ * @property {import('./controls/leftovers.js').Leftovers} [leftovers]
  * @property {() => void} [release] the target is over: let go of whatever is held back
  * @property {() => Partial<Trace>} [trace]
  *
@@ -47,6 +51,7 @@ const loadControls = () => [
   require('./controls/time.js'),
   require('./controls/realms.js'),
   require('./controls/effects.js'),
+  require('./controls/meeting.js'),
 ];
 
 let isConfined = false;
@@ -83,6 +88,8 @@ class Trial {
   #beganAt = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
   #answerable;
+  /** @type {Aftermath | undefined} */
+  #aftermath;
   /** Whether the target has its result, or is to get none. */
   isOver = false;
 
@@ -155,11 +162,12 @@ class Trial {
     if (file) this.#channel.emit({ type: 'loading', file });
   }
 
-  /** For a runner that lets a test pass with an unhandled error. */
-  watchUnhandledErrors() {
+  /** @param {{ isOnlyAfter?: boolean }} [options] for a runner that fails the running test itself */
+  watchUnhandledErrors({ isOnlyAfter } = {}) {
     onUnhandledError(this.#patches, (error) => {
       const test = this.#answerable;
-      if (test) this.#channel.emit({ type: 'unhandled', test, error: describeThrown(error, this.#channel.root) });
+      if (this.#aftermath?.takes(error) || !test || isOnlyAfter) return;
+      this.#channel.emit({ type: 'unhandled', test, error: describeThrown(error, this.#channel.root) });
     });
   }
 
@@ -188,6 +196,7 @@ class Trial {
   arrange(nodes, titles) {
     this.#loading.end();
     if (!this.isOver) this.template?.hold('the hooks');
+    for (const control of this.#controls) control.onArranged?.();
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
     const listed = this.plan.task === 'run' ? [] : tests.map((test) => this.order.listed(test));
@@ -247,12 +256,31 @@ class Trial {
     if (reason) this.#channel.emit({ type: 'void', test, reason });
     const thrown = failed ? describeThrown(error, this.#channel.root) : null;
     this.#channel.emit({ type: 'result', test, skipped: status === 'skipped', error: thrown, durationMs, trace });
+    for (const control of this.#controls) control.onResult?.();
+    const { linger } = this.plan.setting;
+    const leftovers = this.#controls.find((control) => control.leftovers)?.leftovers;
+    if (leftovers && !failed) {
+      leftovers.outlive(Boolean(linger));
+      this.#aftermath = new Aftermath(test, leftovers, this.#calls, this.#channel);
+    }
+    if (this.#isLingering) this.#answerable = undefined;
     // Node reports a rejection only once the microtasks have drained.
-    natives.setImmediate(() => this.#release());
+    else natives.setImmediate(() => this.#release());
+  }
+
+  get #isLingering() {
+    return Boolean(this.#aftermath && this.plan.setting.linger);
+  }
+
+  /** Once the runner has torn down: lets the work that the target left finish, if the plan asks for that. */
+  async linger() {
+    if (!this.#isLingering) return;
+    await this.#aftermath?.wait(Number(this.plan.setting.linger));
+    this.#release();
   }
 
   #release() {
-    this.#answerable = undefined;
+    this.#answerable = this.#aftermath = undefined;
     for (const control of this.#controls) control.release?.();
   }
 
@@ -265,6 +293,7 @@ class Trial {
 
   /** Ends a process that serves one trial, after the project's own clean-up and exit listeners. */
   exit() {
+    if (this.#isLingering) return void this.linger().then(() => this.exit());
     const child = forks.isStarted ? require('./forks/child.js') : undefined;
     const reusable = Boolean(child?.isFork());
     process.on('exit', () => this.#channel.emit({ type: 'done', reusable }));

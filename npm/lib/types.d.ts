@@ -126,9 +126,13 @@ failures: Array<Failure>,
  */
 totalRuns: number,
 /**
- * For an order dependency, the tests that must run first to change the outcome.
+ * For an order dependency, the tests that must run first to change the outcome, or the one that ran beside it.
  */
 culprits: Array<TestId>,
+/**
+ * For a collision, what the two tests share. Absent from older records.
+ */
+resource?: Resource | null,
 /**
  * The calls that decide the outcome.
  */
@@ -242,7 +246,7 @@ export type FlakeKind = "race" | "shared-state" | "leaked-state" | "unknown";
 /**
  * The cause, more exactly than the verdict gives it. Open to new values.
  */
-export type Kind = "random" | "clock" | "time-zone" | "race" | "load" | "polluter" | "needs-setup" | "leaked-async";
+export type Kind = "random" | "clock" | "time-zone" | "race" | "load" | "polluter" | "needs-setup" | "leaked-async" | "collision" | "outlives-test";
 
 /**
  * How many runs a diagnosis may spend. `fast` and `safe` reduce its confidence.
@@ -290,7 +294,15 @@ programs: Array<string>, };
 /**
  * Which tests run before the target.
  */
-export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "after", tests: Array<TestId>, };
+export type Order = { "mode": "alone" } | { "mode": "declared" } | { "mode": "after", tests: Array<TestId>, } | { "mode": "beside", test: TestId, resource: Resource,
+/**
+ * The target waits before this touch of the resource, counted from 1, while the other test starts.
+ */
+step: number,
+/**
+ * The other test then waits before this touch, until the target is over. With 0, it runs to its end.
+ */
+otherStep: number, };
 
 /**
  * How soon timers and async operations happen.
@@ -306,6 +318,20 @@ export type Progress = { "type": "resolved", test: Target, command: string, } | 
  * How clock reads that come close together relate.
  */
 export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
+
+/**
+ * Something outside a test's process that another test can reach too.
+ */
+export type Resource = { type: ResourceKind,
+/**
+ * A port's number, a path, or a service's address or file. A path in the repository is from its root.
+ */
+name: string, };
+
+/**
+ * Open to new values.
+ */
+export type ResourceKind = "port" | "socket" | "file" | "folder" | "service";
 
 export type Runner = "jest" | "vitest" | "mocha" | "jasmine" | "node";
 
@@ -329,7 +355,11 @@ clock?: string, reads?: Reads,
 /**
  * An IANA time zone.
  */
-zone?: string, pace?: Pace, order: Order, };
+zone?: string, pace?: Pace,
+/**
+ * For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
+ */
+linger?: number, order: Order, };
 
 /**
  * A call in the project's code.

@@ -1,16 +1,17 @@
 //! `flakerad ci`: diagnoses a build's failures, and never turns one green.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Exit;
 use super::args::{DiagnosisArgs, FormatArgs, duration};
 use super::watch::watch_live;
 use crate::jobs::ci::{self, Case, Diagnoser};
-use crate::junit;
+use crate::jobs::log::{Log, MAX_FAILURES};
 use crate::model::{Account, Diagnosis, Error, Options, Result, printable};
 use crate::process::Host;
 use crate::render::{self, github, stream};
+use crate::{junit, runners};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -21,6 +22,9 @@ pub struct Args {
     /// Diagnose the failures in this JUnit report, or folder of reports
     #[arg(long, value_name = "PATH", conflicts_with = "patterns")]
     from_junit: Option<PathBuf>,
+    /// Diagnose the failures in this CI log, or in the standard input with -
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["patterns", "from_junit"])]
+    from_log: Option<PathBuf>,
     /// Exit with 1 for a latent finding too
     #[arg(long)]
     strict: bool,
@@ -58,10 +62,13 @@ fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
             "--file, --occurrence and --failure are about a named test. Name one, or leave them out.",
         ));
     }
+    if let Some(path) = &args.from_log {
+        return cases_in_log(path, build);
+    }
     let Some(path) = &args.from_junit else {
         let fence = github::is_active().then(github::stop_commands);
         fence.iter().for_each(|(stop, _)| stream::tell(stop));
-        let cases = ci::failures_of_suite(selection, build.deadline, build.host);
+        let cases = ci::failures_of_suite(&build.options, build.deadline, build.host);
         fence.iter().for_each(|(_, resume)| stream::tell(&format!("\n{resume}")));
         return cases;
     };
@@ -71,6 +78,24 @@ fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
         return Err(Error::new(format!("{} has no tests in it. Check that the suite ran.", path.display())));
     }
     Ok(ci::failures_in(&report.results, selection))
+}
+
+fn cases_in_log(path: &Path, build: &Build) -> Result<Vec<Case>> {
+    let log = Log::read(path)?;
+    if log.failures.is_empty() {
+        return Err(Error::new(format!(
+            "found no test failure in the log. It must hold what {} printed. If another step failed, such as a \
+             build or a linter, there is nothing to diagnose.",
+            runners::names("or")
+        )));
+    }
+    if !log.circumstances.is_empty() {
+        stream::tell(&format!("The run had {}.", Vec::from_iter(log.circumstances).join(", ")));
+    }
+    if log.is_cut {
+        stream::tell(&format!("Only the log's first {MAX_FAILURES} failures are taken."));
+    }
+    Ok(ci::cases_of(&log.failures, &build.options, build.deadline, build.host))
 }
 
 fn exit(account: &Account, strict: bool) -> Exit {

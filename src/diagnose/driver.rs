@@ -60,6 +60,7 @@ impl Driver<'_, '_> {
             match experiment {
                 Experiment::Run(trial) => _ = self.lab.run(&trial, purpose)?,
                 Experiment::ListNeighbours => self.lab.list_neighbours()?,
+                Experiment::Survey(clues) => self.lab.survey(&clues)?,
                 Experiment::Note(text) => self.lab.note(text),
                 Experiment::If { setting, expected, times, then, otherwise } => {
                     debug!(?expected, times, "checking a lead");
@@ -174,10 +175,18 @@ fn deciding(lab: &mut Lab, source: Source, Pair { failing, passing }: &Pair) -> 
 
 /// A polluter may also leave harmless work pending. Then the test fails without that work too.
 fn leaked(lab: &mut Lab, failing: &Setting) -> Attempt<Vec<CallSite>> {
-    let leaks = lab.run(&Trial::probe(failing.clone()), Purpose::Blame)?.outcome.trace.leaks.clone();
-    let without = Trial { variation: Some(Variation::WithoutLeaks), ..Trial::probe(failing.clone()) };
-    if leaks.is_empty() || lab.run(&without, Purpose::Blame)?.seen == Seen::Failed {
+    let mut leaks = lab.run(&Trial::probe(failing.clone()), Purpose::Blame)?.outcome.trace.leaks.clone();
+    if leaks.is_empty() && !lab.evidence().neighbours_touch(Source::Operation) {
         return Ok(Vec::new());
+    }
+    let without = Trial { variation: Some(Variation::WithoutLeaks), ..Trial::probe(failing.clone()) };
+    let cured = lab.run(&without, Purpose::Blame)?;
+    if cured.seen == Seen::Failed || leaks.is_empty() && cured.seen != Seen::Passed {
+        return Ok(Vec::new());
+    }
+    // An operation may also end between the two tests. Then only holding it back shows it.
+    if leaks.is_empty() {
+        leaks.clone_from(&cured.outcome.trace.leaks);
     }
     Ok(leaks.into_iter().inspect(|leak| debug!(?leak.test, leak.site.what)).map(|leak| leak.site).collect())
 }

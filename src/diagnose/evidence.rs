@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::{Facts, Natural, Outcome, Runs, Status, Subject, Tendency, Trial};
-use crate::model::{ConditionName, Mode, Neighbour, Order, Pace, Setting, Source, Thrown};
+use crate::model::{ConditionName, Mode, Neighbour, Order, Pace, Setting, Source, TestId, Thrown, Touch};
 use crate::runners::Idioms;
 
 /// What a run says about the failure in question.
@@ -37,6 +37,7 @@ pub struct Evidence<'a> {
     context: Order,
     has_seed_clash: bool,
     neighbours: Option<Vec<Neighbour>>,
+    surveyed: Vec<(TestId, Vec<Touch>)>,
     pairs_tried: u32,
 }
 
@@ -53,6 +54,7 @@ impl<'a> Evidence<'a> {
             context: Order::Alone,
             has_seed_clash: false,
             neighbours: None,
+            surveyed: Vec::new(),
             pairs_tried: 0,
         }
     }
@@ -88,6 +90,7 @@ impl<'a> Evidence<'a> {
             Lesson::NeedsItsPlace => self.context = Order::Declared,
             Lesson::SeedsClash => self.has_seed_clash = true,
             Lesson::Neighbours(all) => self.neighbours = Some(all),
+            Lesson::Surveyed(tests) => self.surveyed.extend(tests),
             Lesson::PairTried => self.pairs_tried += 1,
         }
     }
@@ -108,6 +111,7 @@ pub enum Lesson {
     SeedsClash,
     /// All that could run before the target, in declared order.
     Neighbours(Vec<Neighbour>),
+    Surveyed(Vec<(TestId, Vec<Touch>)>),
     PairTried,
 }
 
@@ -181,6 +185,11 @@ impl Evidence<'_> {
         self.neighbours.as_deref()
     }
 
+    /// What the tests of other files were seen to touch.
+    pub fn surveyed(&self) -> &[(TestId, Vec<Touch>)] {
+        &self.surveyed
+    }
+
     pub fn natural(&self) -> &Natural {
         &self.natural
     }
@@ -242,6 +251,7 @@ impl Evidence<'_> {
             is_only_drawn && self.facts_in(&setting.order).touches(Source::Random) && self.natural.has_failed_at(error);
         let counts = is_alike
             || self.natural.recognises(error).unwrap_or_else(|| match (&setting.pace, &setting.reads) {
+                _ if matches!(setting.order, Order::Beside { .. }) => !self.has_given_up(error, setting, outcome),
                 // A slower machine does make a test that is close to its limit time out.
                 (Some(Pace::Slowdown { .. }), _) | (None, None) => true,
                 _ => !self.has_given_up(error, setting, outcome),
@@ -267,6 +277,6 @@ fn index_of(order: &Order) -> usize {
     match order {
         Order::Alone => 0,
         Order::Declared => 1,
-        Order::After { .. } => 2,
+        Order::After { .. } | Order::Beside { .. } => 2,
     }
 }

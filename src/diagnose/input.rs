@@ -65,6 +65,8 @@ pub enum Experiment {
     },
     Confirm(Pair),
     ListNeighbours,
+    /// Runs the other files whose text has one of these clues or, with none, the rest.
+    Survey(Vec<String>),
     /// Something that the user should know.
     Note(String),
 }

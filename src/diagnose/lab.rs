@@ -7,11 +7,13 @@ use tracing::debug;
 
 use super::costs::Costs;
 use super::evidence::Entry;
-use super::{Budget, Evidence, Lesson, Pair, Seen, Subject, Trial, Trials};
-use crate::model::{ConditionName, Error, OnProgress, Order, Progress, Setting, Thrown, shell};
+use super::{Budget, Evidence, Lesson, Pair, Seen, Subject, Survey, Trial, Trials};
+use crate::model::{ConditionName, Error, OnProgress, Order, Progress, Setting, Thrown, count, shell};
 
 /// The replay command starts cold, which takes as long as a few warm runs.
 const SPARE_RUNS: u32 = 3;
+/// With no failure to explain, nobody waits for a long suite.
+const LATENT_SURVEY_TIME: Duration = Duration::from_secs(60);
 
 /// Why a diagnosis ends early.
 #[derive(Debug)]
@@ -118,6 +120,25 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
+    pub fn survey(&mut self, clues: &[String]) -> Attempt<()> {
+        self.tell(Progress::Search {
+            activity: "running the other files".to_owned(),
+            total_runs: self.trials.executions(),
+        });
+        let half = self.trials.time_left() / 2;
+        let time = if self.evidence.natural().knows_a_failure() { half } else { half.min(LATENT_SURVEY_TIME) };
+        let Survey { tests, missed } = self.trials.survey(clues, time).map_err(|error| self.stop_for(error))?;
+        debug!(?clues, touching = tests.len(), missed, "surveyed");
+        if missed > 0 {
+            self.note(format!(
+                "{} ran out of time, or tried to reach another machine, and could still collide with it.",
+                count(missed, "other file")
+            ));
+        }
+        self.evidence.learn(Lesson::Surveyed(tests));
+        Ok(())
+    }
+
     /// Shrinks the budget to what the time allows.
     pub fn fit_budget(&mut self) {
         let cost = self.costs.of(&Order::Declared);
@@ -178,7 +199,7 @@ impl<'a> Lab<'a> {
         let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
         let cost = before.saturating_sub(self.trials.time_left());
         // The probe may have paid for a start.
-        let is_unusual = trial.is_fresh && self.trials.is_forking();
+        let is_unusual = (trial.is_fresh || trial.setting.linger.is_some()) && self.trials.is_forking();
         if !matches!(purpose, Purpose::Probe) && !is_unusual {
             self.costs.add(&trial.setting.order, cost);
         }

@@ -23,7 +23,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::model::{
-    Diagnosis, FORMAT_VERSION, Failure, Mode, OnProgress, Result, Runner, Target, Witness, WitnessHalf, shorten,
+    Diagnosis, FORMAT_VERSION, Failure, Mode, OnProgress, Order, Result, Runner, Target, Witness, WitnessHalf, shorten,
 };
 use abstain::abstain;
 use budget::Budget;
@@ -37,7 +37,7 @@ use statistics::one_sided_chance;
 
 pub use facts::is_own_timeout;
 pub use inputs::outlasting;
-pub use trials::{Outcome, Status, Trial, Trials, Variation};
+pub use trials::{Outcome, Status, Survey, Trial, Trials, Variation};
 
 /// The test to diagnose, and everything about the machine that the method needs.
 #[derive(Clone, Debug)]
@@ -53,6 +53,7 @@ pub struct Subject {
     pub checks_a_fix: bool,
     /// Tests of other files count as its neighbours.
     pub sees_other_files: bool,
+    pub company: Company,
     /// A command of the user's does so before each run.
     pub resets_outside_state: bool,
     /// In whole milliseconds.
@@ -63,6 +64,16 @@ pub struct Subject {
     pub can_slow_down: bool,
     /// Seeds the diagnosis's own choices.
     pub entropy: u64,
+}
+
+/// Whether other test files run at the same time as the target's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Company {
+    /// They do not, or the user wants no other file run.
+    None,
+    Possible,
+    /// They do, but a second runner would repeat the project's global set-up.
+    OutOfReach,
 }
 
 pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgress) -> Result<Diagnosis> {
@@ -117,6 +128,7 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
         total_runs: lab.trials().executions(),
         culprits: Vec::new(),
         sites: Vec::new(),
+        resource: None,
         timeline: None,
         evidence: abstention.summary,
         remediation: abstention.remediation,
@@ -141,6 +153,7 @@ fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
         finding;
     let Explanation { kind, culprits, timeline, advice } = explanation;
     let half = |setting, description, failed| WitnessHalf { runs, failed, setting, description };
+    let resource = if let Order::Beside { resource, .. } = &failing.order { Some(resource.clone()) } else { None };
     let mut sites: Vec<_> = sites.iter().filter_map(|site| lab.trials().quote(site)).collect();
     sites.dedup();
     Diagnosis {
@@ -153,6 +166,7 @@ fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
         witness: Some(Witness { failing: half(failing, failed, runs), passing: half(passing, passed, 0) }),
         failure: Some(Failure::of(&failure, runs)),
         culprits,
+        resource,
         sites,
         timeline,
         remediation: advice,

@@ -44,7 +44,7 @@ impl Natural {
         let runs = match order {
             Order::Alone => &mut self.alone,
             Order::Declared => &mut self.baseline,
-            Order::After { .. } => return,
+            Order::After { .. } | Order::Beside { .. } => return,
         };
         match status {
             Status::Passed => runs.0.push(None),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::model::{CallSite, Neighbour, Result, Setting, Site, Thrown, Trace};
+use crate::model::{CallSite, Neighbour, Result, Setting, Site, TestId, Thrown, Touch, Trace};
 
 /// A method gives [`crate::model::Error::Interrupted`] when the user cancels or the time runs out.
 pub trait Trials {
@@ -17,6 +17,9 @@ pub trait Trials {
 
     /// All that could run before the target, in declared order.
     fn neighbours(&mut self) -> Result<Vec<Neighbour>>;
+
+    /// Runs other test files once each, for at most `time`: those whose text has one of `clues` or, with none, the rest.
+    fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey>;
 
     /// A call with the source around it.
     fn quote(&self, site: &CallSite) -> Option<Site>;
@@ -51,6 +54,16 @@ pub enum Variation {
     Split { sites: Vec<String>, other: Setting },
     /// The timers and operations that a neighbour leaves pending have no effect on the target.
     WithoutLeaks,
+    /// The test that would run beside the target runs first, and the target only pauses for as long as that took.
+    InSeries,
+}
+
+/// What the tests of other files touch.
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub tests: Vec<(TestId, Vec<Touch>)>,
+    /// The files that the time did not reach, or that tried to connect to another machine.
+    pub missed: usize,
 }
 
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 pub mod ci;
 pub mod failure;
+pub mod log;
 pub mod replay;
 mod suggest;
 pub mod verify;

@@ -49,6 +49,7 @@ pub(super) fn watch_found(
         reported_failure,
         checks_a_fix: aim == Aim::CheckFix,
         sees_other_files: trials.sees_other_files(),
+        company: trials.company(),
         resets_outside_state: options.before_each_run.is_some(),
         started_at: started_at.round(Unit::Millisecond).unwrap_or(started_at),
         local_zone: TimeZone::system(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Position, Runner, Setting, TestId, Thrown};
+use crate::model::{Neighbour, Position, Resource, Runner, Setting, TestId, Thrown};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -36,9 +36,13 @@ pub struct Diagnosis {
     pub failures: Vec<Failure>,
     /// Every execution of the test.
     pub total_runs: u32,
-    /// For an order dependency, the tests that must run first to change the outcome.
+    /// For an order dependency, the tests that must run first to change the outcome, or the one that ran beside it.
     #[cfg_attr(test, ts(as = "Vec<TestId>"))]
     pub culprits: Vec<Neighbour>,
+    /// For a collision, what the two tests share. Absent from older records.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub resource: Option<Resource>,
     /// The calls that decide the outcome.
     pub sites: Vec<Site>,
     /// For a race, the few events that swap places. Absent from older records.
@@ -111,14 +115,16 @@ pub enum Kind {
     Polluter,
     NeedsSetup,
     LeakedAsync,
+    Collision,
+    OutlivesTest,
 }
 
 impl Kind {
     pub fn verdict(self) -> Verdict {
         match self {
             Self::Random => Verdict::NonDeterministicInput,
-            Self::Clock | Self::TimeZone | Self::Race | Self::Load => Verdict::Timing,
-            Self::Polluter | Self::NeedsSetup | Self::LeakedAsync => Verdict::OrderDependency,
+            Self::Clock | Self::TimeZone | Self::Race | Self::Load | Self::OutlivesTest => Verdict::Timing,
+            Self::Polluter | Self::NeedsSetup | Self::LeakedAsync | Self::Collision => Verdict::OrderDependency,
         }
     }
 }

@@ -15,7 +15,8 @@ pub mod shell;
 mod signature;
 mod test_id;
 mod text;
+mod touch;
 mod trace;
 
 pub use self::{diagnosis::*, error::*, options::*, progress::*, results::*, runner::*, secrets::*, setting::*};
-pub use self::{shell::Field, signature::*, test_id::*, text::*, trace::*};
+pub use self::{shell::Field, signature::*, test_id::*, text::*, touch::*, trace::*};

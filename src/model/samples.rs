@@ -31,6 +31,7 @@ fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {
         total_runs: 55,
         culprits: Vec::new(),
         sites: Vec::new(),
+        resource: None,
         timeline: None,
         evidence: "It passed in every run.".into(),
         remediation: "Give --failure the error that you saw.".into(),

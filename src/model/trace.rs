@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Position, TestId};
+use crate::model::{Neighbour, Position, TestId, Touch};
 
 /// Covers the target, its hooks and the loading of its file.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -23,6 +23,17 @@ pub struct Trace {
     #[cfg_attr(test, ts(as = "Vec<TestId>"))]
     pub unsettled: Vec<Neighbour>,
     pub leaks: Vec<Leak>,
+    /// The target's own timers and operations that were pending as it ended.
+    pub leftovers: Vec<CallId>,
+    /// The one of those whose error came after the target's end.
+    #[serde(skip)]
+    pub outlived: Option<CallSite>,
+    /// In order. Beside another test, only those of the resource that they meet on.
+    #[serde(skip)]
+    pub touches: Vec<Touch>,
+    /// How many steps that other test has: its touches of the resource, and its end.
+    #[serde(skip)]
+    pub companion_steps: u32,
     /// The runner's limit for the test, which comes with its beginning.
     #[serde(skip)]
     pub timeout: Option<Duration>,
@@ -96,7 +107,7 @@ pub struct Moment {
     pub caller: Option<Position>,
 }
 
-/// A timer or operation of an earlier test that came due while the target ran.
+/// A timer or operation of an earlier test that came due while the target ran, or that was held back.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Leak {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::explain::refusal;
 use super::package::Package;
 use super::script::{Field, Invocation};
+use super::settings::Settings;
 use super::{Launch, files, globs, plug_and_play};
 use crate::model::{Error, Result};
 
@@ -33,6 +34,7 @@ pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
         major: None,
         args: subcommand.into_iter().chain(sorted.options).collect(),
         specs,
+        is_parallel: false,
     }
 }
 
@@ -41,6 +43,9 @@ pub fn complete(launch: &mut Launch, invocation: &Invocation) -> Result<Option<S
     let Invocation { runner, environment, program, path, args, .. } = invocation;
     plug_and_play::enable(launch);
     let profile = runner.profile();
+    let settings =
+        Settings::read(&launch.cwd, profile.workers.configs, profile.npm.as_ref().map_or("", |it| it.package));
+    launch.is_parallel = !environment.is_serial && profile.workers.are_several(args, |key| settings.values(key));
     let (Some(program), Some(npm)) = (program, &profile.npm) else { return Ok(None) };
     let is_browser_flag = |word: &Field| profile.flags.browser.is_some_and(|flag| word.text.starts_with(flag));
     if args.iter().any(|word| is_browser_flag(word) && !word.text.ends_with("false")) {

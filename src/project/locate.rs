@@ -1,10 +1,13 @@
 //! Finds the file that the user gave a path to.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::explain::{list, refusal};
-use super::{Selection, files};
+use super::package::Package;
+use super::{Selection, files, source};
 use crate::model::{Error, Result, one_line};
+
+const MOST_USERS: usize = 5;
 
 /// Turns a path that the user gave, from the current folder or the root, into a test's `file`.
 pub fn locate(selection: &Selection, file: &Path) -> Result<String> {
@@ -48,6 +51,45 @@ pub fn locate(selection: &Selection, file: &Path) -> Result<String> {
         format!("Did you mean:{}", list(near.iter().map(|file| one_line(file))))
     };
     Err(Error::new(format!("there is no file {shown}. {advice}")))
+}
+
+/// The file that a runner in `package` printed as `path`. The package is a name, or a folder on any machine.
+pub fn locate_in(package: &str, path: &str, selection: &Selection) -> Option<String> {
+    let (root, package, path) = (selection.folders().1, package.replace('\\', "/"), path.replace('\\', "/"));
+    let ends_with = |long: &str, short: &str| {
+        format!("/{long}").replace(' ', "/").ends_with(&format!("/{short}").replace(' ', "/"))
+    };
+    let name = path.rsplit(['/', ' ']).next()?;
+    let namesakes = files::scripts_under(&root).into_iter().filter(|file| file.to_string_lossy().ends_with(name));
+    let in_it = namesakes.filter(|file| {
+        let Some(owner) = file.parent().and_then(|folder| Package::enclosing(folder).ok()?.into_iter().next()) else {
+            return false;
+        };
+        let folder = files::relative(&owner.folder, &root);
+        let is_named =
+            owner.text("name") == Some(&package) || ends_with(&package, &folder) || ends_with(&folder, &package);
+        is_named && ends_with(&path, &files::relative(file, &owner.folder))
+    });
+    in_it.map(|file| files::relative(&file, &root)).max_by_key(String::len)
+}
+
+/// The test files among `sources`, or else a few that mention the first of them.
+pub fn tests_that_use(sources: &[String], root: &Path) -> Vec<String> {
+    if let Some(test) = sources.iter().find(|file| files::is_named_like_a_test(file)) {
+        return vec![test.clone()];
+    }
+    let Some(stem) = sources.first().and_then(|source| Path::new(source).file_stem()?.to_str()) else {
+        return Vec::new();
+    };
+    let uses_it = |path: &PathBuf| {
+        files::read_searchable(path).is_some_and(|text| text.contains(stem) && source::declares_tests(&text))
+    };
+    files::scripts_under(root)
+        .into_iter()
+        .filter(uses_it)
+        .take(MOST_USERS)
+        .map(|path| files::relative(&path, root))
+        .collect()
 }
 
 /// `a.test.js`, of `a.test.js:12:3`.

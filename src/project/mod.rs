@@ -28,8 +28,8 @@ use std::path::{Path, PathBuf};
 use crate::model::{ListedTest, Result, Runner, Selection, regex};
 use crate::runners::Launch;
 
-pub use files::read_text;
-pub use locate::locate;
+pub use files::{is_named_like_a_test, read_text};
+pub use locate::{locate, locate_in, tests_that_use};
 pub use pattern::{Pattern, find};
 pub use resolve::{resolve, tests_of_named_file};
 pub use route::detect_runner;

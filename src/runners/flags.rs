@@ -105,7 +105,7 @@ impl Table {
 }
 
 /// A flag's name in a table. Of `-w2`, that is `w`.
-fn key(flag: &str) -> String {
+pub(super) fn key(flag: &str) -> String {
     match flag.strip_prefix("--") {
         Some(long) => long.strip_prefix("no-").unwrap_or(long).replace('-', "").to_lowercase(),
         None => flag.trim_start_matches('-').trim_end_matches(|c: char| c.is_ascii_digit()).to_owned(),
@@ -119,6 +119,8 @@ pub struct NodeCommand<'a> {
     pub runs_tests: bool,
     /// All the test files are to run in one process.
     pub shares_process: bool,
+    /// One file is to run at a time.
+    pub is_serial: bool,
     pub rest: &'a [Field],
 }
 
@@ -131,6 +133,8 @@ pub fn node_command(args: &[Field]) -> NodeCommand<'_> {
         let name = first.text.split('=').next().unwrap_or_default();
         command.runs_tests |= name == "--test";
         command.shares_process |= name.ends_with("-test-isolation") && words.iter().any(|it| it.text.ends_with("none"));
+        command.is_serial |=
+            name == "--test-concurrency" && words.iter().any(|it| it.text.rsplit('=').next() == Some("1"));
         let dropped =
             "-- --test --test-* --watch* --inspect* --experimental-test-coverage --experimental-test-isolation";
         if is_listed(NODE_TEST_KEPT, name) || !is_listed(dropped, name) {

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use super::{Idioms, Isolation, Npm, Profile, Program, Start, Table};
+use super::{Idioms, Isolation, Npm, Profile, Program, Start, Table, Workers};
 use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
@@ -21,6 +21,7 @@ pub const PROFILE: Profile = Profile {
     hook: "runners/jasmine.js",
     start,
     isolation: Isolation::SuiteProcess,
+    workers: Workers { configs: "", on: Some("parallel=*"), off: "parallel=1", second: &[] },
     has_subtests: false,
     timeouts: &["Timeout - Async "],
     idioms: Idioms {

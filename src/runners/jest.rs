@@ -2,7 +2,7 @@ use std::process::Command;
 
 use regex::RegexBuilder;
 
-use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table};
+use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table, Workers};
 use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
@@ -23,6 +23,12 @@ pub const PROFILE: Profile = Profile {
     hook: "runners/jest.js",
     start,
     isolation: Isolation::Sandbox,
+    workers: Workers {
+        configs: "jest.config.ts jest.config.js jest.config.mts jest.config.mjs jest.config.cts jest.config.cjs jest.config.json",
+        on: None,
+        off: "runInBand=true i=true maxWorkers=1 w=1 detectOpenHandles=true",
+        second: &[("JEST_WORKER_ID", "2")],
+    },
     has_subtests: false,
     timeouts: &["Exceeded timeout of ", "Async callback was not invoked within"],
     idioms: Idioms {

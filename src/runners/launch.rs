@@ -26,6 +26,8 @@ pub struct Launch {
     pub args: Vec<String>,
     /// The file selectors that the command had, with shell globs expanded.
     pub specs: Vec<String>,
+    /// The project's own command has several files going at once.
+    pub is_parallel: bool,
 }
 
 impl Launch {

@@ -1,7 +1,7 @@
 use std::process::Command;
 
 use super::flags::Sorted;
-use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table, flags};
+use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table, Workers, flags};
 use crate::model::{Field, Runner};
 
 pub const PROFILE: Profile = Profile {
@@ -20,6 +20,12 @@ pub const PROFILE: Profile = Profile {
     hook: "runners/mocha.js",
     start,
     isolation: Isolation::SuiteProcess,
+    workers: Workers {
+        configs: CONFIGS,
+        on: Some("parallel=true p=true"),
+        off: "jobs=0 jobs=1 j=0 j=1",
+        second: &[("MOCHA_WORKER_ID", "2")],
+    },
     has_subtests: false,
     timeouts: &["ms exceeded"],
     idioms: Idioms {
@@ -97,7 +103,7 @@ fn start(start: &Start, node: &mut Command) -> std::io::Result<()> {
     }
     node.args(args).args(["--reporter", "dot"]);
     if major.is_none_or(|major| major >= 8) {
-        node.args(["--no-diff", "--no-bail", "--no-parallel", "--no-forbid-only"]);
+        node.args(["--no-bail", "--no-parallel", "--no-forbid-only"]);
     }
     node.args(specs);
     Ok(())

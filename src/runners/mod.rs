@@ -10,6 +10,7 @@ mod profile;
 pub mod reports;
 pub mod unsupported;
 mod vitest;
+mod workers;
 
 use std::fmt;
 
@@ -21,6 +22,7 @@ use flags::Table;
 pub use launch::Launch;
 pub use node::BORP;
 pub use profile::{Candidate, Idioms, Isolation, Npm, Profile, Program, Start};
+use workers::Workers;
 
 /// Where a project shows signs of several, the first is taken: projects move from Mocha to Jest to Vitest.
 pub const PROFILES: &[&Profile] =

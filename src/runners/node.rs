@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use super::{Idioms, Isolation, Profile, Start, Table};
+use super::{Idioms, Isolation, Profile, Start, Table, Workers};
 use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
@@ -16,6 +16,7 @@ pub const PROFILE: Profile = Profile {
     hook: "runners/node.js",
     start,
     isolation: Isolation::FileProcess,
+    workers: Workers { configs: "", on: None, off: "", second: &[("NODE_TEST_WORKER_ID", "2")] },
     has_subtests: true,
     timeouts: &["test timed out after ", "waitFor() timed out"],
     idioms: Idioms {

@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::Launch;
 use super::flags::Table;
+use super::{Launch, Workers};
 use crate::model::{Runner, Thrown};
 
 pub struct Profile {
@@ -30,6 +30,7 @@ pub struct Profile {
     /// Gives Node the arguments and variables that start it with that hook.
     pub start: fn(&Start, &mut Command) -> std::io::Result<()>,
     pub isolation: Isolation,
+    pub workers: Workers,
     /// A test may declare more tests while it runs.
     pub has_subtests: bool,
     /// How it words the failure of a test, a hook or a poll of its own that took too long.

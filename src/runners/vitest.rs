@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table};
+use super::{Candidate, Idioms, Isolation, Launch, Npm, Profile, Program, Start, Table, Workers};
 use crate::model::Runner;
 
 pub const PROFILE: Profile = Profile {
@@ -16,6 +16,14 @@ pub const PROFILE: Profile = Profile {
     hook: "runners/vitest.js",
     start,
     isolation: Isolation::Child,
+    workers: Workers {
+        configs: "vitest.config.ts vitest.config.js vitest.config.mts vitest.config.mjs vitest.config.cts vitest.config.cjs \
+            vite.config.ts vite.config.js vite.config.mts vite.config.mjs vite.config.cts vite.config.cjs",
+        on: None,
+        off: "fileParallelism=false maxWorkers=1 maxThreads=1 maxForks=1 singleThread=true singleFork=true threads=false",
+        // The second counts the files that have run.
+        second: &[("VITEST_POOL_ID", "2"), ("VITEST_WORKER_ID", "1002")],
+    },
     has_subtests: false,
     timeouts: &["Test timed out in ", "Hook timed out in ", "Timed out in wait", "Matcher did not succeed in "],
     idioms: Idioms {

@@ -9,7 +9,7 @@ use crate::process::GRACE;
 use crate::runners::Isolation;
 
 /// Dropping one ends its workers.
-pub trait Isolator {
+pub trait Isolator: Send {
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript>;
 
     /// Whether the next plan would run in a process that has run another.

@@ -1,6 +1,7 @@
 //! Trials for real: a setting becomes plans for the hooks, and their records become an outcome.
 
 mod command;
+mod company;
 mod forking;
 mod isolation;
 mod listing;
@@ -11,6 +12,7 @@ mod quote;
 mod shortcuts;
 pub mod suite;
 mod supervise;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod transcript;
@@ -22,18 +24,21 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
-use crate::diagnose::{Outcome, Trial, Trials};
+use crate::diagnose::{Company, Outcome, Survey, Trial, Trials};
 use crate::model::{
-    CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Setting, Site, Source, TestId, Thrown,
+    CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TestId, Thrown,
     shorten,
 };
 use crate::process::{self, Group, Host};
 use crate::project::{self, Resolved};
+use crate::runners::Launch;
+use company::Companion;
 use listing::PoolLister;
 use neighbourhood::Neighbourhood;
 use pool::Pool;
 use protocol::Plan;
 use supervise::{HangLimit, Limits};
+use survey::Surveyor;
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
@@ -53,7 +58,10 @@ pub struct ProjectTrials<'a> {
     pub opened: Instant,
     host: &'a Host,
     pool: Pool,
+    /// For a test that runs beside the target.
+    companions: Option<Pool>,
     neighbourhood: Neighbourhood,
+    surveyor: Surveyor,
     expect: Expect,
     executions: u32,
     /// The runs that it took to find the test, which a replay command makes too.
@@ -106,7 +114,9 @@ impl<'a> ProjectTrials<'a> {
             opened,
             host,
             pool,
+            companions: None,
             neighbourhood,
+            surveyor: Surveyor::default(),
             expect,
             executions,
             discoveries: executions,
@@ -122,6 +132,17 @@ impl<'a> ProjectTrials<'a> {
 
     pub fn sees_other_files(&self) -> bool {
         self.neighbourhood.is_whole_suite(&Order::Declared)
+    }
+
+    pub fn company(&self) -> Company {
+        let Launch { is_parallel, node_args, .. } = &self.resolved.launch;
+        if !is_parallel || self.options.scope == Some(Scope::File) || self.options.safe_mode {
+            Company::None
+        } else if self.pool.has_global_setup || node_args.iter().any(|arg| arg.starts_with("--test-global-setup")) {
+            Company::OutOfReach
+        } else {
+            Company::Possible
+        }
     }
 
     /// What the command leaves running lasts as long as the returned group.
@@ -165,8 +186,20 @@ impl Trials for ProjectTrials<'_> {
             probe: trial.is_probe,
             ..Plan::default()
         };
+        if let Order::Beside { test, resource, step, other_step } = &trial.setting.order {
+            let mut pool = self.companions.take().map_or_else(|| self.pool.another(true), Ok)?;
+            let companion = Companion { pool: &mut pool, test, resource, step: *other_step };
+            let (transcript, steps) = company::meet(&mut self.pool, launch, Plan { files, ..plan }, *step, companion)?;
+            self.companions = Some(pool);
+            self.executions += u32::from(transcript.has_run(target));
+            let mut outcome = transcript.outcome_of(target);
+            outcome.trace.companion_steps = steps;
+            return Ok(outcome);
+        }
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
-        let carry_out = if trial.is_fresh { Pool::execute_unforked } else { Pool::execute };
+        // A fork ends before its runner would have torn down.
+        let carry_out =
+            if trial.is_fresh || trial.setting.linger.is_some() { Pool::execute_unforked } else { Pool::execute };
         let mut execute =
             |part: &[String]| carry_out(&mut self.pool, launch, &files, Plan { files: part.to_vec(), ..plan.clone() });
         let (mut neighbours, mut sources) = (Vec::new(), Vec::new());
@@ -224,6 +257,10 @@ impl Trials for ProjectTrials<'_> {
 
     fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
         self.neighbourhood.list(&self.resolved, &mut self.pool)
+    }
+
+    fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey> {
+        self.surveyor.survey(&self.pool, &self.resolved, clues, time)
     }
 
     fn quote(&self, site: &CallSite) -> Option<Site> {

@@ -6,7 +6,7 @@ use super::forking::Forking;
 use super::isolation::{Isolator, Spares, Terms, isolator};
 use super::protocol::Plan;
 use super::shortcuts::Shortcut;
-use super::supervise::Limits;
+use super::supervise::{HangLimit, Limits, SILENCE_LIMIT};
 use super::transcript::Transcript;
 use super::worker::{Supplies, Worker};
 use crate::model::{Context, Error, Result};
@@ -24,7 +24,7 @@ pub struct Pool {
     pub forks: bool,
     /// A run that died in a fork has also died without one.
     dies_by_itself: bool,
-    has_global_setup: bool,
+    pub has_global_setup: bool,
     // Dropped before the supplies, whose folder their workers use.
     ready: Option<Ready>,
     forking: Option<Ready>,
@@ -55,6 +55,16 @@ impl Pool {
             ready,
             forking,
             supplies,
+        })
+    }
+
+    /// One for other tests than the target. It never forks, and its tests may take their time.
+    pub fn another(&self, allow_remote: bool) -> Result<Self> {
+        let Supplies { host, shortcuts, .. } = &self.supplies;
+        let limits = Limits { hang: HangLimit::AtLeast(SILENCE_LIMIT), ..self.limits.clone() };
+        Ok(Self {
+            forks: false,
+            ..Self::new(host, limits, allow_remote && self.supplies.allow_remote, shortcuts.clone())?
         })
     }
 

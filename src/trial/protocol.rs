@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shortcuts::Shortcut;
 use crate::diagnose::Variation;
-use crate::model::{CallSite, ListedTest, Setting, Source, TestId, Thrown, Trace};
+use crate::model::{CallSite, ListedTest, Resource, Setting, Source, TestId, Thrown, Touch, Trace};
 
 /// What a worker's hook is started with.
 #[derive(Debug, Serialize)]
@@ -75,6 +75,23 @@ pub struct Plan {
     pub fork: bool,
     /// Whoever carries it out becomes a template, and leaves the run itself to a fork.
     pub template: Option<Template>,
+    pub meeting: Option<Meeting>,
+}
+
+/// One side's part in running two tests at once.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Meeting {
+    /// Holds the signal files.
+    pub folder: PathBuf,
+    pub resource: Resource,
+    pub is_companion: bool,
+    /// The touch of the resource before which it waits.
+    pub step: u32,
+    /// It waits for this long, and for nobody.
+    pub pause_ms: Option<u32>,
+    pub variables: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -160,6 +177,15 @@ pub enum Event {
         test: TestId,
         error: Thrown,
     },
+    /// An error that nothing caught, from work that the test started at `site` and left pending.
+    Outlived {
+        test: TestId,
+        site: CallSite,
+        error: Thrown,
+    },
+    Touch {
+        touch: Touch,
+    },
     /// A connection to another machine, refused unless the brief allows it.
     Remote {
         address: String,
@@ -201,6 +227,12 @@ pub enum Event {
         stack: Option<String>,
         /// It is a file or a hook that failed.
         is_outside_test: bool,
+    },
+    /// An error that nothing caught, in such a suite.
+    Stray {
+        /// The test file that was running.
+        file: Option<String>,
+        text: String,
     },
     /// The plan is finished. A worker that is not reusable gets no other.
     Done {

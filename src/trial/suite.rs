@@ -7,6 +7,8 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::Instant;
 
+use indexmap::IndexSet;
+
 use super::protocol::{Event, Record, SuiteBrief};
 use super::worker::write_preload;
 use crate::junit::{TestResult, TestStatus};
@@ -20,6 +22,8 @@ pub struct WholeRun {
     /// None if it had to be stopped.
     pub status: Option<ExitStatus>,
     pub failures: Vec<TestResult>,
+    /// The errors that nothing caught, each after the test file that was running, if that is known.
+    pub strays: IndexSet<(Option<String>, String)>,
 }
 
 /// The suite's output goes to stderr.
@@ -42,19 +46,26 @@ pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<Whol
         return Err(Error::Interrupted);
     }
     let lines = fs::read_to_string(&records).unwrap_or_default();
-    let failures = lines.lines().filter_map(|line| match serde_json::from_str::<Record>(line).ok()?.event {
-        Event::Failure { name: id, file, message, stack: details, is_outside_test: outside_test } => Some(TestResult {
-            id,
-            status: TestStatus::Failed,
-            file,
-            message,
-            details,
-            outside_test,
-            ..TestResult::default()
-        }),
-        _ => None,
-    });
-    Ok(WholeRun { command: name, status, failures: failures.collect() })
+    let mut run = WholeRun { command: name, status, failures: Vec::new(), strays: IndexSet::new() };
+    for record in lines.lines().filter_map(|line| serde_json::from_str::<Record>(line).ok()) {
+        match record.event {
+            Event::Failure { name: id, file, message, stack: details, is_outside_test: outside_test } => {
+                let status = TestStatus::Failed;
+                run.failures.push(TestResult {
+                    id,
+                    status,
+                    file,
+                    message,
+                    details,
+                    outside_test,
+                    ..TestResult::default()
+                });
+            }
+            Event::Stray { file, text } => _ = run.strays.insert((file, text)),
+            _ => {}
+        }
+    }
+    Ok(run)
 }
 
 fn test_command(selection: &Selection) -> Result<Vec<String>> {

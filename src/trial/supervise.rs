@@ -10,7 +10,7 @@ use crate::model::{Error, Pace, Result, TestId};
 use crate::process::{Cancel, GRACE, POLL};
 
 /// For loading, a neighbour, or a hook outside the target.
-const SILENCE_LIMIT: Duration = Duration::from_secs(180);
+pub const SILENCE_LIMIT: Duration = Duration::from_secs(180);
 /// For a template to fork.
 const FORK_LIMIT: Duration = Duration::from_secs(10);
 /// For the runner's `after` hooks, once the target has its result.

@@ -62,8 +62,9 @@ impl Bench {
         let host = Host { node: "node".into(), scripts: root.clone(), cancel: Cancel::default() };
         let limits =
             Limits { cancel: Cancel::default(), deadline: Instant::now() + LONG, hang: HangLimit::Exactly(LONG) };
-        let (env, node, node_args, entry, major, args, specs) = Default::default();
-        let launch = Launch { runner, cwd: root.clone(), root, env, node, node_args, entry, major, args, specs };
+        let (env, node, node_args, entry, major, args, specs, is_parallel) = Default::default();
+        let launch =
+            Launch { runner, cwd: root.clone(), root, env, node, node_args, entry, major, args, specs, is_parallel };
         Self { pool: Pool::new(&host, limits, false, shortcuts.to_vec()).unwrap(), launch, folder }
     }
 

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::protocol::{Event, Plan};
 use crate::diagnose::{Outcome, Status};
-use crate::model::{CallSite, ListedTest, Source, TestId, Thrown, Trace};
+use crate::model::{CallSite, ListedTest, Source, TestId, Thrown, Touch, Trace};
 use crate::process::exit_status;
 
 #[derive(Debug, Default)]
@@ -20,6 +20,8 @@ pub struct Transcript {
     loading: Option<(String, bool)>,
     pub sites: Vec<CallSite>,
     neighbour_sources: Vec<Source>,
+    /// Each with how many tests had begun.
+    touches: Vec<(usize, Touch)>,
     /// In the order of their first records.
     tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
@@ -51,6 +53,7 @@ struct TestRecords {
     duration: Duration,
     trace: Trace,
     unhandled: Option<Thrown>,
+    outlived: Option<CallSite>,
     void: Option<String>,
 }
 
@@ -94,6 +97,16 @@ impl Transcript {
         self.tests.get(test).map(|records| &records.trace)
     }
 
+    /// What a file touches before its first test, that test is taken to touch.
+    pub fn touches_by_test(self) -> Vec<(TestId, Vec<Touch>)> {
+        let mut tests = Vec::from_iter(self.tests.into_keys().map(|test| (test, Vec::new())));
+        for (begun, touch) in self.touches {
+            tests.get_mut(begun.saturating_sub(1)).into_iter().for_each(|(_, touches)| touches.push(touch.clone()));
+        }
+        tests.retain(|(_, touches)| !touches.is_empty());
+        tests
+    }
+
     pub fn add(&mut self, event: Event) {
         match event {
             Event::Loaded => self.is_loaded = true,
@@ -123,10 +136,16 @@ impl Transcript {
                 self.tests.entry(test).or_default().trace.extend(*trace)
             }
             Event::Unhandled { test, error } => _ = self.tests.entry(test).or_default().unhandled.get_or_insert(error),
+            Event::Outlived { test, site, error } => {
+                let records = self.tests.entry(test).or_default();
+                records.unhandled.get_or_insert(error);
+                records.outlived.get_or_insert(site);
+            }
+            Event::Touch { touch } => self.touches.push((self.tests.len(), touch)),
             Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
             Event::Remote { address, .. } => _ = self.remote.get_or_insert(address),
             Event::SharesProcess => self.shares_process = true,
-            Event::Traced { .. } | Event::Failure { .. } => {}
+            Event::Traced { .. } | Event::Failure { .. } | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
             Event::Forked { process } => self.forks.push(process),
             Event::Held { process, .. } => (self.template, self.is_past_loading) = (process, true),
@@ -164,9 +183,10 @@ impl Transcript {
     /// Exit codes lie, so only the test's own record makes a pass.
     pub fn outcome_of(mut self, test: &TestId) -> Outcome {
         let early_failure = self.failure_before(test);
-        let TestRecords { has_begun, timeout, result, duration, mut trace, unhandled, void } =
+        let TestRecords { has_begun, timeout, result, duration, mut trace, unhandled, outlived, void } =
             self.tests.shift_remove(test).unwrap_or_default();
-        trace.timeout = timeout;
+        (trace.timeout, trace.outlived) = (timeout, outlived);
+        trace.touches.extend(self.touches.drain(..).map(|(_, touch)| touch));
         trace.neighbour_sources.append(&mut self.neighbour_sources);
         if result.is_none() {
             trace.sites.append(&mut self.sites);

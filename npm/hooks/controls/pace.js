@@ -4,6 +4,7 @@ const { AsyncResource } = require('node:async_hooks');
 const { MOST_CALLS } = require('../moments.js');
 const natives = require('../natives.js');
 const { Contexts } = require('./contexts.js');
+const { Leftovers } = require('./leftovers.js');
 const { Prompt } = require('./prompt.js');
 
 /** @import { Call } from '../calls.js' */
@@ -44,6 +45,7 @@ class Pace {
   #leaks = new Map();
   /** @type {Set<() => void>} */
   #held = new Set();
+  leftovers = new Leftovers();
   timerCount = 0;
 
   /**
@@ -98,12 +100,14 @@ class Pace {
   restart(timer) {
     if (timer.slot) this.prompt?.cancel(timer.slot);
     if (timer.call.neighbour && timer.kind !== 'watchdog') this.#pending.set(timer.call, timer);
+    if (timer.record && timer.kind !== 'watchdog' && this.#calls.isInTarget) this.leftovers.add(timer.call, timer);
     timer.slot = this.prompt?.reserve(timer.ms, timer);
   }
 
   /** @param {FollowedTimer} timer */
   clear(timer) {
     if (timer.call.neighbour) this.#pending.delete(timer.call);
+    if (timer.record) this.leftovers.drop(timer.call);
     if (timer.slot) this.prompt?.cancel(timer.slot);
   }
 
@@ -112,10 +116,13 @@ class Pace {
    * @param {FollowedTimer} timer
    */
   due(timer) {
-    if (!timer.slot) return this.#fire(timer);
+    if (!timer.slot) return void (this.leftovers.holds(timer, this.#fireLate) || this.#fire(timer));
     timer.context ??= this.#contexts?.current(Boolean(this.prompt?.isCrowded));
     this.prompt?.ripen(timer.slot, this.#fireInContext);
   }
+
+  /** @param {FollowedTimer} timer */
+  #fireLate = (timer) => this.#fire(timer);
 
   /** @param {FollowedTimer} timer */
   #fireInContext = (timer) => {
@@ -204,6 +211,7 @@ class Pace {
     const cancel = delayMs > 0 ? this.#hold(begin, delayMs) : undefined;
     const afterTheTarget = () => void (this.#held.delete(afterTheTarget) && begin());
     if (call.neighbour) this.#pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
+    else if (this.#calls.isInTarget) this.leftovers.add(call);
     if (cancel) leave = cancel;
     else begin();
     return end;
@@ -230,6 +238,7 @@ class Pace {
   /** @param {Call} call */
   #settle(call) {
     this.#calls.moments.end(call);
+    this.leftovers.end(call);
     if (call.neighbour && this.#pending.delete(call) && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
   }
 
@@ -238,7 +247,9 @@ class Pace {
     for (const [call, work] of this.#pending) {
       if (call.neighbour !== test || work.isGone) continue;
       this.#unsettled.add(test);
-      if (this.#disarmsLeaks) work.disarm();
+      if (!this.#disarmsLeaks) continue;
+      work.disarm();
+      this.#leaks.set(test, call);
     }
   }
 
@@ -253,7 +264,8 @@ class Pace {
   trace() {
     /** @type {Leak[]} */
     const leaks = [...this.#leaks].map(([test, call]) => ({ test, site: this.#calls.describe(call.site, true) }));
-    return { timers: this.#timers, unsettled: [...this.#unsettled], leaks };
+    const leftovers = this.leftovers.calls.map((call) => call.id);
+    return { timers: this.#timers, unsettled: [...this.#unsettled], leaks, leftovers };
   }
 }
 

@@ -48,7 +48,7 @@ function planForOthers(plan) {
   const setting = { seed, clock: isPrompt ? undefined : clock, order: { mode: 'alone' } };
   if (isPrompt || delays.length > 0) setting.pace = { mode: 'schedule', prompt: false, delays };
   return plan.probe || seed !== undefined || setting.clock || setting.pace
-    ? { ...plan, files: [], setting }
+    ? { ...plan, files: [], meeting: null, setting }
     : undefined;
 }
 

@@ -15,7 +15,7 @@ const { installTimers } = require('./timers.js');
 /** @type {import('../trial.js').Install} */
 function install(realm, plan, tools) {
   const { setting, probe } = plan;
-  const pace = probe || setting.pace ? new Pace(plan, tools) : undefined;
+  const pace = probe || setting.pace || setting.linger ? new Pace(plan, tools) : undefined;
   if (!pace && !setting.clock && !setting.reads) return undefined;
   tools.patches.keepSources(realm);
   const clockReads = installClock(realm, plan, tools, pace);
@@ -31,6 +31,7 @@ function install(realm, plan, tools) {
   installThreads(tools, pace);
   installImmediates(realm, tools, pace);
   return {
+    leftovers: pace.leftovers,
     onEnd: (test) => pace.onEnd(test),
     release: () => pace.release(),
     trace: () => ({ clockReads, ...pace.trace() }),

@@ -17,6 +17,8 @@ const { Patches } = require('../patches.js');
 
 /** No round number, since Node keeps timers of one length in one list. */
 const IDLE_POLL_MS = 13;
+/** Node's exit code when a listener for uncaught errors throws, as a runner's does outside a test. */
+const LISTENER_THREW = 7;
 
 /** @type {((code: number) => void) | undefined} set in a fork */
 let exit;
@@ -53,9 +55,16 @@ function becomeChild(pid, native) {
   if (exit) return;
   exit = native.exit;
   patches.wrap(process, '_fatalException', (proceed, [error]) => {
-    if (proceed()) return true;
-    /** @type {any} */ (process)._rawDebug(inspect(error));
-    return leave(process.exitCode ?? 1);
+    /** @type {(thrown: unknown, code: unknown) => void} */
+    const die = (thrown, code) => {
+      /** @type {any} */ (process)._rawDebug(inspect(thrown));
+      leave(code);
+    };
+    try {
+      return proceed() || die(error, process.exitCode ?? 1);
+    } catch (thrown) {
+      return die(thrown, LISTENER_THREW);
+    }
   });
   // Node waits for V8's threads once its loop is empty, so the loop is kept alive.
   const isIdle = () => !native.hasHandles() && !native.hasRequests() && hasNothingPending();

@@ -153,6 +153,7 @@ class Session {
       };
       if (isJasmine2) followJasmine2(realm, trial, () => (isHeard = true));
       trial.install(realm);
+      if (plan.setting.linger) trial.watchUnhandledErrors({ isOnlyAfter: true });
       trial.loadFile(file);
     };
     const onFailure = async (/** @type {unknown} */ _file, /** @type {unknown} */ error) => {
@@ -164,6 +165,7 @@ class Session {
     runner.on?.('test-file-failure', (/** @type {unknown[]} */ [failed, error]) => onFailure(failed, error));
     // A memory limit makes some versions use workers even with `--runInBand`.
     await runner.runTests([testFile], watcher, ...callbacks, { serial: true });
+    await trial.linger();
     trial.uninstall();
     if (!isHeard) {
       throw new Error(

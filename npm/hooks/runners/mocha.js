@@ -68,7 +68,19 @@ function follow(runner, trial) {
   runner.on('hook', (hook) => /^"(before|after) all"/.test(hook.title) && endRunning());
   for (const event of ['suite', 'suite end']) runner.on(event, endRunning);
   runner.on('pending', (test) => test !== running?.test && trial.end(test, 'skipped'));
+  /** @type {unknown} */
+  let stray;
+  // Mocha gives the run up when a test that has passed throws. A moment later, the error would have been the target's.
+  runner.on('end', () => {
+    const { target } = trial.order;
+    if (!stray || !target || trial.isOver) return;
+    trial.begin(target, undefined);
+    trial.end(target, 'failed', stray);
+  });
   runner.on('fail', (failed, error) => {
+    if (error?.uncaught) stray = error;
+    // Nobody reads the reporter's diff, and a large one is slow. `--no-diff` would be seen by the tests too.
+    Reflect.set(Object(error), 'showDiff', false);
     running?.errors.push(error);
     const { target } = trial.order;
     // A failed hook stops every test under its suite.

@@ -8,7 +8,7 @@ const { Channel } = require('../channel.js');
 const { planForThisProcess } = require('../forks/serve.js');
 const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
-const { onEveryEvent, reportFailure } = require('../suite.js');
+const { noteFile, onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
 
 /** @typedef {any} Test */
@@ -211,6 +211,7 @@ function start(brief) {
 }
 
 function observe() {
+  if (process.env.NODE_TEST_CONTEXT && process.argv[1]) noteFile(process.argv[1]);
   /** @type {string[]} those of the test that started last */
   const titles = [];
   onEveryEvent((emitter, event, [data]) => {

@@ -112,6 +112,8 @@ async function serve(brief) {
       const restoreZone = setZone(plan.fork ? undefined : plan.setting.zone);
       const run = (vitest.runTestSpecifications ?? vitest.runFiles).bind(vitest);
       await run(chosen.map(({ own }) => own));
+      if (plan.setting.linger && plan.files.includes(String(plan.target?.file)))
+        await require('./vitest/linger.js').awaitLastWord(brief, plan.setting.linger);
       restoreZone();
     }
     // A worker that was held for forks ends without a word, when a plan comes that is not for it.

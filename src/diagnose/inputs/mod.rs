@@ -2,8 +2,10 @@
 
 mod calendar;
 mod clock;
+mod collision;
 mod draws;
 mod expiry;
+mod leftovers;
 mod load;
 mod order;
 mod race;
@@ -44,5 +46,10 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     } else if is_hurried && races_go_first && evidence.natural().knows_a_failure() {
         inputs[2..].rotate_right(1);
     }
+    // Neither can fail in a run of one file that ends with the test, so a report that is never seen here points to them.
+    let is_only_reported = evidence.natural().reported.is_some() && !evidence.natural().has_seen_reported();
+    let before_last = inputs.len() - 1;
+    inputs.insert(before_last, Box::new(collision::Collision::new(budget)));
+    inputs.insert(if is_only_reported { 0 } else { before_last }, Box::new(leftovers::Leftovers::new(budget)));
     inputs
 }

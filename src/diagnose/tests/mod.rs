@@ -6,3 +6,4 @@ mod forks;
 mod model;
 mod schedules;
 mod simulation;
+mod whole_run;

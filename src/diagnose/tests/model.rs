@@ -6,10 +6,10 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::diagnose::{Outcome, Status, Subject, Trial, Trials, Variation, diagnose};
+use crate::diagnose::{Company, Outcome, Status, Subject, Survey, Trial, Trials, Variation, diagnose};
 use crate::model::{
     CallId, CallSite, ClockRead, DelayKind, Diagnosis, Error, Mode, Moment, Neighbour, Order, Pace, Position, Result,
-    Runner, Setting, Site, Source, Target, TestId, Thrown, Timer, Trace,
+    Runner, Setting, Site, Source, Target, TestId, Thrown, Timer, Touch, Trace,
 };
 
 pub const SEEDS: std::ops::Range<u64> = 0..25;
@@ -82,6 +82,9 @@ pub struct Model {
     pub trace: Trace,
     /// The tests of the file, with the target as `t`.
     pub file: Vec<String>,
+    /// What the tests of other files touch.
+    pub others: Vec<(TestId, Vec<Touch>)>,
+    pub surveys: u32,
     pub subject: Subject,
     pub time_left: Duration,
     pub cancel_after: Option<u32>,
@@ -113,6 +116,7 @@ impl Model {
             reported_failure: None,
             checks_a_fix: false,
             sees_other_files: false,
+            company: Company::Possible,
             resets_outside_state: false,
             started_at: START,
             local_zone: TimeZone::UTC,
@@ -124,6 +128,8 @@ impl Model {
             behaviour: Box::new(behaviour),
             trace: Trace::default(),
             file: vec!["t".into()],
+            others: Vec::new(),
+            surveys: 0,
             subject,
             time_left: Duration::from_secs(600),
             cancel_after: None,
@@ -183,7 +189,7 @@ impl Trials for Model {
             return Err(Error::Interrupted);
         }
         let before: Vec<String> = match &trial.setting.order {
-            Order::Alone => Vec::new(),
+            Order::Alone | Order::Beside { .. } => Vec::new(),
             Order::Declared => self.file.iter().take_while(|name| *name != "t").cloned().collect(),
             Order::After { tests } => tests.iter().map(|test| TestId::from(test.clone()).name).collect(),
         };
@@ -213,6 +219,11 @@ impl Trials for Model {
 
     fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
         Ok(self.file.iter().filter(|name| *name != "t").map(|name| id(name).into()).collect())
+    }
+
+    fn survey(&mut self, _clues: &[String], _time: Duration) -> Result<Survey> {
+        self.surveys += 1;
+        Ok(Survey { tests: std::mem::take(&mut self.others), missed: 0 })
     }
 
     fn quote(&self, site: &CallSite) -> Option<Site> {

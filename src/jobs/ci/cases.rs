@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
+use super::cases_of;
 use crate::jobs::failure;
+use crate::jobs::log::{Logged, Subject};
 use crate::junit::{self, TestResult};
 use crate::model::{Options, Result, Selection, TestId};
 use crate::process::Host;
@@ -48,14 +50,21 @@ pub fn named_by(pattern: &str, options: &Options, host: &Host) -> Vec<Case> {
 }
 
 /// What fails in one run of the suite. A command that did not succeed gives at least one case.
-pub fn failures_of_suite(selection: &Selection, deadline: Instant, host: &Host) -> Result<Vec<Case>> {
-    let WholeRun { command, status, failures } = suite::run(selection, deadline, host)?;
-    let mut cases = failures_in(&failures, selection);
+pub fn failures_of_suite(options: &Options, deadline: Instant, host: &Host) -> Result<Vec<Case>> {
+    let WholeRun { command, status, failures, strays } = suite::run(&options.selection, deadline, host)?;
+    let mut cases = failures_in(&failures, &options.selection);
+    if status.is_some_and(|status| !status.success()) && cases.iter().all(|case| case.obstacle.is_some()) {
+        let stray = |(file, text)| Logged { subject: Subject::Stray, file, text, ..Logged::default() };
+        let found = cases_of(&Vec::from_iter(strays.into_iter().map(stray)), options, deadline, host);
+        // node:test fails the file for it.
+        cases.retain(|case| !found.iter().any(|it| it.obstacle.is_none() && it.file == case.file));
+        cases.extend(found);
+    }
     let obstacle = match status {
         Some(status) if status.success() => return Ok(Vec::new()),
         None => Some("it was stopped when the job's time ran out. Raise --budget.".to_owned()),
         Some(status) => cases.is_empty().then(|| {
-            format!("it failed ({status}), but no test was seen to fail. See its output, or use --from-junit.")
+            format!("it failed ({status}), but no test was seen to fail. See its output, or give that to --from-log.")
         }),
     };
     cases.extend(obstacle.map(|obstacle| Case { obstacle: Some(obstacle), ..Case::named(&command) }));
@@ -95,12 +104,13 @@ fn obstacle(result: &TestResult) -> Option<String> {
 }
 
 /// A report may come from a checkout in another folder, so the longest end of its path that exists here is taken.
-fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
+/// Jest may put a project's name before it.
+pub(super) fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
     let path = reported.replace('\\', "/");
-    let mut ends = std::iter::once(&*path).chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]));
+    let mut ends = std::iter::once(&*path).chain(path.match_indices(['/', ' ']).map(|(at, _)| &path[at + 1..]));
     let folders = [&selection.cwd, project::root(&selection.cwd)];
     let end = ends.find(|end| folders.iter().any(|folder| folder.join(end).is_file()));
-    project::locate(selection, Path::new(end.unwrap_or(&path))).ok()
+    project::locate(selection, Path::new(end.unwrap_or(&path))).ok().filter(|file| !file.starts_with("../"))
 }
 
 #[cfg(test)]

@@ -1,10 +1,13 @@
 //! Diagnoses several tests within one budget, and accounts for each.
 
 mod cases;
+mod logged;
+mod stray;
 
 use std::time::Duration;
 
 pub use cases::{Case, failures_in, failures_of_suite, named_by};
+pub use logged::cases_of;
 
 use crate::model::{Account, Diagnosed, Diagnosis, Error, FORMAT_VERSION, Result, Undiagnosed};
 

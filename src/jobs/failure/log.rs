@@ -3,7 +3,8 @@
 use regex::regex;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::model::{Frame, TITLE_SEPARATOR, TestId, strip_colour};
+use crate::jobs::log::decoration;
+use crate::model::{Frame, TITLE_SEPARATOR, TestId};
 use crate::project::Pattern;
 
 /// Mocha puts each title on a line of its own.
@@ -11,10 +12,9 @@ const MOST_TITLES: usize = 20;
 
 /// Without colour codes, or what CI services and task runners put before each line.
 pub fn undecorated(text: &str) -> String {
-    let text: String = strip_colour(&text.replace("^[[", "\x1b[")).nfc().collect();
-    let timestamp = regex!(r"^(?:[^\t]*\t[^\t]*\t)?\u{feff}?\[?\d{4}-\d\d-\d\dT[\d:.]+Z\]? ?(?:\d\d[OE][ +])?");
-    let task = regex!(r"^(?:##\[\w+\]|[@\w./-]+[: ]test[\w:-]*:(?: |$))");
-    Vec::from_iter(text.lines().map(|line| task.replace(&timestamp.replace(line, ""), "").into_owned())).join("\n")
+    let lines =
+        text.lines().map(|line| decoration::split(&decoration::without_colour(line)).1.nfc().collect::<String>());
+    Vec::from_iter(lines).join("\n")
 }
 
 fn is_heading(line: &str) -> bool {

@@ -54,6 +54,9 @@ pub struct Flags {
     /// Run this many times slower (Unix)
     #[arg(long, value_name = "FACTOR", group = "pace", value_parser = clap::value_parser!(u32).range(2..=100))]
     slowdown: Option<u32>,
+    /// After the teardown, let the work that the test left go on for this long, and count its errors
+    #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(1..=LONGEST_DELAY_MS))]
+    linger: Option<u32>,
     /// Run the test after its usual neighbours [default: alone]
     #[arg(long, group = "order")]
     in_order: bool,
@@ -63,6 +66,12 @@ pub struct Flags {
     /// Like --after, for any file; an empty name only loads the file
     #[arg(long, num_args = 3, value_names = ["FILE", "TEST", "OCCURRENCE"], group = "order", allow_hyphen_values = true)]
     after_in: Vec<String>,
+    /// Run this test at the same time, in a process of its own
+    #[arg(long, num_args = 3, value_names = ["FILE", "TEST", "OCCURRENCE"], group = "order", allow_hyphen_values = true, requires = "meet", action = clap::ArgAction::Set)]
+    beside: Vec<String>,
+    /// Before which touch of a resource each of the two waits for the other
+    #[arg(long, num_args = 3, value_names = ["RESOURCE", "STEP", "OTHER_STEP"], requires = "beside", action = clap::ArgAction::Set)]
+    meet: Vec<String>,
 }
 
 fn zone(name: &str) -> Result<String, String> {
@@ -80,6 +89,7 @@ impl Flags {
             reads: same_ms.or(self.next_ms.then_some(Reads::NextMs)),
             zone: self.zone.clone(),
             pace: self.pace()?,
+            linger: self.linger,
             order: self.order(file)?,
         })
     }
@@ -115,12 +125,16 @@ impl Flags {
     }
 
     fn order(&self, file: &str) -> Result<Order, String> {
-        let mut tests: Vec<_> =
-            self.after.iter().map(|name| TestId { name: name.clone(), file: file.to_owned(), occurrence: 0 }).collect();
-        for words in self.after_in.chunks_exact(3) {
-            let occurrence = words[2].parse().map_err(|_| format!("--after-in ends in a number, not {}", words[2]))?;
-            tests.push(TestId { name: words[1].clone(), file: words[0].clone(), occurrence });
+        let number = |word: &String| word.parse().map_err(|_| format!("a number was expected, not {word}"));
+        let id = |words: &[String]| {
+            number(&words[2]).map(|occurrence| TestId { name: words[1].clone(), file: words[0].clone(), occurrence })
+        };
+        if let [resource, step, other_step] = &self.meet[..] {
+            let (test, resource) = (id(&self.beside)?, resource.parse()?);
+            return Ok(Order::Beside { test, resource, step: number(step)?, other_step: number(other_step)? });
         }
+        let own = self.after.iter().map(|name| Ok(TestId { name: name.clone(), file: file.to_owned(), occurrence: 0 }));
+        let tests: Vec<_> = own.chain(self.after_in.chunks_exact(3).map(id)).collect::<Result<_, _>>()?;
         Ok(match tests.is_empty() {
             true if self.in_order => Order::Declared,
             true => Order::Alone,
@@ -167,10 +181,15 @@ impl Setting {
             add(&[kind.flag(), &format!("{}{own_ms}", call.as_str())]);
         }
         delays.first().inspect(|first| add(&["--delay-ms", &first.ms.to_string()]));
+        self.linger.inspect(|ms| add(&["--linger", &ms.to_string()]));
         let is_plain = |test: &TestId| test.file == file && test.occurrence == 0;
         match &self.order {
             Order::Alone => {}
             Order::Declared => add(&["--in-order"]),
+            Order::Beside { test, resource, step, other_step } => {
+                add(&["--beside", &test.file, &test.name, &test.occurrence.to_string()]);
+                add(&["--meet", &resource.flag(), &step.to_string(), &other_step.to_string()]);
+            }
             Order::After { tests } => {
                 let tests: Vec<TestId> = tests.iter().cloned().map(Into::into).collect();
                 let are_plain = tests.iter().all(is_plain);
@@ -235,12 +254,34 @@ mod tests {
         let order = prop_oneof![
             Just(Order::Alone),
             Just(Order::Declared),
+            ("[a-z -]{1,9}", "(port|folder|service):[a-z: ]{1,9}", 1..4u32, 0..4u32).prop_map(
+                |(name, resource, step, other_step)| {
+                    let test = TestId { name, file: "b.js".into(), occurrence: 1 };
+                    Order::Beside { test, resource: resource.parse().unwrap(), step, other_step }
+                }
+            ),
             prop::collection::vec(test, 1..4).prop_map(|tests| Order::After { tests })
         ];
         let clock = (0..4_000_000_000_000i64).prop_map(|ms| jiff::Timestamp::from_millisecond(ms).unwrap());
         let zone = prop::option::of(Just("UTC".to_owned()));
-        (any::<Option<u32>>(), prop::option::of(clock), prop::option::of(reads), zone, prop::option::of(pace), order)
-            .prop_map(|(seed, clock, reads, zone, pace, order)| Setting { seed, clock, reads, zone, pace, order })
+        (
+            any::<Option<u32>>(),
+            prop::option::of(clock),
+            prop::option::of(reads),
+            zone,
+            prop::option::of(pace),
+            prop::option::of(1..500u32),
+            order,
+        )
+            .prop_map(|(seed, clock, reads, zone, pace, linger, order)| Setting {
+                seed,
+                clock,
+                reads,
+                zone,
+                pace,
+                linger,
+                order,
+            })
     }
 
     proptest! {
@@ -258,6 +299,8 @@ mod tests {
             "--prompt --slowdown 4",
             "--in-order --after a",
             "--after-in b.js name x",
+            "--beside b.js name 0",
+            "--beside b.js name 0 --meet 3000 1 2",
             "--clock tomorrow",
             "--late a#1.1=0",
             "--pause a#1.1=soon",

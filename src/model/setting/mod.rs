@@ -5,7 +5,7 @@ mod schedule;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{CallId, Neighbour};
+use crate::model::{CallId, Neighbour, Resource, TestId};
 
 pub use flags::Flags;
 pub use schedule::{Delay, DelayKind};
@@ -29,6 +29,9 @@ pub struct Setting {
     pub zone: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pace: Option<Pace>,
+    /// For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub linger: Option<u32>,
     pub order: Order,
 }
 
@@ -98,5 +101,15 @@ pub enum Order {
     After {
         #[cfg_attr(test, ts(as = "Vec<super::TestId>"))]
         tests: Vec<Neighbour>,
+    },
+    /// None, but a test of another file runs in a process of its own.
+    Beside {
+        test: TestId,
+        resource: Resource,
+        /// The target waits before this touch of the resource, counted from 1, while the other test starts.
+        step: u32,
+        /// The other test then waits before this touch, until the target is over. With 0, it runs to its end.
+        #[serde(rename = "otherStep")]
+        other_step: u32,
     },
 }

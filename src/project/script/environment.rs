@@ -22,6 +22,8 @@ pub struct Environment {
     pub bypassed: Vec<String>,
     /// node:test was told to run all files in one process.
     pub shares_process: bool,
+    /// It was told to run one file at a time.
+    pub is_serial: bool,
 }
 
 impl Environment {

@@ -42,6 +42,7 @@ impl Reader<'_> {
         }
         environment.node_args.append(&mut command.options);
         environment.shares_process = command.shares_process;
+        environment.is_serial = command.is_serial || command.shares_process;
         let is_test_file = |script: &Field| {
             let text = files::read_searchable(&environment.path(&script.text)).unwrap_or_default();
             source::framework(&text) == Some(Ok(BUILT_IN)) && source::declares_tests(&text)
@@ -65,6 +66,8 @@ impl Reader<'_> {
         let has = |flags| sorted.options.iter().any(|option| is_listed(flags, option));
         environment.node_args.extend(has("-o --only").then(|| "--test-only".to_owned()));
         environment.node_args.extend(has("--expose-gc").then(|| "--expose-gc".to_owned()));
+        let words = Vec::from_iter(args.iter().map(|word| word.text.clone()));
+        environment.is_serial = flags::values(&words, "--concurrency -c").any(|count| count == "1");
         let has_tsconfig = environment.cwd.ancestors().any(|folder| folder.join("tsconfig.json").is_file());
         let compiles = has_tsconfig && !has("-T --no-typescript");
         if compiles {

@@ -40,6 +40,8 @@ fn cause(diagnosis: &Diagnosis) -> &'static str {
         (Some(Kind::Polluter), _) => "Another test leaves behind state that breaks it.",
         (Some(Kind::NeedsSetup), _) => "It passes only if another test runs first.",
         (Some(Kind::LeakedAsync), _) => "Another test leaves work running that breaks it.",
+        (Some(Kind::Collision), _) => "It collides with a test of another file that runs at the same time.",
+        (Some(Kind::OutlivesTest), _) => "It leaves work running, which fails once the test is over.",
         (None, Verdict::EnvironmentDependent) => "None proved: it is flaky, but no input that was tried decides it.",
         (None, Verdict::Broken) => "It is not flaky: it failed however it was run.",
         (None, Verdict::NotReproduced) => "None found: it did not fail here.",
@@ -63,6 +65,7 @@ pub fn facts(diagnosis: &Diagnosis) -> Vec<Fact> {
     add("Cause", vec![cause(diagnosis).into()]);
     add("Latent", Vec::from_iter(diagnosis.latent.then(|| latent.into())));
     add(if diagnosis.kind == Some(Kind::NeedsSetup) { "Needs" } else { "Culprit" }, culprits.collect());
+    add("Shared", Vec::from_iter(diagnosis.resource.as_ref().map(|resource| one_line(&resource.to_string()))));
     add("Confidence", Vec::from_iter(confidence(diagnosis)));
     add("Baseline", vec![failure_rate(&diagnosis.baseline)]);
     add("Evidence", vec![diagnosis.evidence.clone()]);

@@ -2,7 +2,7 @@
 'use strict';
 const { Channel } = require('../../channel.js');
 const { fromRoot } = require('../../stack.js');
-const { reportFailure } = require('../../suite.js');
+const { noteFile, reportFailure } = require('../../suite.js');
 const { Trial, loadControls } = require('../../trial.js');
 const { STATE, followWorker } = require('./state.js');
 
@@ -92,6 +92,7 @@ function follower(channel, plan, realm) {
     // The tests under a failed beforeAll are only marked skipped.
     const error = suiteError(target);
     if (target) trial.end(target, error ? 'failed' : 'skipped', error);
+    if (target && plan.setting.linger) require('./linger.js').delayLastWord(channel.brief, () => trial.linger());
     if (forks) void vitestForks().endFork(channel, cleanUps);
   }
 
@@ -154,7 +155,8 @@ function reportFailures(task, titles, file) {
 
 /** In the workers, since a reporter on the command line would turn off those of the configuration. */
 function observe() {
-  if (process.env.VITEST) followWorker(() => ({ onFinished: (file) => reportFailures(file, [], file.filepath) }));
+  if (process.env.VITEST)
+    followWorker(() => ({ onLoad: noteFile, onFinished: (file) => reportFailures(file, [], file.filepath) }));
 }
 
 module.exports = { OWN_ERROR_RULE, observe, start };

@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 
 use fastrand::Rng;
 
+use super::leftovers;
 use super::{MOST_MISSES, REPEATS};
 use crate::diagnose::{Blame, Budget, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Status};
 use crate::model::{CallSite, ConditionName, Delay, DelayKind, Kind, Pace, Setting, Source};
@@ -116,10 +117,16 @@ impl Input for Race {
     }
 
     fn blame(&self, pair: &Pair, evidence: &Evidence) -> Blame {
+        if let Some(site) = leftovers::outlived(evidence, &pair.failing) {
+            return Blame::These(vec![site.clone()]);
+        }
         Blame::These(advice::sites(pair, evidence))
     }
 
     fn explain(&self, pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> Option<Explanation> {
+        if let Some(site) = leftovers::outlived(evidence, &pair.failing) {
+            return leftovers::explanation(site);
+        }
         if advice::bounds_a_duration(pair, evidence) {
             return Explanation::of(Kind::Load, advice::for_a_duration(evidence));
         }

@@ -1,0 +1,60 @@
+// SQLite opens its file in native code, so its statements are watched instead: node:sqlite's and better-sqlite3's.
+'use strict';
+const Module = require('node:module');
+const { Patches, around } = require('../patches.js');
+const { projectCaller } = require('../stack.js');
+const { nameOf } = require('./touches.js');
+
+/** @type {((file: string, what: string, sql: string) => void) | undefined} */
+let onStatement;
+/** Never undone: a warm process loads an addon once. */
+const lasting = new Patches();
+const watched = new WeakSet();
+
+/**
+ * @param {any} exports
+ * @param {string} key of the class, which takes the file first
+ */
+function watchDatabases(exports, key) {
+  if (typeof exports?.[key] !== 'function' || watched.has(exports)) return;
+  watched.add(exports);
+  lasting.wrapClass(exports, key, (construct, [file]) => {
+    const database = construct();
+    if (typeof file !== 'string' || /^$|:memory:/.test(file)) return database;
+    around(database, 'exec', (exec, [sql]) => (onStatement?.(file, 'database.exec', sql), exec()));
+    around(database, 'prepare', (prepare, [sql]) => {
+      const statement = prepare();
+      for (const method of ['run', 'get', 'all', 'iterate'])
+        around(statement, method, (proceed) => (onStatement?.(file, `statement.${method}`, sql), proceed()));
+      return statement;
+    });
+    return database;
+  });
+}
+
+/**
+ * @param {import('../trial.js').Tools} tools
+ * @param {import('./touches.js').Listener} listener
+ */
+function watchSqlite({ channel, patches }, listener) {
+  onStatement = (file, what, request) => {
+    const caller = projectCaller(false);
+    const name = nameOf(channel.root, file);
+    if (caller) listener({ resource: { type: 'service', name }, act: 'write', what, caller, request });
+  };
+  patches.onUndo(() => (onStatement = undefined));
+  patches.wrap(process, 'dlopen', (proceed, [addon]) => {
+    const result = proceed();
+    if (addon.exports?.Statement) watchDatabases(addon.exports, 'Database');
+    return result;
+  });
+  if (!Module.isBuiltin('node:sqlite')) return;
+  // Loading it may warn that it is experimental, which a project that does not use it must not hear.
+  const quiet = new Patches();
+  quiet.set(process, 'emitWarning', () => {});
+  const builtIn = require(/** @type {string} */ ('node:sqlite'));
+  quiet.undo();
+  watchDatabases(builtIn, 'DatabaseSync');
+}
+
+module.exports = { watchSqlite };

@@ -1,0 +1,71 @@
+// Measures how long a collision takes to find in a suite of many files, against one full run of that suite.
+// Usage: node npm/scripts/bench/collision.js [jest|vitest|mocha|node]...
+'use strict';
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
+const { ROOT, RUNNERS, chosenRunners, inProject } = require('./support.js');
+
+const FILE_COUNTS = [300, 600];
+const TESTS_PER_FILE = 5;
+const FLAKERAD = path.join(ROOT, 'npm', 'lib', 'flakerad.js');
+
+/**
+ * The pair shares its port through a helper, so no file's text gives it away and every file has to be run.
+ * @param {string} folder
+ * @param {string} runner
+ * @param {number} fileCount
+ */
+function generate(folder, runner, fileCount) {
+  fs.writeFileSync(
+    path.join(folder, 'serve.js'),
+    `module.exports = () => new Promise((done, fail) => {
+      const server = require('node:net').createServer().on('error', fail).listen(43217, () => server.close(done));
+    });`,
+  );
+  for (let module = 0; module < fileCount; module++) {
+    const serves =
+      module === 0 || module === fileCount - 1 ? `it('serves ${module}.', () => require('../serve.js')());` : '';
+    const tests = Array.from({ length: TESTS_PER_FILE }, (_, test) => `it('handles case ${test}', () => {});`);
+    const text = [RUNNERS[runner].header, ...tests, serves].join('\n');
+    fs.writeFileSync(path.join(folder, 'test', `module-${module}.test.js`), text);
+  }
+}
+
+/**
+ * @param {string} cwd
+ * @param {string[]} args
+ */
+function time(cwd, args) {
+  const started = performance.now();
+  const { stdout } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 28 });
+  return { stdout, seconds: (performance.now() - started) / 1000 };
+}
+
+/**
+ * @param {string} folder
+ * @param {string} runner
+ * @param {number} fileCount
+ */
+function measure(folder, runner, fileCount) {
+  generate(folder, runner, fileCount);
+  const { script, cold } = RUNNERS[runner];
+  // On two cores, the others would choose one worker.
+  const two = { mocha: ['--parallel', '--jobs=2'], node: ['--test-concurrency=2'] }[runner] ?? ['--maxWorkers=2'];
+  const full = time(folder, [...cold.filter((word) => word !== '--runTestsByPath'), ...two]);
+  const found = time(folder, [FLAKERAD, 'watch', 'serves 0.', '--json', '--', ...script.split(' '), ...two]);
+  if (JSON.parse(found.stdout).kind !== 'collision') throw new Error(found.stdout);
+  return [`${full.seconds.toFixed(1)} s`, `${found.seconds.toFixed(1)} s`, (found.seconds / full.seconds).toFixed(1)];
+}
+
+async function main() {
+  console.log('| Runner | Files | Full run | Diagnosis | Ratio |\n|---|---|---|---|---|');
+  for (const runner of chosenRunners()) {
+    for (const fileCount of FILE_COUNTS) {
+      const cells = await inProject(runner, (folder) => measure(folder, runner, fileCount));
+      console.log(`| ${[runner, fileCount, ...cells].join(' | ')} |`);
+    }
+  }
+}
+
+main();

@@ -1,0 +1,121 @@
+use super::model::{Model, Run, SEEDS, fails_at, fails_if};
+use crate::diagnose::{Company, Status, Variation};
+use crate::model::{Act, CallSite, Kind, Order, Source, TestId, Touch, Verdict};
+
+fn touch(act: Act, resource: &str) -> Touch {
+    let site =
+        CallSite { id: String::new(), source: Source::Operation, what: "use".into(), position: None, library: None };
+    Touch { resource: resource.parse().unwrap(), act, site, words: Vec::new() }
+}
+
+fn other(name: &str, touches: &[(Act, &str)]) -> (TestId, Vec<Touch>) {
+    let touches = touches.iter().map(|&(act, resource)| touch(act, resource)).collect();
+    (TestId { name: name.into(), file: format!("{name}.js"), occurrence: 0 }, touches)
+}
+
+/// `fails` is given the other test's name and both steps.
+fn sharing(seed: u64, own: &[(Act, &str)], fails: impl Fn(&Run, &str, u32, u32) -> bool + 'static) -> Model {
+    let mut model = Model::new(seed, move |run| match &run.trial.setting.order {
+        Order::Beside { test, step, other_step, .. } => fails_if(fails(run, &test.name, *step, *other_step)),
+        _ => Status::Passed,
+    });
+    (model.trace.touches, model.trace.companion_steps) = (other("t", own).1, 4);
+    model
+}
+
+fn overlaps(run: &Run) -> bool {
+    !matches!(run.trial.variation, Some(Variation::InSeries))
+}
+
+#[test]
+fn a_collision_names_the_test_and_the_resource_whichever_steps_must_meet() {
+    use Act::*;
+    type Touches = &'static [(Act, &'static str)];
+    let cases: [(Touches, Touches, (u32, u32), &str); 5] = [
+        (&[(Write, "port:80"), (Delete, "port:80")], &[(Write, "port:80")], (1, 2), "port 80"),
+        (&[(Write, "file:/a"), (Read, "file:/a")], &[(Write, "file:/a")], (2, 0), "file /a"),
+        (&[(Add, "file:tmp/a-"), (List, "file:tmp")], &[(Add, "file:tmp/b-")], (1, 2), "folder tmp"),
+        (&[(Write, "file:tmp/a/x"), (Read, "file:tmp/a/x")], &[(Delete, "file:tmp")], (2, 0), "folder tmp"),
+        (&[(Write, "service:db"); 6], &[(Write, "service:db")], (5, 3), "service db"),
+    ];
+    for ((own, touches, steps, shared), seed) in cases.into_iter().flat_map(|case| SEEDS.map(move |seed| (case, seed)))
+    {
+        let mut model = sharing(seed, own, move |run, name, a, b| overlaps(run) && name == "c" && (a, b) == steps);
+        model.others =
+            vec![other("a", &[(Write, "port:81"), (Read, "file:/a")]), other("b", touches), other("c", touches)];
+        let found = model.diagnose();
+        assert_eq!((found.kind, found.latent), (Some(Kind::Collision), true), "{shared}, seed {seed}");
+        assert_eq!((found.culprits[0].file(), &*found.resource.unwrap().to_string()), ("c.js", shared));
+        assert!(matches!(found.witness.unwrap().passing.setting.order, Order::After { .. }));
+    }
+}
+
+#[test]
+fn a_test_that_only_minds_the_pause_is_no_collision() {
+    for seed in SEEDS {
+        let mut model = sharing(seed, &[(Act::Write, "port:80")], |_, _, _, _| true);
+        model.others = vec![other("b", &[(Act::Write, "port:80")])];
+        assert_eq!(model.diagnose().verdict, Verdict::NotReproduced, "seed {seed}");
+    }
+}
+
+#[test]
+fn files_that_only_read_or_never_run_at_once_are_not_accused() {
+    for (act, company) in
+        [(Act::Read, Company::Possible), (Act::Write, Company::None), (Act::Write, Company::OutOfReach)]
+    {
+        let mut model = sharing(1, &[(Act::Write, "file:a")], |run, _, _, _| overlaps(run));
+        (model.others, model.subject.company) = (vec![other("b", &[(act, "file:a")])], company);
+        let found = model.diagnose();
+        assert_eq!(found.verdict, Verdict::NotReproduced);
+        assert_eq!(found.notes.iter().any(|note| note.contains("global set-up")), company == Company::OutOfReach);
+    }
+}
+
+#[test]
+fn other_files_are_not_run_for_a_test_that_only_reads_or_uses_new_names() {
+    let mut reads = sharing(1, &[(Act::Read, "file:package.json")], |_, _, _, _| false);
+    let mut renames = Model::tracing(1, |run, trace| {
+        trace.touches =
+            vec![touch(Act::Add, "file:/tmp/a-"), touch(Act::Write, &format!("file:/tmp/a-{}/x", run.index))];
+        Status::Passed
+    });
+    for model in [&mut reads, &mut renames] {
+        assert_eq!((model.diagnose().verdict, model.surveys), (Verdict::NotReproduced, 0));
+    }
+}
+
+/// It leaves `call` pending: always, or only when that is late.
+fn leaving(seed: u64, source: Source, is_harmful: bool) -> Model {
+    let model = Model::tracing(seed, move |run, trace| {
+        if source == Source::Operation && !run.is_late("work.1") {
+            return Status::Passed;
+        }
+        trace.leftovers = vec!["work.1".into()];
+        trace.outlived = trace.sites.first().cloned().filter(|_| is_harmful && run.trial.setting.linger.is_some());
+        if trace.outlived.is_some() { fails_at(7) } else { Status::Passed }
+    });
+    model.touching(source, &["work"])
+}
+
+#[test]
+fn work_that_fails_after_the_test_is_its_failure_and_harmless_work_is_none() {
+    for (source, seed) in
+        [Source::Timer, Source::Operation].into_iter().flat_map(|it| SEEDS.map(move |seed| (it, seed)))
+    {
+        let found = leaving(seed, source, true).diagnose();
+        assert_eq!((found.kind, &*found.sites[0].what), (Some(Kind::OutlivesTest), "work"), "{source:?}, seed {seed}");
+        assert_eq!(leaving(seed, source, false).diagnose().verdict, Verdict::NotReproduced, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_long_timer_is_waited_for_only_to_explain_a_known_failure() {
+    let diagnosed = |reported: Option<&str>| {
+        let mut model = leaving(1, Source::Timer, true);
+        (model.trace.timers[0].ms, model.subject.reported_failure) = (1000, reported.map(String::from));
+        model.diagnose().kind
+    };
+    assert_eq!(diagnosed(None), None);
+    assert_eq!(diagnosed(Some("AssertionError: not equal\n    at a.js:7:1")), Some(Kind::OutlivesTest));
+}

@@ -1,0 +1,121 @@
+//! Finds what failed in the log of a whole CI job, a line at a time.
+
+pub mod decoration;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::model::{Context, Error, Result};
+use stream::Stream;
+
+const MAX_BYTES: u64 = 1 << 30;
+/// The rest of a longer line is left out.
+const MAX_LINE_BYTES: u64 = 16 << 10;
+/// Far more than any budget could diagnose.
+pub const MAX_FAILURES: usize = 1000;
+/// The tasks whose output is interleaved, and the notes.
+const MAX_STREAMS: usize = 1000;
+
+/// What a runner printed of one failure.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Logged {
+    pub subject: Subject,
+    /// A test's titles. For a stray error, those of the test that the runner blames, if it blames one.
+    pub name: String,
+    /// As printed.
+    pub file: Option<String>,
+    /// Its name or its folder, on the machine that made the log.
+    pub package: Option<String>,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Subject {
+    #[default]
+    Test,
+    /// A file that did not load, or a hook of a whole suite.
+    File,
+    /// An error that came when no test was there to fail.
+    Stray,
+}
+
+#[derive(Debug, Default)]
+pub struct Log {
+    pub failures: Vec<Logged>,
+    /// There were more than [`MAX_FAILURES`].
+    pub is_cut: bool,
+    /// Such as `seed 7` and `shard 2/4`.
+    pub circumstances: IndexSet<String>,
+}
+
+impl Log {
+    /// `-` is the standard input.
+    pub fn read(path: &Path) -> Result<Self> {
+        let attempt = format!("cannot read {}", path.display());
+        let too_large =
+            || Error::new(format!("{attempt}: it is over the limit of 1 GiB. Give only the failed step's log."));
+        let source: Box<dyn Read> = match path.to_str() {
+            Some("-") => Box::new(io::stdin()),
+            _ if path.metadata().context(&attempt)?.len() > MAX_BYTES => return Err(too_large()),
+            _ => Box::new(File::open(path).context(&attempt)?),
+        };
+        let mut limited = source.take(MAX_BYTES + 1);
+        let log = Self::parse(&mut limited).context(&attempt)?;
+        if limited.limit() == 0 { Err(too_large()) } else { Ok(log) }
+    }
+
+    fn parse(source: impl Read) -> io::Result<Self> {
+        let mut reader = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(source));
+        let (mut log, mut streams, mut bytes) = (Self::default(), IndexMap::<String, Stream>::new(), Vec::new());
+        while reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? > 0 {
+            if !bytes.ends_with(b"\n") {
+                reader.skip_until(b'\n')?;
+            }
+            let text = String::from_utf8_lossy(&bytes);
+            let plain = decoration::without_colour(text.trim_end_matches(['\r', '\n']));
+            let (task, line) = decoration::split(&plain);
+            // nx puts only the project's name before a line, so that must have been announced.
+            let of_nx = line
+                .split_once(':')
+                .filter(|(name, _)| task.is_empty() && streams.contains_key(*name) && !name.is_empty());
+            let (task, line) =
+                of_nx.map_or((task, line), |(name, rest)| (name, rest.strip_prefix(' ').unwrap_or(rest)));
+            let announced = stream::nx_project(line);
+            for name in [task].into_iter().chain(announced) {
+                if !streams.contains_key(name) && streams.len() < MAX_STREAMS {
+                    streams.insert(name.to_owned(), Stream::of(name));
+                }
+            }
+            streams.get_mut(task).into_iter().for_each(|stream| stream.read(line, &mut log));
+            bytes.clear();
+        }
+        streams.values_mut().for_each(|stream| stream.close(&mut log));
+        Ok(log)
+    }
+
+    /// Jest repeats its failures at the end, and a job may be retried.
+    fn add(&mut self, new: Logged) {
+        let is_same = |known: &Logged| {
+            (known.subject, &known.name, &known.file, &known.package)
+                == (new.subject, &new.name, &new.file, &new.package)
+                && (new.subject != Subject::Stray || known.text == new.text)
+        };
+        if self.failures.iter().any(is_same) {
+            return;
+        }
+        self.is_cut |= self.failures.len() == MAX_FAILURES;
+        self.failures.extend((!self.is_cut).then_some(new));
+    }
+
+    fn note(&mut self, circumstance: String) {
+        if self.circumstances.len() < MAX_STREAMS {
+            self.circumstances.insert(circumstance);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+use std::path::Path;
+
+use super::{Log, MAX_FAILURES, Subject};
+
+fn parse(text: &str) -> Log {
+    Log::parse(text.as_bytes()).unwrap()
+}
+
+fn outline(log: &Log) -> String {
+    let line = |it: &super::Logged| {
+        let error =
+            ["no database", "boom", "too late", "cannot load", "equal"].into_iter().filter(|own| it.text.contains(own));
+        let frame = crate::model::Frame::first_own(&it.text).map(|frame| frame.line);
+        format!(
+            "  {:?} | {} | {} | {} {frame:?}\n",
+            it.subject,
+            it.name,
+            it.file.as_deref().unwrap_or("-"),
+            Vec::from_iter(error).join(", ")
+        )
+    };
+    log.failures.iter().map(line).chain(log.circumstances.iter().map(|it| format!("  {it}\n"))).collect()
+}
+
+fn logs() -> Vec<(String, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/logs");
+    let paths =
+        folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|it| it.extension().unwrap() == "log");
+    let mut logs = Vec::from_iter(
+        paths.map(|path| (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap())),
+    );
+    logs.sort();
+    logs
+}
+
+#[test]
+fn what_real_runners_print() {
+    insta::assert_snapshot!(String::from_iter(
+        logs().iter().map(|(name, text)| format!("{name}\n{}", outline(&parse(text))))
+    ));
+}
+
+#[test]
+fn what_surrounds_the_lines_and_how_the_file_is_saved_change_nothing() {
+    let prefixes = [
+        "2026-03-01T10:00:00.1234567Z ",
+        "unit\tRun tests\t2026-03-01T10:00:00.1Z ^[[31m",
+        "2026-03-01T10:00:00.1Z 01O ",
+        "@shop/web:test: \x1b[2m",
+        "packages/web test: ",
+        "web: ",
+    ];
+    for ((name, text), prefix) in logs().iter().flat_map(|log| prefixes.map(|prefix| (log, prefix))) {
+        let lines = text.lines().map(|line| format!("{prefix}{line}\r\n"));
+        let decorated = format!("\u{feff}> nx run web:test\r\n{}", String::from_iter(lines));
+        let wide = Vec::from_iter(decorated.encode_utf16().flat_map(u16::to_le_bytes));
+        for bytes in [decorated.as_bytes(), &wide] {
+            assert_eq!(outline(&Log::parse(bytes).unwrap()), outline(&parse(text)), "{name} after {prefix:?}");
+        }
+    }
+}
+
+#[test]
+fn interleaved_packages_keep_their_own_failures() {
+    let log = parse(
+        "$ turbo test -- --shard=2/4\nweb:test: FAIL a.test.js\napi:test: FAIL a.test.js\nweb:test:   ● pays\n\
+         api:test:   ● pays\nweb:test:     Error: of web\napi:test:     Error: of api\n",
+    );
+    let found = Vec::from_iter(log.failures.iter().map(|it| (it.package.as_deref().unwrap(), &*it.text)));
+    assert_eq!(found, [("web", "Error: of web"), ("api", "Error: of api")]);
+    assert!(log.circumstances.contains("shard 2/4"));
+}
+
+#[test]
+fn tests_that_failed_alike_share_their_error() {
+    let log = parse(" FAIL  |unit| a.test.ts > one\n FAIL  |unit| a.test.ts > two\nError: both\n⎯⎯⎯[1/2]⎯\n");
+    assert_eq!(
+        Vec::from_iter(log.failures.iter().map(|it| (&*it.name, &*it.text))),
+        [("one", "Error: both"), ("two", "Error: both")]
+    );
+}
+
+#[test]
+fn an_error_outside_any_test_is_a_stray() {
+    for text in [
+        "  1 failing\n\n  1) Uncaught error outside test suite:\n     Uncaught Error: late\n",
+        "Suite error: top suite\n  Message:\n    Error: late\n1 spec, 1 failure\n",
+        "/shop/a.js:3\n  throw error;\n  ^\n\nError: late\n    at /shop/a.js:3:1\n\nNode.js v22.1.0\n",
+    ] {
+        let [stray] = &parse(text).failures[..] else { panic!("{text}") };
+        assert!(stray.subject == Subject::Stray && stray.text.contains("Error: late"), "{stray:?}");
+    }
+}
+
+#[test]
+fn other_tools_output_is_no_failure() {
+    let text = "FAIL\tshop/cart\t0.1s\n1) install it\n● running\n✖ 3 problems (3 errors)\nsrc/a.ts:3\n  ^^^\nerror TS2304\n\
+                PASS a.test.js\n  ● Console\nnot ok 1 - later # TODO\n  3 passing\n";
+    assert_eq!(parse(text).failures, []);
+}
+
+#[test]
+fn a_log_of_any_size_is_kept_within_bounds() {
+    let many = String::from_iter((0..=MAX_FAILURES).map(|at| format!("  ● test {at}\n")));
+    let log = parse(&format!("FAIL a.test.js\n  ● long\n{}\n{}{many}", "x".repeat(1 << 20), "line\n".repeat(50_000)));
+    assert!(log.is_cut && log.failures.len() == MAX_FAILURES && log.failures[0].text.len() < 64 << 10);
+}

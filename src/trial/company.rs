@@ -1,0 +1,85 @@
+//! Runs a test of another file, the companion, beside the target. They take turns by signal files:
+//!
+//! 1. The companion loads, gives `ready`, and waits for `go`.
+//! 2. The target runs up to its step, gives `go`, and waits for `held`.
+//! 3. The companion runs up to its step, gives `held`, and waits for `over`.
+//! 4. The target runs to its end, and `over` is given.
+//!
+//! A side that ends without reaching its step has its signals given for it.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::pool::Pool;
+use super::protocol::{Event, Meeting, Plan};
+use super::transcript::Transcript;
+use crate::diagnose::{Status, Variation};
+use crate::model::{Context, Resource, Result, TestId};
+use crate::process::{POLL, Scratch};
+use crate::runners::Launch;
+
+pub struct Companion<'a> {
+    pub pool: &'a mut Pool,
+    pub test: &'a TestId,
+    pub resource: &'a Resource,
+    pub step: u32,
+}
+
+/// The target's transcript, and how many steps the companion took.
+pub fn meet(
+    pool: &mut Pool,
+    launch: &Launch,
+    plan: Plan,
+    step: u32,
+    companion: Companion,
+) -> Result<(Transcript, u32)> {
+    let scratch = Scratch::new().context("cannot make a temporary folder")?;
+    let folder = scratch.path();
+    let (resource, pause_ms, variables) = (companion.resource.clone(), None, Vec::new());
+    let own = Meeting { folder: folder.to_owned(), resource, is_companion: false, step, pause_ms, variables };
+    let variables = launch.runner.profile().workers.second.iter().map(|&(name, value)| (name.into(), value.into()));
+    let other = Plan {
+        files: vec![companion.test.file.clone()],
+        target: Some(companion.test.clone()),
+        meeting: Some(Meeting {
+            is_companion: true,
+            step: companion.step,
+            variables: variables.collect(),
+            ..own.clone()
+        }),
+        ..Plan::default()
+    };
+    let target = plan.target.clone();
+    let (own, other) = std::thread::scope(|scope| {
+        let other = scope.spawn(|| {
+            let transcript = companion.pool.execute(launch, &other.files.clone(), other);
+            give(folder, &["held"]);
+            transcript
+        });
+        while !folder.join("ready").exists() && !other.is_finished() {
+            std::thread::sleep(POLL);
+        }
+        let pause_ms = matches!(plan.variation, Some(Variation::InSeries)).then(|| {
+            let started = Instant::now();
+            give(folder, &["go", "over"]);
+            while !other.is_finished() {
+                std::thread::sleep(POLL);
+            }
+            u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX)
+        });
+        let plan = Plan { meeting: Some(Meeting { pause_ms, ..own }), ..plan };
+        let own = pool.execute_unforked(launch, &plan.files.clone(), plan);
+        give(folder, &["go", "over"]);
+        (own, other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
+    let TestId { name, file, .. } = companion.test;
+    let (mut own, outcome) = (own?, other?.outcome_of(companion.test));
+    if let (Status::Void(reason), Some(test)) = (outcome.status, target) {
+        own.add(Event::Void { test, reason: format!("\"{name}\" of {file} did not run beside it: {reason}") });
+    }
+    Ok((own, outcome.trace.touches.len() as u32 + 1))
+}
+
+fn give(folder: &Path, signals: &[&str]) {
+    signals.iter().for_each(|signal| _ = std::fs::write(folder.join(signal), ""));
+}
