@@ -38,7 +38,7 @@ enum Command {
     /// Find why one test is flaky
     Watch(watch::Args),
     /// Run one test once, with inputs held
-    Replay(replay::Args),
+    Replay(Box<replay::Args>),
     /// Check that a flaky test is fixed
     Verify(verify::Args),
     /// Diagnose a build's failures, with annotations on GitHub Actions

@@ -153,7 +153,7 @@ fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
         finding;
     let Explanation { kind, culprits, timeline, advice } = explanation;
     let half = |setting, description, failed| WitnessHalf { runs, failed, setting, description };
-    let resource = if let Order::Beside { resource, .. } = &failing.order { Some(resource.clone()) } else { None };
+    let resource = if let Order::Beside { resource, .. } = &failing.order { Some((**resource).clone()) } else { None };
     let mut sites: Vec<_> = sites.iter().filter_map(|site| lab.trials().quote(site)).collect();
     sites.dedup();
     Diagnosis {

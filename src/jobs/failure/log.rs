@@ -12,8 +12,7 @@ const MOST_TITLES: usize = 20;
 
 /// Without colour codes, or what CI services and task runners put before each line.
 pub fn undecorated(text: &str) -> String {
-    let lines =
-        text.lines().map(|line| decoration::split(&decoration::without_colour(line)).1.nfc().collect::<String>());
+    let lines = text.lines().map(|line| decoration::split(&decoration::plain(line)).1.nfc().collect::<String>());
     Vec::from_iter(lines).join("\n")
 }
 

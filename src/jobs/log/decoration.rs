@@ -6,14 +6,12 @@ use regex::regex;
 
 use crate::model::strip_colour;
 
-/// `gh` prints the escape character as `^[`, and GitLab writes over the marks of its sections.
-pub fn without_colour(line: &str) -> Cow<'_, str> {
-    let line = if line.contains("section_") { line.rsplit('\r').next().unwrap_or(line) } else { line };
-    if line.contains("^[[") {
-        strip_colour(&line.replace("^[[", "\x1b[")).into_owned().into()
-    } else {
-        strip_colour(line)
+/// `gh` prints the escape character as `^[`, and a page that a log was copied from has spaces that do not break.
+pub fn plain(line: &str) -> Cow<'_, str> {
+    if line.contains("^[[") || line.contains('\u{a0}') {
+        return strip_colour(&line.replace("^[[", "\x1b[").replace('\u{a0}', " ")).into_owned().into();
     }
+    strip_colour(line)
 }
 
 /// The package that turbo or pnpm names before a line, or nothing, and the runner's own part of it.

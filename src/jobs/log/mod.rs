@@ -74,29 +74,35 @@ impl Log {
         let mut reader = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(source));
         let (mut log, mut streams, mut bytes) = (Self::default(), IndexMap::<String, Stream>::new(), Vec::new());
         while reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? > 0 {
-            if !bytes.ends_with(b"\n") {
-                reader.skip_until(b'\n')?;
+            // A terminal writes over what comes before a carriage return, such as the marks of GitLab's sections.
+            let is_cut = !bytes.ends_with(b"\n") && !reader.fill_buf()?.is_empty();
+            let rest = match bytes.iter().rposition(|&byte| byte == b'\r') {
+                Some(at) if is_cut => bytes.split_off(at + 1),
+                None if is_cut => reader.skip_until(b'\n').map(|_| Vec::new())?,
+                _ => Vec::new(),
+            };
+            for line in String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).split('\r') {
+                log.read_line(&decoration::plain(line), &mut streams);
             }
-            let text = String::from_utf8_lossy(&bytes);
-            let plain = decoration::without_colour(text.trim_end_matches(['\r', '\n']));
-            let (task, line) = decoration::split(&plain);
-            // nx puts only the project's name before a line, so that must have been announced.
-            let of_nx = line
-                .split_once(':')
-                .filter(|(name, _)| task.is_empty() && streams.contains_key(*name) && !name.is_empty());
-            let (task, line) =
-                of_nx.map_or((task, line), |(name, rest)| (name, rest.strip_prefix(' ').unwrap_or(rest)));
-            let announced = stream::nx_project(line);
-            for name in [task].into_iter().chain(announced) {
-                if !streams.contains_key(name) && streams.len() < MAX_STREAMS {
-                    streams.insert(name.to_owned(), Stream::of(name));
-                }
-            }
-            streams.get_mut(task).into_iter().for_each(|stream| stream.read(line, &mut log));
-            bytes.clear();
+            bytes = rest;
         }
         streams.values_mut().for_each(|stream| stream.close(&mut log));
         Ok(log)
+    }
+
+    fn read_line(&mut self, line: &str, streams: &mut IndexMap<String, Stream>) {
+        let (task, line) = decoration::split(line);
+        // nx puts only the project's name before a line, so that must have been announced.
+        let of_nx =
+            line.split_once(':').filter(|(name, _)| task.is_empty() && streams.contains_key(*name) && !name.is_empty());
+        let (task, line) = of_nx.map_or((task, line), |(name, rest)| (name, rest.strip_prefix(' ').unwrap_or(rest)));
+        let announced = stream::nx_project(line);
+        for name in [task].into_iter().chain(announced) {
+            if !streams.contains_key(name) && streams.len() < MAX_STREAMS {
+                streams.insert(name.to_owned(), Stream::of(name));
+            }
+        }
+        streams.get_mut(task).into_iter().for_each(|stream| stream.read(line, self));
     }
 
     /// Jest repeats its failures at the end, and a job may be retried.

@@ -54,7 +54,8 @@ fn what_surrounds_the_lines_and_how_the_file_is_saved_change_nothing() {
         let lines = text.lines().map(|line| format!("{prefix}{line}\r\n"));
         let decorated = format!("\u{feff}> nx run web:test\r\n{}", String::from_iter(lines));
         let wide = Vec::from_iter(decorated.encode_utf16().flat_map(u16::to_le_bytes));
-        for bytes in [decorated.as_bytes(), &wide] {
+        let (returns, pasted) = (decorated.replace('\n', ""), decorated.replace(' ', "\u{a0}"));
+        for bytes in [decorated.as_bytes(), &wide, returns.as_bytes(), pasted.as_bytes()] {
             assert_eq!(outline(&Log::parse(bytes).unwrap()), outline(&parse(text)), "{name} after {prefix:?}");
         }
     }

@@ -130,7 +130,7 @@ impl Flags {
             number(&words[2]).map(|occurrence| TestId { name: words[1].clone(), file: words[0].clone(), occurrence })
         };
         if let [resource, step, other_step] = &self.meet[..] {
-            let (test, resource) = (id(&self.beside)?, resource.parse()?);
+            let (test, resource) = (Box::new(id(&self.beside)?), Box::new(resource.parse()?));
             return Ok(Order::Beside { test, resource, step: number(step)?, other_step: number(other_step)? });
         }
         let own = self.after.iter().map(|name| Ok(TestId { name: name.clone(), file: file.to_owned(), occurrence: 0 }));
@@ -257,7 +257,7 @@ mod tests {
             ("[a-z -]{1,9}", "(port|folder|service):[a-z: ]{1,9}", 1..4u32, 0..4u32).prop_map(
                 |(name, resource, step, other_step)| {
                     let test = TestId { name, file: "b.js".into(), occurrence: 1 };
-                    Order::Beside { test, resource: resource.parse().unwrap(), step, other_step }
+                    Order::Beside { test: test.into(), resource: Box::new(resource.parse().unwrap()), step, other_step }
                 }
             ),
             prop::collection::vec(test, 1..4).prop_map(|tests| Order::After { tests })

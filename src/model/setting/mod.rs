@@ -104,8 +104,8 @@ pub enum Order {
     },
     /// None, but a test of another file runs in a process of its own.
     Beside {
-        test: TestId,
-        resource: Resource,
+        test: Box<TestId>,
+        resource: Box<Resource>,
         /// The target waits before this touch of the resource, counted from 1, while the other test starts.
         step: u32,
         /// The other test then waits before this touch, until the target is over. With 0, it runs to its end.

@@ -69,7 +69,12 @@ impl Collision {
         let overlap = self.overlaps.pop().or_else(|| {
             let mut all = suspects(&self.touches, evidence.surveyed()).into_iter();
             let Suspect { test, resource } = all.find(|suspect| self.suspected.insert(suspect.clone()))?;
-            Some(Setting::in_order(Order::Beside { test, resource, step: 1, other_step: 2 }))
+            Some(Setting::in_order(Order::Beside {
+                test: test.into(),
+                resource: resource.into(),
+                step: 1,
+                other_step: 2,
+            }))
         });
         if let Some(overlap) = overlap {
             (self.stage, self.runs_left) = (Stage::Overlap { is_first }, self.runs_left - 1);
@@ -128,7 +133,7 @@ impl Input for Collision {
             }
             Stage::InSeries(failing) => {
                 if let (Seen::Passed, Order::Beside { test, .. }) = (latest.seen, &failing.order) {
-                    let passing = Setting::in_order(Order::After { tests: vec![test.clone().into()] });
+                    let passing = Setting::in_order(Order::After { tests: vec![(**test).clone().into()] });
                     return Proposal::more(
                         ACTIVITY,
                         [Experiment::when(&failing, Seen::Failed, 1, [Experiment::confirm(&failing, &passing)])],
@@ -171,6 +176,6 @@ impl Input for Collision {
                  service one at a time."
             }
         };
-        Some(Explanation { culprits: vec![test.clone().into()], ..Explanation::of(Kind::Collision, advice)? })
+        Some(Explanation { culprits: vec![(**test).clone().into()], ..Explanation::of(Kind::Collision, advice)? })
     }
 }
