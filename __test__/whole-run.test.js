@@ -60,9 +60,28 @@ describe('a collision', () => {
 
   test('is not sought where files run one at a time', async (t) => {
     const sources = { a: exporting('target', "'export.csv'"), b: "fs.writeFileSync('ran', '');" };
-    const cwd = projectOf(t, 'node', sources, 'node --test --test-concurrency=1');
-    assert.equal((await watch(cwd)).verdict, 'not-reproduced');
-    assert.ok(!fs.existsSync(path.join(cwd, 'ran')));
+    for (const [runner, script] of Object.entries({
+      node: 'node --test --test-concurrency=1',
+      jest: 'jest --config serial.json',
+    })) {
+      const cwd = projectOf(t, runner, sources, script);
+      fs.writeFileSync(path.join(cwd, 'serial.json'), '{ "maxWorkers": 1 }');
+      assert.equal((await watch(cwd)).verdict, 'not-reproduced');
+      assert.ok(!fs.existsSync(path.join(cwd, 'ran')));
+    }
+  });
+
+  test('is none for tests that take a lock, and try again while it is held', async (t) => {
+    const locking = (name) => `test('${name}', () => {
+      for (let tries = 1; ; tries++) {
+        try { fs.mkdirSync('lock'); break; } catch (error) { if (tries === 40) throw error; }
+      }
+      fs.rmdirSync('lock');
+    });`;
+    assert.equal(
+      (await watch(projectOf(t, 'node', { a: locking('target'), b: locking('other') }))).verdict,
+      'not-reproduced',
+    );
   });
 
   test('cannot be replayed beside a test that is gone', async (t) => {
@@ -87,6 +106,16 @@ describe('work that outlives its test', () => {
       assert.deepEqual([status, failure.error, failure.at], [1, 'TypeError', 'test/a.test.js:5']);
     });
   }
+
+  test('is blamed on the work that led to the error', async (t) => {
+    const source = `test('target', () => {
+      setTimeout(() => setTimeout(assert.fail, 60), 20);
+      setTimeout(() => {}, 50);
+    });`;
+    const cwd = projectOf(t, 'node', { a: source });
+    const found = await watch(cwd);
+    assert.deepEqual([found.kind, placeOf(found)], ['outlives-test', 'test/a.test.js:3']);
+  });
 
   test('is diagnosed by bare ci, though every test passed', async (t) => {
     const { status, diagnoses, undiagnosed } = await json(['ci', '--fast'], projectOf(t, 'node', { a: SOURCE }));

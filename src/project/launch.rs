@@ -8,6 +8,7 @@ use super::script::{Field, Invocation};
 use super::settings::Settings;
 use super::{Launch, files, globs, plug_and_play};
 use crate::model::{Error, Result};
+use crate::runners::flags;
 
 /// The launch without its entry: see [`complete`].
 pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
@@ -43,8 +44,8 @@ pub fn complete(launch: &mut Launch, invocation: &Invocation) -> Result<Option<S
     let Invocation { runner, environment, program, path, args, .. } = invocation;
     plug_and_play::enable(launch);
     let profile = runner.profile();
-    let settings =
-        Settings::read(&launch.cwd, profile.workers.configs, profile.npm.as_ref().map_or("", |it| it.package));
+    let configs = Vec::from_iter(flags::values(&launch.args, "--config -c").chain([profile.workers.configs])).join(" ");
+    let settings = Settings::read(&launch.cwd, &configs, profile.npm.as_ref().map_or("", |it| it.package));
     launch.is_parallel = !environment.is_serial && profile.workers.are_several(args, |key| settings.values(key));
     let (Some(program), Some(npm)) = (program, &profile.npm) else { return Ok(None) };
     let is_browser_flag = |word: &Field| profile.flags.browser.is_some_and(|flag| word.text.starts_with(flag));

@@ -3,7 +3,7 @@
 //! 1. The companion loads, gives `ready`, and waits for `go`.
 //! 2. The target runs up to its step, gives `go`, and waits for `held`.
 //! 3. The companion runs up to its step, gives `held`, and waits for `over`.
-//! 4. The target runs to its end, and `over` is given.
+//! 4. The target runs to its end, and `over` is given. If it repeats a touch, it gives that itself and waits for `done`.
 //!
 //! A side that ends without reaching its step has its signals given for it.
 
@@ -53,7 +53,7 @@ pub fn meet(
     let (own, other) = std::thread::scope(|scope| {
         let other = scope.spawn(|| {
             let transcript = companion.pool.execute(launch, &other.files.clone(), other);
-            give(folder, &["held"]);
+            give(folder, &["held", "done"]);
             transcript
         });
         while !folder.join("ready").exists() && !other.is_finished() {

@@ -15,11 +15,13 @@ const LONGEST_HOLD_MS = 250;
 class Leftovers {
   /** @type {Map<Call, FollowedTimer | undefined>} */
   #pending = new Map();
-  /** @type {Set<Call>} those that were pending as the test ended */
-  #left = new Set();
+  /** @type {Map<Call, Call>} for what was pending as the test ended and what that went on to start, the first of them */
+  #origins = new Map();
+  /** @type {Call | undefined} the origin of the work whose callback is running */
+  #running;
   /** @type {Map<FollowedTimer, () => void> | undefined} */
   #held;
-  /** @type {Call | undefined} the last of those to have ended since */
+  /** @type {Call | undefined} the origin of the work that ended last */
   latest;
 
   /**
@@ -27,8 +29,9 @@ class Leftovers {
    * @param {FollowedTimer} [timer]
    */
   add(call, timer) {
+    if (this.#running && !this.#origins.has(call)) this.#origins.set(call, this.#running);
     // An `after` hook's own timer must not overtake one that is held.
-    if (!this.#left.has(call)) this.letGo();
+    if (!this.#origins.has(call)) this.letGo();
     if (this.#pending.size < MOST_CALLS) this.#pending.set(call, timer);
   }
 
@@ -39,16 +42,21 @@ class Leftovers {
 
   /** @param {Call} call */
   end(call) {
-    if (this.#pending.delete(call) && this.#left.has(call)) this.latest = call;
+    if (!this.#pending.delete(call) || this.#origins.size === 0) return;
+    this.latest = this.#running = this.#origins.get(call);
+    natives.setImmediate(() => (this.#running = undefined));
   }
 
+  /** A timer that lets the process end is a watchdog, and is not meant to fire. */
   get calls() {
-    return [...this.#pending].flatMap(([call, timer]) => (timer?.isGone ? [] : [call]));
+    return [...this.#pending].flatMap(([call, timer]) =>
+      timer?.isGone || timer?.handle?.hasRef?.() === false ? [] : [call],
+    );
   }
 
   /** @param {boolean} mayHold whether the teardown, until `letGo`, is taken to be quicker than the timers */
   outlive(mayHold) {
-    this.#left = new Set(this.calls);
+    this.#origins = new Map(this.calls.map((call) => [call, call]));
     if (!mayHold) return;
     this.#held = new Map();
     natives.setTimeout(() => this.letGo(), LONGEST_HOLD_MS).unref();
@@ -61,7 +69,7 @@ class Leftovers {
    */
   holds(timer, fire) {
     if (!this.#held || timer.ms < SHORTEST_HELD_MS || typeof timer.handle === 'number') return false;
-    if (!this.#left.has(timer.call)) return false;
+    if (!this.#origins.has(timer.call)) return false;
     const ifStillSet = () => void (this.#pending.has(timer.call) && !timer.isGone && fire(timer));
     this.#held.set(timer, AsyncResource.bind(ifStillSet));
     return true;

@@ -16,6 +16,8 @@ const MOST_WORDS = 30;
 const READ_OF_A_REQUEST = 500;
 /** The companion may be waiting for a lock that the target has. */
 const LONGEST_HOLD_MS = 5000;
+/** Less than a database waits for a lock. */
+const LONGEST_COMPANION_HOLD_MS = 2000;
 
 /**
  * @param {Resource} resource
@@ -58,6 +60,8 @@ class Side {
   #meeting;
   #steps = 0;
   #isReady = false;
+  /** @type {Set<string>} the target's touches since its step */
+  #made = new Set();
 
   /** @param {Meeting} meeting */
   constructor(meeting) {
@@ -84,13 +88,17 @@ class Side {
     this.#exchange('ready', 'go');
   }
 
-  step() {
+  /** @param {string} [touch] the same for a touch that is made again */
+  step(touch = '') {
     const { isCompanion, step, pauseMs } = this.#meeting;
     this.getReady();
-    if (++this.#steps !== step) return;
-    if (isCompanion) this.#exchange('held', 'over');
-    else if (pauseMs === null) this.#exchange('go', 'held', LONGEST_HOLD_MS);
-    else natives.block(Math.min(pauseMs, LONGEST_HOLD_MS));
+    if (++this.#steps < step) return;
+    if (isCompanion) return void (this.#steps === step && this.#exchange('held', 'over', LONGEST_COMPANION_HOLD_MS));
+    if (pauseMs !== null) return void (this.#steps === step && natives.block(Math.min(pauseMs, LONGEST_HOLD_MS)));
+    if (this.#steps === step) this.#exchange('go', 'held', LONGEST_HOLD_MS);
+    // A test that tries again is waiting for a lock or a port, which a real companion would soon give up.
+    else if (this.#made.has(touch)) this.#exchange('over', 'done', LONGEST_HOLD_MS);
+    this.#made.add(touch);
   }
 }
 
@@ -109,7 +117,7 @@ function install(realm, { meeting, probe, task }, tools) {
       const site = calls.describe({ id: '', source: 'operation', what, caller, count }, task === 'run');
       channel.emit({ type: 'touch', touch: { resource, act, site, words: wordsOf(request) } });
     }
-    side?.step();
+    side?.step([what, resource.name, caller.frame.getPosition(), request].join());
   };
   for (const watch of [watchFiles, watchNetwork, watchSqlite]) watch(tools, onTouch);
   return {

@@ -14,15 +14,19 @@ pub fn plain(line: &str) -> Cow<'_, str> {
     strip_colour(line)
 }
 
-/// The package that turbo or pnpm names before a line, or nothing, and the runner's own part of it.
+/// The package that a task runner names before a line, or nothing, and the runner's own part of it.
 pub fn split(line: &str) -> (&str, &str) {
     let stamp = regex!(
         r"^(?:[^\t]*\t[^\t]*\t)?\u{feff}?\[?[0-9]{4}-[0-9][0-9]-[0-9][0-9]T[0-9:.]+Z\]? ?(?:[0-9][0-9][OE][ +])?"
     );
     let line = after(stamp, line).1;
     let line = after(regex!(r"^##\[[a-z]+\]"), line).1;
-    let (prefix, line) = after(regex!(r"^[@\w./-]+[: ]test[\w:-]*:(?: |$)"), line);
-    (prefix.split([':', ' ']).next().unwrap_or_default(), line)
+    // Of turbo, pnpm, lerna and yarn. A sentence that begins an error must not pass for one.
+    let task = regex!(
+        r"^(?:[@a-z0-9][@\w./-]*:[a-z][\w:-]*|[@\w./-]+[: ]test[\w:-]*|[@\w.-]+/[@\w./-]+ [a-z][\w:-]*|@[\w.-]+/[\w.-]+|\[[@\w./-]+\]):(?: |$)"
+    );
+    let (prefix, line) = after(task, line);
+    (prefix.trim_start_matches('[').split([':', ' ', ']']).next().unwrap_or_default(), line)
 }
 
 fn after<'a>(prefix: &regex::Regex, line: &'a str) -> (&'a str, &'a str) {

@@ -11,6 +11,8 @@ use crate::model::TITLE_SEPARATOR;
 /// Of one failure.
 const MAX_TEXT_BYTES: usize = 32 << 10;
 const MOST_TITLES: usize = 20;
+/// Mocha indents the inner titles of a heading further than the error below them.
+const TITLE_INDENT: &str = "       ";
 
 #[derive(Default)]
 pub struct Stream {
@@ -18,6 +20,9 @@ pub struct Stream {
     /// The file that Jest is reporting on, or in which node:test says that the next test is declared.
     file: Option<String>,
     section: Section,
+    /// How many failures that section has listed by number.
+    listed: usize,
+    is_tap: bool,
     /// node:test's suites, each with its indentation.
     titles: Vec<(usize, String)>,
     /// node:test sums up by a test's own title and duration alone.
@@ -31,8 +36,8 @@ pub struct Stream {
 enum Section {
     #[default]
     Progress,
-    /// Of Mocha, where a heading goes on to a colon.
-    Failing,
+    /// Of Mocha, with how many it will list.
+    Failing(usize),
     /// Of Jasmine.
     Failures,
     /// Of Vitest.
@@ -71,12 +76,12 @@ impl Stream {
     pub fn read(&mut self, line: &str, log: &mut Log) {
         let text = line.trim();
         let may_tell = regex!(
-            r"^(?:[●✖▶ℹ⎯#>^]|\.\.\.$|(?:FAIL|PASS|RUN|Failures:|Pending:|Suite error|Seed:|Test Suites:|Node\.js v|::|Errors thrown|test at|ok|not ok|R\w+ (?:tests )?with seed)|[0-9]+[) ]|\S+:test\S*$)|shard|nx run"
+            r"^(?:[●✖▶ℹ⎯#>^]|\.\.\.$|(?:FAIL|PASS|RUN|TAP|Failures:|Pending:|Suite error|Seed:|Test Suites:|Node\.js v|::|Errors thrown|test at|ok|not ok|R\w+ (?:tests )?with seed)|[0-9]+[) ]|\S+:test\S*$)|shard|nx run"
         );
         let has_told = may_tell.is_match(text)
             && (self.surroundings(text, log)
                 || self.jest_or_vitest(text, log)
-                || self.numbered(text, log)
+                || self.numbered(line, log)
                 || self.node(line, log));
         if !has_told && !self.open.is_empty() {
             self.add_line(line);
@@ -104,11 +109,13 @@ impl Stream {
 
     fn add_line(&mut self, line: &str) {
         let (Some(open), text) = (self.open.last_mut(), line.trim()) else { return };
+        let is_short = open.name.len() < MAX_TEXT_BYTES;
+        if self.part == Part::Title && !line.starts_with(TITLE_INDENT) {
+            self.part = Part::Text;
+            open.name.truncate(open.name.strip_suffix(':').unwrap_or(&open.name).len());
+        }
         if self.part == Part::Title {
-            open.name = format!("{}{TITLE_SEPARATOR}{}", open.name, text.strip_suffix(':').unwrap_or(text));
-            if text.ends_with(':') || open.name.matches(TITLE_SEPARATOR).count() == MOST_TITLES {
-                self.part = Part::Text;
-            }
+            open.name.extend([TITLE_SEPARATOR, text].into_iter().filter(|_| is_short));
         } else if let Some([file]) =
             groups(regex!(r#"^(?:This error originated in "|location: ')(.+?)(?:" test file|:\d+:\d+')"#), text)
         {
@@ -136,7 +143,7 @@ impl Stream {
         if let Some([index, count]) = groups(regex!(r"(?:--(?:test-)?shard[= ]|\bshard )(\d+)/(\d+)"), text) {
             log.note(format!("shard {index}/{count}"));
         }
-        let package = groups(regex!(r"^> (\S+)@\S+ test|^RUN +v\S+ (.+)|^([@\w./-]+):test[\w:-]*$"), text);
+        let package = groups(regex!(r"^> (\S+)@\d\S* \S|^RUN +v\S+ (.+)|^([@\w./-]+):test[\w:-]*$"), text);
         if let Some(package) = package.map(|any: [&str; 3]| any.concat()).or(nx_project(text).map(String::from)) {
             self.close(log);
             *self = Self::of(&package);
@@ -150,12 +157,12 @@ impl Stream {
             self.begin(Subject::Stray, "", None, log);
             self.part = Part::Crash;
         } else if regex!(
-            r"^(?:PASS\s|Test Suites:|Pending:|\d+ (?:passing|specs?,)|::(?:endgroup|error)|[ℹ#] tests \d)"
+            r"^(?:PASS\s.*\.[cm]?[jt]sx?\b|Test Suites:|Pending:|\d+ (?:passing|specs?,)|::(?:endgroup|error)|[ℹ#] tests \d)"
         )
         .is_match(text)
         {
             self.close(log);
-            (self.file, self.section) = Default::default();
+            (self.file, self.section, self.is_tap) = Default::default();
         } else {
             return false;
         }
@@ -208,25 +215,31 @@ impl Stream {
     }
 
     /// Mocha and Jasmine.
-    fn numbered(&mut self, text: &str, log: &mut Log) -> bool {
-        let is_listing = matches!(self.section, Section::Failing | Section::Failures);
-        if text == "Failures:" || regex!(r"^\d+ failing$").is_match(text) {
+    fn numbered(&mut self, line: &str, log: &mut Log) -> bool {
+        let text = line.trim();
+        // An error's own text may have a numbered list too.
+        let heading = match self.section {
+            Section::Failing(count) if self.listed < count => line.strip_prefix(&format!("  {}) ", self.listed + 1)),
+            Section::Failures => line.strip_prefix(&format!("{}) ", self.listed + 1)),
+            _ => None,
+        };
+        let failing = text.strip_suffix(" failing").and_then(|count| count.parse().ok()).map(Section::Failing);
+        if let Some(section) = failing.or((text == "Failures:").then_some(Section::Failures)) {
             self.close(log);
-            self.section = if text == "Failures:" { Section::Failures } else { Section::Failing };
+            (self.section, self.listed) = (section, 0);
         } else if text.starts_with("Suite error: ") {
             self.begin(Subject::Stray, "", None, log);
-        } else if let Some([name]) = groups(regex!(r"^\d+\) +(.+)"), text).filter(|_| is_listing) {
-            let is_whole = self.section == Section::Failures || name.ends_with(':');
-            let name = if self.section == Section::Failing { name.strip_suffix(':').unwrap_or(name) } else { name };
-            self.begin(Subject::Test, name, None, log);
-            self.part = if is_whole { Part::Text } else { Part::Title };
+        } else if let Some(name) = heading {
+            self.begin(Subject::Test, name.trim(), None, log);
+            self.listed += 1;
+            self.part = if self.section == Section::Failures { Part::Text } else { Part::Title };
         } else {
             return false;
         }
         true
     }
 
-    /// node:test's `spec` reporter, and anyone's TAP.
+    /// node:test's `spec` reporter, and its TAP.
     fn node(&mut self, line: &str, log: &mut Log) -> bool {
         let (text, depth) = (line.trim(), line.len() - line.trim_start().len());
         let late = regex!(
@@ -239,6 +252,8 @@ impl Stream {
         } else if text == "..." && self.open.last().is_some_and(|open| open.text.contains(" code: '")) {
             // A diff has such lines too, but before the error's code.
             self.close(log);
+        } else if line.starts_with("TAP version ") {
+            self.is_tap = true;
         } else if text == "✖ failing tests:" {
             self.section = Section::FailingTests;
         } else if let Some([file]) = groups(regex!(r"^test at (.+):\d+:\d+$"), text) {
@@ -257,7 +272,7 @@ impl Stream {
                 self.begin(Subject::Test, &name, file, log);
             }
         } else if let Some([not, title, directive]) =
-            groups(regex!(r"^(not )?ok \d+ (?:- )?(.*?)( # (?i:todo|skip).*)?$"), text)
+            groups(regex!(r"^(not )?ok \d+ (?:- )?(.*?)( # (?i:todo|skip).*)?$"), text).filter(|_| self.is_tap)
         {
             self.close(log);
             if !not.is_empty() && directive.is_empty() {

@@ -49,6 +49,10 @@ fn what_surrounds_the_lines_and_how_the_file_is_saved_change_nothing() {
         "@shop/web:test: \x1b[2m",
         "packages/web test: ",
         "web: ",
+        "@shop/web:e2e: ",
+        "packages/web coverage: ",
+        "@shop/web: ",
+        "[@shop/web]: ",
     ];
     for ((name, text), prefix) in logs().iter().flat_map(|log| prefixes.map(|prefix| (log, prefix))) {
         let lines = text.lines().map(|line| format!("{prefix}{line}\r\n"));
@@ -98,6 +102,22 @@ fn other_tools_output_is_no_failure() {
     let text = "FAIL\tshop/cart\t0.1s\n1) install it\n● running\n✖ 3 problems (3 errors)\nsrc/a.ts:3\n  ^^^\nerror TS2304\n\
                 PASS a.test.js\n  ● Console\nnot ok 1 - later # TODO\n  3 passing\n";
     assert_eq!(parse(text).failures, []);
+}
+
+#[test]
+fn a_failures_own_text_and_later_runs_add_no_test() {
+    let names = |text: &str| Vec::from_iter(parse(text).failures.into_iter().map(|it| it.name));
+    let jest = "FAIL a.test.js\n  ● one\n    PASS  lint\n    not ok 1 - fixture\n  ● two\n    Error\n";
+    assert_eq!(names(jest), ["one", "two"]);
+    let mocha =
+        "  1 failing\n\n  1) POST /orders:\n       pays:\n     Error: invalid\n1) no name\n2) no age\n\n  2) second\n";
+    assert_eq!(names(mocha), ["POST /orders: › pays"]);
+}
+
+#[test]
+fn any_script_of_a_package_begins_its_output() {
+    let log = parse("> @shop/api@1.0.0 test\nPASS a.test.js\n> @shop/web@1.0.0 coverage\nFAIL a.test.js\n  ● pays\n");
+    assert_eq!(log.failures[0].package.as_deref(), Some("@shop/web"));
 }
 
 #[test]
