@@ -75,7 +75,11 @@ export type Delay = { kind: DelayKind, call: string, ms: number, };
  */
 export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
 
-export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "outlived", test: TestId, site: CallSite, error: Thrown, } | { "type": "touch", touch: Touch, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
+export type Event = { "type": "loaded" } | { "type": "loading", file: string, } | { "type": "listed", tests: Array<ListedTest>, } | { "type": "unloadable", file: string, error: Thrown, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "outlived", test: TestId, site: CallSite, error: Thrown, } | { "type": "touch", touch: Touch,
+/**
+ * Rather than in a hook of a whole suite, or as a file loads.
+ */
+isInTest: boolean, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */

@@ -131,7 +131,7 @@ impl<'a> Lab<'a> {
         debug!(?clues, touching = tests.len(), missed, "surveyed");
         if missed > 0 {
             self.note(format!(
-                "{} ran out of time, or tried to reach another machine, and could still collide with it.",
+                "Left unchecked for collisions: {}, which ran out of time, did not load or tried to reach another machine.",
                 count(missed, "other file")
             ));
         }

@@ -62,7 +62,7 @@ pub enum Variation {
 #[derive(Debug, Default)]
 pub struct Survey {
     pub tests: Vec<(TestId, Vec<Touch>)>,
-    /// The files that the time did not reach, or that tried to connect to another machine.
+    /// The files that did not get to run to their end.
     pub missed: usize,
 }
 

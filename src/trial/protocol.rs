@@ -185,6 +185,8 @@ pub enum Event {
     },
     Touch {
         touch: Touch,
+        /// Rather than in a hook of a whole suite, or as a file loads.
+        is_in_test: bool,
     },
     /// A connection to another machine, refused unless the brief allows it.
     Remote {

@@ -9,8 +9,11 @@ use super::supervise::HangLimit;
 use crate::diagnose::Survey;
 use crate::model::{Error, Order, Result, Setting};
 use crate::project::{Resolved, read_text, sibling_files};
+use crate::runners::Isolation;
 
 const MOST_WORKERS: usize = 4;
+/// For a runner whose files share a process. One that does not load costs the others too.
+const FILES_A_PROCESS: usize = 10;
 
 /// Knows which files are yet to run.
 #[derive(Default)]
@@ -27,18 +30,25 @@ impl Surveyor {
                 || read_text(&launch.root.join(file)).is_some_and(|text| clues.iter().any(|it| text.contains(it)))
         };
         let files = Vec::from_iter(left.extract_if(.., has_clue));
-        let (queue, deadline) = (Mutex::new(files.iter()), Instant::now() + time);
+        let shares_process = launch.runner.profile().isolation == Isolation::SuiteProcess;
+        let batches = files.chunks(if shares_process { FILES_A_PROCESS } else { 1 });
+        let (queue, deadline) = (Mutex::new(batches), Instant::now() + time);
         let work = |mut pool: Pool| {
             pool.limits.deadline = deadline.min(pool.limits.deadline);
             pool.limits.hang = HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT);
             let mut ran = Vec::new();
-            while let Some(file) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+            while let Some(batch) = queue.lock().ok().and_then(|mut queue| queue.next()) {
                 let setting = Setting::in_order(Order::Declared);
-                let plan = Plan { task: Task::Discover, files: vec![file.clone()], setting, ..Plan::default() };
+                let plan = Plan { task: Task::Discover, files: batch.to_vec(), setting, ..Plan::default() };
                 match pool.execute(launch, &files, plan) {
-                    Ok(transcript) => ran.push(transcript.touches_by_test()),
+                    Ok(transcript) if transcript.listed.is_some() => {
+                        ran.push((batch.len(), transcript.touches_by_test()))
+                    }
+                    // The runner's configuration leaves it out, or it does not load.
+                    Ok(_) if batch.len() == 1 => ran.push((1, Vec::new())),
+                    Ok(_) => {}
                     Err(Error::Interrupted) => break,
-                    Err(error) => tracing::debug!(file, %error, "left out of the survey"),
+                    Err(error) => tracing::debug!(?batch, %error, "left out of the survey"),
                 }
             }
             ran
@@ -54,7 +64,8 @@ impl Surveyor {
                 .collect()
         });
         pool.limits.check()?;
-        let (missed, mut tests) = (files.len() - ran.len(), ran.concat());
+        let missed = files.len() - ran.iter().map(|(count, _)| count).sum::<usize>();
+        let mut tests = Vec::from_iter(ran.into_iter().flat_map(|(_, tests)| tests));
         tests.sort_by(|(a, _), (b, _)| a.file.cmp(&b.file));
         Ok(Survey { tests, missed })
     }

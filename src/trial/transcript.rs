@@ -20,8 +20,7 @@ pub struct Transcript {
     loading: Option<(String, bool)>,
     pub sites: Vec<CallSite>,
     neighbour_sources: Vec<Source>,
-    /// Each with how many tests had begun.
-    touches: Vec<(usize, Touch)>,
+    touches: Vec<(When, Touch)>,
     /// In the order of their first records.
     tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
@@ -43,6 +42,14 @@ pub struct Transcript {
     pub ending: Option<Ending>,
     /// The end of what the runner printed, when something went wrong.
     pub output: String,
+}
+
+/// When something was touched. A number counts the tests that had begun.
+#[derive(Debug)]
+enum When {
+    Loading(String),
+    InTest(usize),
+    AfterTest(usize),
 }
 
 #[derive(Debug, Default)]
@@ -97,11 +104,18 @@ impl Transcript {
         self.tests.get(test).map(|records| &records.trace)
     }
 
-    /// What a file touches before its first test, that test is taken to touch.
+    /// A file's first test answers for its loading, and the tests on both sides for a hook of their suites.
     pub fn touches_by_test(self) -> Vec<(TestId, Vec<Touch>)> {
         let mut tests = Vec::from_iter(self.tests.into_keys().map(|test| (test, Vec::new())));
-        for (begun, touch) in self.touches {
-            tests.get_mut(begun.saturating_sub(1)).into_iter().for_each(|(_, touches)| touches.push(touch.clone()));
+        for (when, touch) in self.touches {
+            let places = match when {
+                When::Loading(file) => [tests.iter().position(|(test, _)| test.file == file), None],
+                When::InTest(begun) => [begun.checked_sub(1), None],
+                When::AfterTest(begun) => [begun.checked_sub(1), Some(begun)],
+            };
+            for place in places.into_iter().flatten() {
+                tests.get_mut(place).into_iter().for_each(|(_, touches)| touches.push(touch.clone()));
+            }
         }
         tests.retain(|(_, touches)| !touches.is_empty());
         tests
@@ -141,7 +155,14 @@ impl Transcript {
                 records.unhandled.get_or_insert(error);
                 records.outlived.get_or_insert(site);
             }
-            Event::Touch { touch } => self.touches.push((self.tests.len(), touch)),
+            Event::Touch { touch, is_in_test } => {
+                let when = match &self.loading {
+                    _ if is_in_test => When::InTest(self.tests.len()),
+                    Some((file, false)) => When::Loading(file.clone()),
+                    _ => When::AfterTest(self.tests.len()),
+                };
+                self.touches.push((when, touch));
+            }
             Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
             Event::Remote { address, .. } => _ = self.remote.get_or_insert(address),
             Event::SharesProcess => self.shares_process = true,

@@ -115,7 +115,11 @@ function install(realm, { meeting, probe, task }, tools) {
     const { resource, act, what, caller, request } = touched;
     if (++count <= MOST_TOUCHES) {
       const site = calls.describe({ id: '', source: 'operation', what, caller, count }, task === 'run');
-      channel.emit({ type: 'touch', touch: { resource, act, site, words: wordsOf(request) } });
+      channel.emit({
+        type: 'touch',
+        touch: { resource, act, site, words: wordsOf(request) },
+        isInTest: Boolean(calls.neighbour),
+      });
     }
     side?.step([what, resource.name, caller.frame.getPosition(), request].join());
   };

@@ -46,10 +46,11 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     } else if is_hurried && races_go_first && evidence.natural().knows_a_failure() {
         inputs[2..].rotate_right(1);
     }
-    // Neither can fail in a run of one file that ends with the test, so a report that is never seen here points to them.
-    let is_only_reported = evidence.natural().reported.is_some() && !evidence.natural().has_seen_reported();
-    let before_last = inputs.len() - 1;
-    inputs.insert(before_last, Box::new(collision::Collision::new(budget)));
-    inputs.insert(if is_only_reported { 0 } else { before_last }, Box::new(leftovers::Leftovers::new(budget)));
+    // Neither fails in a run of one file that ends with the test, so a failure that is never seen here points to them.
+    let (natural, before_last) = (evidence.natural(), inputs.len() - 1);
+    let is_only_reported = natural.reported.is_some() && !natural.has_seen_reported();
+    let collisions_at = if is_only_reported || !natural.has_failed() { 0 } else { before_last };
+    inputs.insert(collisions_at, Box::new(collision::Collision::new(budget)));
+    inputs.insert(if is_only_reported { 0 } else { before_last + 1 }, Box::new(leftovers::Leftovers::new(budget)));
     inputs
 }

@@ -7,13 +7,14 @@ use std::collections::HashSet;
 use fastrand::Rng;
 
 use crate::diagnose::{
-    Blame, Budget, Company, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Trial, Variation,
+    Blame, Budget, Company, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Trial, Variation,
 };
 use crate::model::{CallSite, Kind, Order, ResourceKind, Setting, Touch, Trace, one_line};
 use suspects::{Suspect, clue, is_exposed, suspects};
 
 /// Of each side, besides its first step and its end. What a test checks, and its clean-up, come last.
 const LAST_STEPS: u32 = 4;
+const FIRST_TURN_RUNS: u32 = 12;
 const ACTIVITY: &str = "running it beside a test of another file";
 
 pub struct Collision {
@@ -25,6 +26,8 @@ pub struct Collision {
     /// The overlaps that are yet to be tried for the latest suspect, last first.
     overlaps: Vec<Setting>,
     runs_left: u32,
+    /// None once its first turn is over.
+    first_turn_left: Option<u32>,
 }
 
 /// What the latest run was.
@@ -42,7 +45,15 @@ enum Stage {
 impl Collision {
     pub fn new(budget: Budget) -> Self {
         let (touches, surveys, suspected, overlaps) = Default::default();
-        Self { stage: Stage::NotBegun, touches, surveys, suspected, overlaps, runs_left: 2 * budget.schedules }
+        Self {
+            stage: Stage::NotBegun,
+            touches,
+            surveys,
+            suspected,
+            overlaps,
+            runs_left: 2 * budget.schedules.max(FIRST_TURN_RUNS),
+            first_turn_left: Some(FIRST_TURN_RUNS),
+        }
     }
 
     fn begin(&mut self, evidence: &Evidence) -> Proposal {
@@ -60,15 +71,24 @@ impl Collision {
         Proposal::more(ACTIVITY, [Experiment::Run(Trial::probe(Setting::default()))])
     }
 
+    fn next_suspect(&self, evidence: &Evidence) -> Option<Suspect> {
+        suspects(&self.touches, evidence.surveyed()).into_iter().find(|suspect| !self.suspected.contains(suspect))
+    }
+
     fn next(&mut self, evidence: &Evidence) -> Proposal {
         if self.runs_left == 0 {
             let note = "Not every test that shares a port, a path or a service with it was run beside it.";
             return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);
         }
+        // The first turn is for the files that mention the resource, and is short: races are far more common.
+        let has_no_lead = self.overlaps.is_empty() && self.surveys.len() == 1 && self.next_suspect(evidence).is_none();
+        if self.first_turn_left.take_if(|runs| *runs == 0 || has_no_lead).is_some() {
+            return Proposal { next: Next::AfterTheOthers, ..Proposal::none("no collision so far") };
+        }
         let is_first = self.overlaps.is_empty();
         let overlap = self.overlaps.pop().or_else(|| {
-            let mut all = suspects(&self.touches, evidence.surveyed()).into_iter();
-            let Suspect { test, resource } = all.find(|suspect| self.suspected.insert(suspect.clone()))?;
+            let Suspect { test, resource } =
+                self.next_suspect(evidence).inspect(|it| _ = self.suspected.insert(it.clone()))?;
             Some(Setting::in_order(Order::Beside {
                 test: test.into(),
                 resource: resource.into(),
@@ -78,6 +98,7 @@ impl Collision {
         });
         if let Some(overlap) = overlap {
             (self.stage, self.runs_left) = (Stage::Overlap { is_first }, self.runs_left - 1);
+            self.first_turn_left = self.first_turn_left.map(|runs| runs - 1);
             return Proposal::more(ACTIVITY, [Experiment::run(&overlap)]);
         }
         match self.surveys.pop() {
