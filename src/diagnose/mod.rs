@@ -23,7 +23,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::model::{
-    Diagnosis, FORMAT_VERSION, Failure, Mode, OnProgress, Order, Result, Runner, Target, Witness, WitnessHalf, shorten,
+    CallSite, Diagnosis, FORMAT_VERSION, Failure, Kind, Mode, OnProgress, Order, Position, Result, Runner, Target,
+    Witness, WitnessHalf, shorten,
 };
 use abstain::abstain;
 use budget::Budget;
@@ -36,7 +37,7 @@ use natural::{Natural, Runs, Tendency};
 use statistics::one_sided_chance;
 
 pub use facts::is_own_timeout;
-pub use inputs::outlasting;
+pub use inputs::{LINGER_MS, outlasting};
 pub use trials::{Outcome, Status, Survey, Trial, Trials, Variation};
 
 /// The test to diagnose, and everything about the machine that the method needs.
@@ -154,7 +155,12 @@ fn with_cause(diagnosis: Diagnosis, finding: Finding, lab: &Lab) -> Diagnosis {
     let Explanation { kind, culprits, timeline, advice } = explanation;
     let half = |setting, description, failed| WitnessHalf { runs, failed, setting, description };
     let resource = if let Order::Beside { resource, .. } = &failing.order { Some((**resource).clone()) } else { None };
-    let mut sites: Vec<_> = sites.iter().filter_map(|site| lab.trials().quote(site)).collect();
+    // A library may start work with none of the project's code on the stack. The test that used it is then the place.
+    let Target { id, line } = &diagnosis.test;
+    let of_test = line.filter(|_| kind == Kind::OutlivesTest).map(|line| Position { file: id.file.clone(), line });
+    let at_test = |site: &CallSite| lab.trials().quote(&CallSite { position: Some(of_test.clone()?), ..site.clone() });
+    let mut sites: Vec<_> =
+        sites.iter().filter_map(|site| lab.trials().quote(site).or_else(|| at_test(site))).collect();
     sites.dedup();
     Diagnosis {
         verdict: kind.verdict(),

@@ -5,9 +5,8 @@ use fastrand::Rng;
 use crate::diagnose::{Blame, Budget, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen};
 use crate::model::{CallId, CallSite, DelayKind, Kind, Pace, Setting, Source, Trace};
 
-/// A longer timer is most often a guard, and its file is over before it fires.
-const LATENT_LINGER_MS: u32 = 250;
-const LINGER_MS: u32 = 3000;
+/// Long enough for a toast or a debounce. A longer timer is most often a guard.
+pub const LINGER_MS: u32 = 3000;
 const LATE_MS: u32 = 100;
 
 const ACTIVITY: &str = "letting the work that it leaves go on";
@@ -31,9 +30,9 @@ impl Leftovers {
     }
 }
 
-/// The paces under which a passing run has left work that ends within `linger_ms`: its own, then one late operation.
-fn paces(evidence: &Evidence, linger_ms: u32) -> Vec<Option<Pace>> {
-    let is_soon = |trace: &Trace, call: &CallId| trace.timers.iter().all(|it| it.call != *call || it.ms <= linger_ms);
+/// The paces under which a passing run has left work that ends soon after it: its own, then one late operation.
+fn paces(evidence: &Evidence) -> Vec<Option<Pace>> {
+    let is_soon = |trace: &Trace, call: &CallId| trace.timers.iter().all(|it| it.call != *call || it.ms <= LINGER_MS);
     let mut paces = Vec::new();
     for entry in
         evidence.entries().iter().filter(|it| it.seen == Seen::Passed && it.setting.order == *evidence.context())
@@ -64,15 +63,14 @@ impl Input for Leftovers {
                 [Experiment::confirm(failing, &Setting { linger: None, ..failing.clone() })],
             );
         }
-        let ms = if evidence.natural().knows_a_failure() { LINGER_MS } else { LATENT_LINGER_MS };
-        let untried = paces(evidence, ms).into_iter().find(|pace| self.tried.iter().all(|it| it.pace != *pace));
+        let untried = paces(evidence).into_iter().find(|pace| self.tried.iter().all(|it| it.pace != *pace));
         let Some(pace) = untried.filter(|_| self.tried.len() < self.most_tries) else {
             // The search for races may yet show an operation that nothing waits for.
             let next =
                 if std::mem::replace(&mut self.has_had_a_turn, true) { Next::Never } else { Next::AfterTheOthers };
             return Proposal { next, ..Proposal::none("it leaves no other work that ends soon after it") };
         };
-        let setting = Setting { pace, linger: Some(ms), ..evidence.base(rng) };
+        let setting = Setting { pace, linger: Some(LINGER_MS), ..evidence.base(rng) };
         self.tried.push(setting.clone());
         self.is_awaiting = true;
         Proposal::more(ACTIVITY, [Experiment::run(&setting)])

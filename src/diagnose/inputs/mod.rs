@@ -15,6 +15,7 @@ mod zone;
 
 use crate::diagnose::{Budget, Evidence, Input};
 
+pub use leftovers::LINGER_MS;
 pub use order::Neighbours;
 pub use race::{Race, outlasting};
 pub use ties::Ties;

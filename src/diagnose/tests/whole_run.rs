@@ -110,12 +110,11 @@ fn work_that_fails_after_the_test_is_its_failure_and_harmless_work_is_none() {
 }
 
 #[test]
-fn a_long_timer_is_waited_for_only_to_explain_a_known_failure() {
-    let diagnosed = |reported: Option<&str>| {
+fn a_timer_is_waited_for_only_if_it_is_seconds_long_at_most() {
+    let kinds = [1500, 30_000].map(|ms| {
         let mut model = leaving(1, Source::Timer, true);
-        (model.trace.timers[0].ms, model.subject.reported_failure) = (1000, reported.map(String::from));
+        model.trace.timers[0].ms = ms;
         model.diagnose().kind
-    };
-    assert_eq!(diagnosed(None), None);
-    assert_eq!(diagnosed(Some("AssertionError: not equal\n    at a.js:7:1")), Some(Kind::OutlivesTest));
+    });
+    assert_eq!(kinds, [Some(Kind::OutlivesTest), None]);
 }

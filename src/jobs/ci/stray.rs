@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use crate::diagnose::{Trial, Trials};
+use crate::diagnose::{LINGER_MS, Trial, Trials};
 use crate::model::{Delay, DelayKind, Frame, ListedTest, Options, Pace, Result, Setting, Source, TestId, Trace};
 use crate::process::Host;
 use crate::project::{self, Pattern};
 use crate::trial::{Expect, ProjectTrials, tests_of_named_file};
 
-const LINGER_MS: u32 = 3000;
 const LATE_MS: u32 = 100;
 
 /// `file` is the test file that was running, and `blamed` the test that was, where the runner says.
