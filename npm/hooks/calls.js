@@ -18,7 +18,7 @@ const MOST_STACKS = 2000;
  * @typedef {object} TimerTally
  * @property {TestId | undefined} neighbour whose timers these are
  * @property {number} count
- * @property {Map<string, Site | null>} sites by the source of a callback; null where not only the project uses it
+ * @property {Map<string, Call | null>} calls by the source of a callback; null where not only the project uses it
  */
 
 class Call {
@@ -97,19 +97,20 @@ class Calls {
    */
   observeTimer(what, callback, isExact) {
     const { neighbour } = this;
-    if (!this.#timers || this.#timers.neighbour !== neighbour) this.#timers = { neighbour, count: 0, sites: new Map() };
-    const { count, sites } = this.#timers;
+    if (!this.#timers || this.#timers.neighbour !== neighbour) this.#timers = { neighbour, count: 0, calls: new Map() };
+    const { count, calls } = this.#timers;
     const isMany = !isExact && count >= MOST_CALLS;
     const key = callback && isMany ? natives.sourceOf(callback) : what;
-    const site = sites.get(key);
-    if (isMany && site?.what === what) return this.#callFrom(site);
+    const like = calls.get(key);
+    // Nothing tells the target's later timers apart, but a neighbour's are each waited for.
+    if (isMany && like?.site.what === what) return neighbour ? this.#callFrom(like.site) : like;
     const caller = projectCaller(false);
     const call = caller && this.at(caller, 'timer', what);
     if (call) this.#timers.count += 1;
     if (call && !neighbour && count < MOST_CALLS) {
       call.helperCaller = helperCaller(caller, !callback || natives.sourceOf(callback).endsWith('{ [native code] }'));
     }
-    if (isMany && site !== null) sites.set(key, call?.site ?? null);
+    if (isMany && like !== null) calls.set(key, call ?? null);
     return call;
   }
 

@@ -1,6 +1,8 @@
 // One of the project's timers, as the pace knows it. A test may have very many, so it is one object and no closure.
 'use strict';
 
+const NO_ARGUMENTS = Object.freeze([]);
+
 class FollowedTimer {
   /** @type {any} the real timer, where there is one */
   handle;
@@ -40,7 +42,7 @@ class FollowedTimer {
   }
 
   run() {
-    Reflect.apply(this.callback, this.receiver, this.args ?? []);
+    Reflect.apply(this.callback, this.receiver, this.args ?? NO_ARGUMENTS);
   }
 }
 

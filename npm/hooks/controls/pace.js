@@ -88,9 +88,10 @@ class Pace {
       this.#timers.push(timer.record);
       this.#calls.report({ timers: [timer.record] });
     }
-    this.#calls.moments.begin(call);
+    if (timer.record) this.#calls.moments.begin(call);
     this.timerCount += 1;
     this.restart(timer);
+    if (!this.awaitsTimer) return;
     this.#pause(this.delayOf('pause', call));
     const turnMs = this.delayOf('slow-turn', call);
     if (turnMs > 0) void Promise.resolve().then(() => this.#pause(turnMs));
@@ -133,13 +134,13 @@ class Pace {
 
   /** @param {FollowedTimer} timer */
   #fire(timer) {
-    if (!timer.hasFired) this.#pause(this.delayOf('stall', timer.call));
+    if (this.awaitsTimer && !timer.hasFired) this.#pause(this.delayOf('stall', timer.call));
     timer.hasFired = true;
     if (timer.record && !timer.record.fired) {
       timer.record.fired = true;
       this.#calls.report({ timers: [timer.record] });
     }
-    this.#settle(timer.call);
+    if (timer.record || timer.call.neighbour) this.#settle(timer.call);
     if (timer.kind === 'repeating') this.restart(timer);
     timer.run();
   }
