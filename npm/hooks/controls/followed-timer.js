@@ -1,6 +1,7 @@
 // One of the project's timers, as the pace knows it. A test may have very many, so it is one object and no closure.
 'use strict';
 
+/** @type {readonly unknown[]} */
 const NO_ARGUMENTS = Object.freeze([]);
 
 class FollowedTimer {

@@ -41,17 +41,18 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     if races_go_first {
         inputs[..4].rotate_left(2);
     }
+    // Neither this nor a collision fails in a run of one file that ends with the test. A report that is never seen here
+    // points to them.
+    let is_only_reported = evidence.natural().reported.is_some() && !evidence.natural().has_seen_reported();
+    let after_races = if races_go_first { 2 } else { 4 };
+    inputs.insert(if is_only_reported { 0 } else { after_races }, Box::new(leftovers::Leftovers::new(budget)));
     // Two runs rule a slower machine out, and the time may not last to the end of the list.
     if is_hurried && load::Load::is_likely(evidence) {
         inputs.rotate_right(1);
     } else if is_hurried && races_go_first && evidence.natural().knows_a_failure() {
-        inputs[2..].rotate_right(1);
+        inputs[3..].rotate_right(1);
     }
-    // Neither fails in a run of one file that ends with the test, so a failure that is never seen here points to them.
-    let (natural, before_last) = (evidence.natural(), inputs.len() - 1);
-    let is_only_reported = natural.reported.is_some() && !natural.has_seen_reported();
-    let collisions_at = if is_only_reported || !natural.has_failed() { 0 } else { before_last };
+    let collisions_at = if is_only_reported || !evidence.natural().has_failed() { 0 } else { inputs.len() - 1 };
     inputs.insert(collisions_at, Box::new(collision::Collision::new(budget)));
-    inputs.insert(if is_only_reported { 0 } else { before_last + 1 }, Box::new(leftovers::Leftovers::new(budget)));
     inputs
 }
