@@ -1,17 +1,11 @@
-import type { Analysis, Config, Diagnosis, Flake, Progress, SuiteRun, TestResult } from './npm/lib/types.js';
+import type { Account, Analysis, Config, Diagnosis, Flake, Progress, SuiteRun, TestResult } from './npm/lib/types.js';
 
 export type * from './npm/lib/types.js';
 
 /** The keys of `.flakeradrc.json`, which they overrule, and these. */
-export interface DiagnoseOptions extends Config {
+export interface JobOptions extends Config {
   /** The project's folder. The default is the current one. */
   cwd?: string;
-  /** The test's file, from `cwd` or from the repository's root. */
-  file?: string;
-  /** Which of the tests with the same name in that file, counted from 0. */
-  occurrence?: number;
-  /** The failure that you had: its text, or the path of a text file or JUnit report. */
-  failure?: string;
   /** An `AbortSignal`. Aborting ends the test's processes. */
   signal?: {
     readonly aborted: boolean;
@@ -19,9 +13,35 @@ export interface DiagnoseOptions extends Config {
     addEventListener(type: 'abort', listener: () => void): void;
     removeEventListener(type: 'abort', listener: () => void): void;
   };
-  /** Called for each step. If it throws, the diagnosis stops and rejects with that error. */
+  /** Called for each step. If it throws, the job stops and rejects with that error. */
   onProgress?: (progress: Progress) => void;
 }
+
+export interface DiagnoseOptions extends JobOptions {
+  /** The test's file, from `cwd` or from the repository's root. */
+  file?: string;
+  /** Which of the tests with the same name in that file, counted from 0. */
+  occurrence?: number;
+  /** The failure that you had: its text, or the path of a text file or JUnit report. */
+  failure?: string;
+}
+
+export interface ScanOptions extends JobOptions {
+  /** Test files, or folders of them. The default is those that the test script runs. */
+  paths?: readonly string[];
+  /** Only what the branch changed: since this base or, with `true`, since the default one. */
+  changed?: boolean | string;
+  /** Only this part of the files, such as `2/4`. */
+  shard?: string;
+  /** How long the whole scan may take. The default is ten minutes. */
+  budgetMs?: number;
+}
+
+/**
+ * Provokes and proves flakes, as `flakerad scan --format json` does, and adds them to the history. It prints nothing.
+ * It rejects as `diagnose` does, and an `AbortError` has what was found by then as its `account`.
+ */
+export function scan(options?: ScanOptions): Promise<Account & Required<Pick<Account, 'scanned'>>>;
 
 /**
  * Finds why a test is flaky, as `flakerad watch --format json` does, and adds the result to the history.

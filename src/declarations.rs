@@ -45,6 +45,7 @@ fn the_library_types_are_current() {
     Declarations::default()
         .with::<crate::model::Diagnosis>()
         .with::<crate::model::Progress>()
+        .with::<crate::model::Account>()
         .with::<crate::store::config::Config>()
         .with::<crate::hunt::Analysis>()
         .with::<crate::hunt::Run>()

@@ -182,6 +182,15 @@ class Calls {
     this.#realm?.report(part);
   }
 
+  /** Begins the names anew, and returns the sites so far. */
+  forget() {
+    const sites = [...this.#sites.values()].map((site) => this.describe(site, false));
+    this.#sites.clear();
+    this.#sitesPerFile.clear();
+    this.moments = new Moments();
+    return sites;
+  }
+
   /** Gives a test its own allowance of stacks. */
   resetAllowance() {
     this.#recent.clear();

@@ -46,6 +46,8 @@ class Order {
   standIns = new Set();
   /** @type {Node | undefined} */
   target;
+  /** @type {Node[]} the tests that are to run */
+  chosen = [];
 
   /**
    * @param {Plan} plan
@@ -170,6 +172,7 @@ class Order {
   #rankAll(nodes) {
     const ranked = nodes.flatMap((node) => {
       const rank = this.#rank(node, nodes);
+      if (rank !== undefined && !this.#tree.children(node)) this.chosen.push(node);
       return rank === undefined ? [] : [{ node, rank }];
     });
     return this.#plan.setting.order.mode === 'declared' ? ranked : ranked.toSorted((a, b) => a.rank - b.rank);
@@ -198,6 +201,7 @@ class Order {
     const rank = this.#ranks.get(keyOf(/** @type {TestId} */ (this.idOf(node))));
     if (rank === LAST) this.target = node;
     if (rank !== undefined) return rank;
+    if (this.#plan.round && this.#plan.setting.order.mode !== 'declared') return undefined;
     if (this.holdsWantedSubtest(node)) return this.#holdsTarget(node) ? LAST : 0;
     if (this.#plan.setting.order.mode !== 'declared') return undefined;
     return !this.target || this.#runsBesideTarget(node, siblings) ? 0 : undefined;
@@ -218,4 +222,4 @@ class Order {
   }
 }
 
-module.exports = { Order, SEPARATOR };
+module.exports = { Order, SEPARATOR, keyOf };

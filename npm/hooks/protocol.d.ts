@@ -196,7 +196,11 @@ fork: boolean,
 /**
  * Whoever carries it out becomes a template, and leaves the run itself to a fork.
  */
-template: Template | null, meeting: Meeting | null, };
+template: Template | null, meeting: Meeting | null,
+/**
+ * For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
+ */
+round: Array<[TestId, Array<Delay>]> | null, };
 
 export type Position = { file: string, line: number, };
 

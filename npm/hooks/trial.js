@@ -14,10 +14,12 @@ const natives = require('./natives.js');
 const { Order } = require('./order.js');
 const { Patches } = require('./patches.js');
 const { describeThrown, whyNotTheTests } = require('./thrown.js');
+const { Turns } = require('./turns.js');
 const { onUnhandledError } = require('./unhandled.js');
 
 /** @import { Channel } from './channel.js' */
 /** @import { Plan, TestId, Trace } from './protocol.js' */
+/** @typedef {'passed' | 'failed' | 'skipped'} Status */
 
 /**
  * @typedef {object} Control
@@ -26,6 +28,7 @@ const { onUnhandledError } = require('./unhandled.js');
  * @property {() => void} [onArranged] the files have loaded, and no hook has run
  * @property {(test: TestId) => void} [onBegin]
  * @property {(test: TestId) => void} [onEnd]
+ * @property {(test: TestId) => void} [onTurn] in a round, this test is the target now: forget the last one's trace
  * @property {() => void} [onResult] the target has ended
  * @property {import('./controls/leftovers.js').Leftovers} [leftovers]
  * @property {() => void} [release] the target is over: let go of whatever is held back
@@ -86,10 +89,13 @@ class Trial {
   /** @type {import('./forks/template.js').Template | undefined} */
   template;
   #beganAt = 0;
+  #endedAt = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
   #answerable;
   /** @type {Aftermath | undefined} */
   #aftermath;
+  /** @type {Turns<Node> | undefined} in a round */
+  #turns;
   /** Whether the target has its result, or is to get none. */
   isOver = false;
 
@@ -199,8 +205,12 @@ class Trial {
     for (const control of this.#controls) control.onArranged?.();
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
-    const listed = this.plan.task === 'run' ? [] : tests.map((test) => this.order.listed(test));
+    const listed =
+      this.plan.task === 'run' && !(this.plan.round && this.plan.probe)
+        ? []
+        : tests.map((test) => this.order.listed(test));
     this.#channel.emit({ type: 'listed', tests: listed });
+    if (this.plan.round) this.#turns ??= new Turns(this.#calls);
     return this.order.select(nodes);
   }
 
@@ -215,7 +225,8 @@ class Trial {
     this.#abandonment.running.set(test, timeoutMs);
     this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });
     if (this.#calls.isInTarget) return;
-    const isTarget = test === this.order.target;
+    if (this.#turns) for (const control of this.#controls) control.onTurn?.(id);
+    const isTarget = Boolean(this.#turns?.begin(test)) || test === this.order.target;
     this.#calls.isInTarget = isTarget;
     this.#answerable = isTarget ? id : undefined;
     this.#calls.neighbour = isTarget ? undefined : id;
@@ -227,7 +238,7 @@ class Trial {
   /**
    * After the test's `afterEach` hooks.
    * @param {Node} test
-   * @param {'passed' | 'failed' | 'skipped'} status
+   * @param {Status} status
    * @param {unknown} [error]
    */
   end(test, status, error) {
@@ -235,27 +246,65 @@ class Trial {
     this.#abandonment.isWindingDown ||= this.isOver || test === this.order.target;
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
+    this.#endedAt = natives.now();
     if (test === this.order.target) return this.#report(id, status, error);
+    if (this.#turns) return this.#endTurn(this.#turns, test, id, status, error);
     // The next test may have begun.
     if (this.#calls.neighbour === id) this.#calls.neighbour = undefined;
     for (const control of this.#controls) control.onEnd?.(id);
   }
 
   /**
+   * Of tests that run at once, the first has the trace of them all.
+   * @param {Turns<Node>} turns
+   * @param {Node} test
+   * @param {TestId} id
+   * @param {Status} status
+   * @param {unknown} error
+   */
+  #endTurn(turns, test, id, status, error) {
+    if (turns.ended.has(test)) return;
+    this.#emitResult(id, status, error, turns.traceOf(this.#trace(false)));
+    if (turns.end(test)) for (const control of this.#controls) control.onEnd?.(id);
+  }
+
+  /** The tests that are to get a result, and have none yet. */
+  get awaited() {
+    const { target, chosen } = this.order;
+    return this.#turns ? chosen.filter((test) => !this.#turns?.ended.has(test)) : target ? [target] : [];
+  }
+
+  /**
+   * @param {boolean} locate
+   * @returns {Trace}
+   */
+  #trace(locate) {
+    return Object.assign(this.#calls.trace(locate), ...this.#controls.map((control) => control.trace?.()));
+  }
+
+  /**
    * @param {TestId} test
-   * @param {'passed' | 'failed' | 'skipped'} status
+   * @param {Status} status
+   * @param {unknown} error
+   * @param {Trace} trace
+   */
+  #emitResult(test, status, error, trace) {
+    const durationMs = this.#calls.isInTarget ? this.#endedAt - this.#beganAt : 0;
+    const reason = status === 'failed' ? whyNotTheTests(error) : undefined;
+    if (reason) this.#channel.emit({ type: 'void', test, reason });
+    const thrown = status === 'failed' ? describeThrown(error, this.#channel.root) : null;
+    this.#channel.emit({ type: 'result', test, skipped: status === 'skipped', error: thrown, durationMs, trace });
+  }
+
+  /**
+   * @param {TestId} test
+   * @param {Status} status
    * @param {unknown} error
    */
   #report(test, status, error) {
-    const durationMs = this.#calls.isInTarget ? natives.now() - this.#beganAt : 0;
     const failed = status === 'failed';
     this.isOver = true;
-    const parts = this.#controls.map((control) => control.trace?.());
-    const trace = Object.assign(this.#calls.trace(failed || this.plan.probe), ...parts);
-    const reason = failed ? whyNotTheTests(error) : undefined;
-    if (reason) this.#channel.emit({ type: 'void', test, reason });
-    const thrown = failed ? describeThrown(error, this.#channel.root) : null;
-    this.#channel.emit({ type: 'result', test, skipped: status === 'skipped', error: thrown, durationMs, trace });
+    this.#emitResult(test, status, error, this.#trace(failed || this.plan.probe));
     for (const control of this.#controls) control.onResult?.();
     const { linger } = this.plan.setting;
     const leftovers = this.#controls.find((control) => control.leftovers)?.leftovers;
@@ -298,7 +347,7 @@ class Trial {
     const reusable = Boolean(child?.isFork());
     process.on('exit', () => this.#channel.emit({ type: 'done', reusable }));
     natives.setTimeout(() => natives.exit(0), LINGER_MS).unref();
-    if (reusable) natives.setImmediate(() => child?.endIfIdle());
+    if (reusable) child?.endSoon();
   }
 }
 

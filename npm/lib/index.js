@@ -1,6 +1,6 @@
 // The library. index.d.ts documents it.
 'use strict';
-const { diagnose } = require('./diagnose.js');
 const { advise, analyse, parseRun } = require('./hunt.js');
+const { diagnose, scan } = require('./jobs.js');
 
-module.exports = { advise, analyse, diagnose, parseRun };
+module.exports = { advise, analyse, diagnose, parseRun, scan };

@@ -1,6 +1,23 @@
 // Generated from the Rust types by src/declarations.rs.
 
 /**
+ * What `ci` and `scan` say about their tests.
+ */
+export type Account = { version: number, diagnoses: Array<Diagnosed>, undiagnosed: Array<Undiagnosed>,
+/**
+ * The tests that failed, and that the quarantine keeps from counting.
+ */
+quarantined: Array<Quarantined>, notes: Array<string>,
+/**
+ * Only a scan has it.
+ */
+scanned?: Scanned,
+/**
+ * Such as `2/4`.
+ */
+shard?: string, };
+
+/**
  * What some runs of one suite show.
  */
 export type Analysis = { version: number,
@@ -80,6 +97,100 @@ export type Delay = { kind: DelayKind, call: string, ms: number, };
  * Open to new values.
  */
 export type DelayKind = "late" | "split" | "stall" | "slow-turn" | "pause";
+
+export type Diagnosed = {
+/**
+ * In the report, in the suite's run or during the diagnosis.
+ */
+failedByItself: boolean,
+/**
+ * In a scan, the other tests that have the same cause, or that failed in the same way at the same line.
+ */
+alike: Array<TestId>,
+/**
+ * The format's version. Later releases may add keys and enum values without changing it.
+ */
+version: number, test: Target, runner: Runner,
+/**
+ * The runner's command, as a shell would take it.
+ */
+command: string, verdict: Verdict,
+/**
+ * Null with no cause, like `confidence`, `witness` and `replay`.
+ */
+kind: Kind | null,
+/**
+ * The test was never seen to fail by itself: the failure was provoked.
+ */
+latent: boolean,
+/**
+ * One minus the chance that luck alone gave the witness pair.
+ */
+confidence: number | null, mode: Mode,
+/**
+ * The screen: always all four conditions.
+ */
+conditions: Array<Condition>,
+/**
+ * Every uncontrolled run in declared order: the screen's, and those added after it.
+ */
+baseline: Tally, witness: Witness | null,
+/**
+ * The failure that the verdict is about.
+ */
+failure: Failure | null,
+/**
+ * Each distinct way that the test failed with no control, most frequent first.
+ */
+failures: Array<Failure>,
+/**
+ * Every execution of the test.
+ */
+totalRuns: number,
+/**
+ * For an order dependency, the tests that must run first to change the outcome, or the one that ran beside it.
+ */
+culprits: Array<TestId>,
+/**
+ * For a collision, what the two tests share. Absent from older records.
+ */
+resource?: Resource | null,
+/**
+ * The calls that decide the outcome.
+ */
+sites: Array<Site>,
+/**
+ * For a race, the few events that swap places. Absent from older records.
+ */
+timeline?: Timeline | null,
+/**
+ * The evidence, in one sentence.
+ */
+evidence: string, remediation: string,
+/**
+ * For an abstention: measured facts that may point to the cause.
+ */
+hints: Array<string>,
+/**
+ * What else the user should know: inputs not tried, files that the tests changed.
+ */
+notes: Array<string>, observed: Observed,
+/**
+ * What a language model made of an `environment-dependent` test. Null when none was asked.
+ */
+suggestion: Suggestion | null,
+/**
+ * For `not-reproduced`: failure rates above this one are ruled out with 95% confidence.
+ */
+rulesOut: number | null,
+/**
+ * Arguments to `flakerad` that make the test fail.
+ */
+replay: Array<string> | null,
+/**
+ * When the diagnosis began, in ISO 8601.
+ */
+startedAt: string, durationMs: number, };
 
 /**
  * Why a test is flaky, with the evidence, or an abstention.
@@ -312,7 +423,25 @@ export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late"
 /**
  * One step of a running diagnosis. `type` is open to new values.
  */
-export type Progress = { "type": "resolved", test: Target, command: string, } | { "type": "estimate", runMs: number, totalMs: number, } | { "type": "condition", name: ConditionName, runs: number, failed: number, planned: number, } | { "type": "search", activity: string, totalRuns: number, } | { "type": "note", text: string, };
+export type Progress = { "type": "resolved", test: Target, command: string, } | { "type": "estimate", runMs: number, totalMs: number, } | { "type": "condition", name: ConditionName, runs: number, failed: number, planned: number, } | { "type": "search", activity: string, totalRuns: number, } | { "type": "note", text: string, } | { "type": "sifted", files: number, allFiles: number, tests: number, } | { "type": "finding", diagnosis: Diagnosis, };
+
+export type Quarantined = { reason: string | null,
+/**
+ * Its last day.
+ */
+until: string | null,
+/**
+ * Its titles, outermost first, joined by ` › `. Empty for the code that runs when `file` loads.
+ */
+name: string,
+/**
+ * With forward slashes, from the repository's root or, outside one, from the current folder.
+ */
+file: string,
+/**
+ * How many earlier tests in the file have the same name.
+ */
+occurrence: number, };
 
 /**
  * How clock reads that come close together relate.
@@ -334,6 +463,12 @@ name: string, };
 export type ResourceKind = "port" | "socket" | "file" | "folder" | "service";
 
 export type Runner = "jest" | "vitest" | "mocha" | "jasmine" | "node";
+
+export type Scanned = { files: number, tests: number,
+/**
+ * Each gave an outcome for many tests. The diagnoses count their own runs.
+ */
+trials: number, };
 
 /**
  * Which tests count as the target's neighbours.
@@ -516,6 +651,8 @@ what: string,
  * Where the project made that call, as `file:line`.
  */
 at: string | null, };
+
+export type Undiagnosed = { name: string, file: string | null, failedByItself: boolean, reason: string, };
 
 /**
  * The first three name a cause; the rest abstain. Open to new values.

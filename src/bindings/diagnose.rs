@@ -13,10 +13,10 @@ use super::Job;
 use super::task::Background;
 use crate::jobs::failure;
 use crate::jobs::watch::watch;
-use crate::model::Context;
+use crate::model::{Context, Progress};
 use crate::store::config::{self, Config};
 
-type Listener = ThreadsafeFunction<String, (), String, Status, false>;
+pub type Listener = ThreadsafeFunction<String, (), String, Status, false>;
 
 /// The options that are about one test, and so have no key in the configuration.
 #[derive(Deserialize)]
@@ -46,16 +46,18 @@ impl Job {
             options.selection.occurrence = occurrence;
             options.failure =
                 failure.map(|given| failure::text(&given, &cwd, &pattern, file.as_deref())).transpose()?;
-            let diagnosis = watch(&pattern, &options, &host, &|progress| {
-                if let Ok(json) = serde_json::to_string(&progress) {
-                    listener.call(json, ThreadsafeFunctionCallMode::NonBlocking);
-                }
-            })?;
+            let diagnosis = watch(&pattern, &options, &host, &|progress| relay(&listener, &progress))?;
             serde_json::to_string(&diagnosis).context("cannot write JSON")
         }))
     }
 }
 
-fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
+pub fn relay(listener: &Listener, progress: &Progress) {
+    if let Ok(json) = serde_json::to_string(progress) {
+        listener.call(json, ThreadsafeFunctionCallMode::NonBlocking);
+    }
+}
+
+pub fn parse<T: DeserializeOwned>(json: &str) -> napi::Result<T> {
     config::parse(json).map_err(|fault| napi::Error::new(Status::InvalidArg, fault.cause))
 }

@@ -7,6 +7,8 @@ mod diagnose;
 mod fork;
 #[cfg(not(test))]
 mod hunt;
+#[cfg(not(test))]
+mod scan;
 mod task;
 
 use napi::bindgen_prelude::AsyncTask;

@@ -1,4 +1,4 @@
-//! `flakerad ci`: diagnoses a build's failures, and never turns one green.
+//! `flakerad ci`: diagnoses a build's failures, and turns one green only by the quarantine's rule.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -8,9 +8,11 @@ use super::args::{DiagnosisArgs, FormatArgs, duration};
 use super::watch::watch_live;
 use crate::jobs::ci::{self, Case, Diagnoser};
 use crate::jobs::log::{Log, MAX_FAILURES};
+use crate::jobs::quarantine::Excuses;
 use crate::model::{Account, Diagnosis, Error, Options, Result, printable};
 use crate::process::Host;
 use crate::render::{self, github, stream};
+use crate::store::quarantine::Quarantine;
 use crate::{junit, runners};
 
 #[derive(Debug, clap::Args)]
@@ -28,6 +30,9 @@ pub struct Args {
     /// Exit with 1 for a latent finding too
     #[arg(long)]
     strict: bool,
+    /// Excuse the known failure of a quarantined test that still passes
+    #[arg(long)]
+    quarantine: bool,
     /// How long the whole job may take
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
     budget: Duration,
@@ -38,17 +43,29 @@ pub struct Args {
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let _log = args.flags.run.start_log();
     let output = &args.flags.output;
-    let mut build = Build { options: args.flags.options()?, deadline: Instant::now() + args.budget, output, host };
-    let account = ci::run(&cases(args, &build)?, &mut build);
-    output.print(&account, |account, _| render::ci::terminal(account))?;
+    let (options, deadline) = (&args.flags.options()?, Instant::now() + args.budget);
+    let quarantine = args.quarantine.then(|| Quarantine::read(&options.selection.cwd)).transpose()?;
+    let excuses = quarantine.map(|quarantine| Excuses { quarantine, options, host, deadline });
+    let mut build = Build { options, deadline, output, host };
+    let (mut cases, mut excused) = (cases(args, &build)?, Account::default());
+    excuses.iter().for_each(|excuses| excuses.of_cases(&mut cases, &mut excused));
+    let mut account = Account { quarantined: excused.quarantined, notes: excused.notes, ..ci::run(&cases, &mut build) };
+    excuses.iter().for_each(|excuses| excuses.of_diagnoses(&mut account, &cases));
+    publish(&account, output)?;
+    Ok(exit(&account, args.strict))
+}
+
+/// To the log and, on GitHub Actions, to annotations and the job summary.
+pub fn publish(account: &Account, output: &FormatArgs) -> Result<()> {
+    output.print(account, |account, _| render::ci::terminal(account))?;
     if github::is_active() {
-        for annotation in render::ci::annotations(&account) {
+        for annotation in render::ci::annotations(account) {
             // The runner reads both streams.
             if output.is_json() { stream::tell(&annotation) } else { stream::print(&annotation)? }
         }
     }
-    github::append_summary(&render::ci::summary(&account));
-    Ok(exit(&account, args.strict))
+    github::append_summary(&render::ci::summary(account));
+    Ok(())
 }
 
 fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
@@ -68,7 +85,7 @@ fn cases(args: &Args, build: &Build) -> Result<Vec<Case>> {
     let Some(path) = &args.from_junit else {
         let fence = github::is_active().then(github::stop_commands);
         fence.iter().for_each(|(stop, _)| stream::tell(stop));
-        let cases = ci::failures_of_suite(&build.options, build.deadline, build.host);
+        let cases = ci::failures_of_suite(build.options, args.quarantine, build.deadline, build.host);
         fence.iter().for_each(|(_, resume)| stream::tell(&format!("\n{resume}")));
         return cases;
     };
@@ -95,7 +112,7 @@ fn cases_in_log(path: &Path, build: &Build) -> Result<Vec<Case>> {
     if log.is_cut {
         stream::tell(&format!("Only the log's first {MAX_FAILURES} failures are taken."));
     }
-    Ok(ci::cases_of(&log.failures, &build.options, build.deadline, build.host))
+    Ok(ci::cases_of(&log.failures, build.options, build.deadline, build.host))
 }
 
 fn exit(account: &Account, strict: bool) -> Exit {
@@ -109,7 +126,7 @@ fn exit(account: &Account, strict: bool) -> Exit {
 }
 
 struct Build<'a> {
-    options: Options,
+    options: &'a Options,
     deadline: Instant,
     output: &'a FormatArgs,
     host: &'a Host,
@@ -124,14 +141,7 @@ impl Diagnoser for Build<'_> {
         if self.host.cancel.is_requested() {
             return Err(Error::Interrupted);
         }
-        let mut options = self.options.clone();
-        if let Some(file) = &case.file {
-            options.selection.file = Some(crate::project::root(&options.selection.cwd).join(file));
-        }
-        options.selection.occurrence = case.occurrence.or(options.selection.occurrence);
-        options.failure.clone_from(&case.failure);
-        options.max_time = options.max_time.min(share);
-        let diagnosis = watch_live(&case.name, &options, self.host)?;
+        let diagnosis = watch_live(&case.name, &case.options(self.options, share), self.host)?;
         if !self.output.is_json() {
             self.output.print(&diagnosis, render::diagnosis::terminal::render)?;
             stream::print("")?;

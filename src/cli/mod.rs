@@ -5,8 +5,10 @@ mod ci;
 mod history;
 mod hunt;
 mod init;
+mod quarantine;
 mod replay;
 mod report;
+mod scan;
 mod verify;
 mod watch;
 
@@ -43,11 +45,16 @@ enum Command {
     Verify(verify::Args),
     /// Diagnose a build's failures, with annotations on GitHub Actions
     Ci(ci::Args),
+    /// Provoke the flakes of a project, or of what a branch changed
+    Scan(scan::Args),
+    /// Excuse a test's known failure in `ci --quarantine`
+    #[command(subcommand)]
+    Quarantine(quarantine::Action),
     /// List or export past diagnoses
     History(history::Args),
-    /// Write past diagnoses as one HTML page
+    /// Write past diagnoses, or the results of a scan's shards, as one HTML page
     Report(report::Args),
-    /// Write a .flakeradrc.json for this project
+    /// Write a .flakeradrc.json for this project, or a CI workflow
     Init(init::Args),
     Hunt(hunt::Args),
 }
@@ -77,6 +84,8 @@ fn dispatch(command: Command, host: &Host) -> Result<Exit> {
         Command::Replay(args) => replay::run(&args, host),
         Command::Verify(args) => verify::run(&args, host),
         Command::Ci(args) => ci::run(&args, host),
+        Command::Scan(args) => scan::run(&args, host),
+        Command::Quarantine(action) => quarantine::run(action, host),
         Command::History(args) => history::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Init(args) => init::run(&args),

@@ -1,23 +1,46 @@
-//! `flakerad report`: writes the history as one HTML page.
+//! `flakerad report`: writes the history, or the merged results of a scan's shards, as one HTML page.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Exit;
-use super::args::current_folder;
-use crate::model::{Context, Error, Result, count, one_line};
-use crate::render::{html, stream};
-use crate::store::history::{History, Records};
+use super::args::{FormatArgs, current_folder};
+use crate::jobs::scan::merge;
+use crate::model::{Account, Context, Error, Result, count, one_line};
+use crate::render::{ci, github, html, stream};
+use crate::store::account;
+use crate::store::history::{History, HistoryRecord, Records};
 
 #[derive(Debug, clap::Args)]
+#[group(skip)]
 pub struct Args {
+    /// What `scan --json` or `ci --json` printed, to merge [default: the history]
+    #[arg(value_name = "JSON FILE")]
+    results: Vec<PathBuf>,
     /// Where to write the page [default: .flakerad/report.html]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    output: FormatArgs,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let history = History::of(&current_folder()?);
+    let out = args.out.clone().unwrap_or_else(|| history.path().with_file_name("report.html"));
+    let wrote = |tests: usize| format!("Wrote {} ({}).", one_line(&out.to_string_lossy()), count(tests, "test"));
+    if !args.results.is_empty() {
+        let merged = merge(args.results.iter().map(|path| account::read(path)).collect::<Result<_>>()?);
+        if args.out.is_none() {
+            history.make_folder().context(format_args!("cannot write {}", out.display()))?;
+        }
+        write(&out, &page_of(&merged)?)?;
+        args.output.print(&merged, |it, _| format!("{}\n{}", ci::terminal(it), wrote(it.diagnoses.len())))?;
+        github::append_summary(&ci::summary(&merged));
+        return Ok(Exit::Success);
+    }
+    if args.output.is_json() {
+        return Err(Error::new("JSON is for merged results. For the history, use flakerad history --json."));
+    }
     let text = history.read()?;
     let records = Records::parse(&text);
     records.warnings().iter().for_each(|warning| stream::tell(warning));
@@ -25,10 +48,20 @@ pub fn run(args: &Args) -> Result<Exit> {
     if tests.is_empty() {
         return Err(Error::new("nothing has been diagnosed here yet. Run flakerad watch <test> or flakerad ci first."));
     }
-    let out = args.out.clone().unwrap_or_else(|| history.path().with_file_name("report.html"));
-    write(&out, &html::page(&tests))?;
-    stream::print(&format!("Wrote {} ({}).", one_line(&out.to_string_lossy()), count(tests.len(), "test")))?;
+    write(&out, &html::page(&tests, &[]))?;
+    stream::print(&wrote(tests.len()))?;
     Ok(Exit::Success)
+}
+
+fn page_of(account: &Account) -> Result<String> {
+    let lines = account.diagnoses.iter().map(|it| serde_json::to_string(&it.diagnosis));
+    let lines = lines.collect::<serde_json::Result<Vec<_>>>().context("cannot write JSON")?;
+    let records: Vec<HistoryRecord> = lines.iter().flat_map(|line| Records::parse(line).newest_first).collect();
+    let alike =
+        account.diagnoses.iter().filter_map(|it| Some(format!("{}: {}", it.diagnosis.test.id.name, ci::alike(it)?)));
+    let undiagnosed = account.undiagnosed.iter().map(|it| format!("Not diagnosed: {}: {}", it.name, it.reason));
+    let remarks = Vec::from_iter([ci::totals(account)].into_iter().chain(alike).chain(undiagnosed));
+    Ok(html::page(&Vec::from_iter(records.iter().map(|record| vec![record])), &remarks))
 }
 
 fn write(out: &Path, page: &str) -> Result<()> {

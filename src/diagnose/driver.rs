@@ -125,6 +125,7 @@ impl Driver<'_, '_> {
         lab.learn(Lesson::PairTried);
         let mut sequence = [(failing, Seen::Failed), (passing, Seen::Passed)].repeat(lab.budget().a_side as usize);
         lab.rng().shuffle(&mut sequence);
+        lab.foresee(sequence.iter().map(|(setting, _)| Trial::from((*setting).clone())));
         for (setting, expected) in sequence {
             if !lab.holds(setting, expected, 1, Purpose::Confirm)? {
                 return Ok(false);

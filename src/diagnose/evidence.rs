@@ -124,7 +124,11 @@ impl Evidence<'_> {
 
     /// What the latest trial under `setting` showed.
     pub fn latest(&self, setting: &Setting) -> Option<Seen> {
-        self.entries().iter().rfind(|entry| entry.setting == *setting).map(|entry| entry.seen)
+        self.latest_entry(setting).map(|entry| entry.seen)
+    }
+
+    pub fn latest_entry(&self, setting: &Setting) -> Option<&Entry> {
+        self.entries().iter().rfind(|entry| entry.setting == *setting)
     }
 
     /// Every run that gave a result, whatever its setting: true for a failure.

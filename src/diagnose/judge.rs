@@ -10,10 +10,11 @@ const MOST_SEARCHING_RUNS: u32 = 60;
 
 pub fn compare_with_cold_runs(lab: &mut Lab) -> Attempt<()> {
     let natural = lab.evidence().natural();
-    if natural.has_failed() && natural.has_passed() && !natural.is_latent() {
+    if natural.is_seen_to_flake() {
         return find_cold_failure(lab);
     }
     let (fails, mut surprises) = (natural.baseline.tally().failed > 0, 0);
+    lab.foresee(vec![cold(Order::Declared); FRESH_BASELINES as usize]);
     for _ in 0..FRESH_BASELINES {
         let status = &lab.run(&cold(Order::Declared), Purpose::Baseline)?.outcome.status;
         surprises += u32::from(status.counts() && status.failure().is_some() != fails);

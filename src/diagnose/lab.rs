@@ -52,6 +52,8 @@ pub struct Lab<'a> {
     costs: Costs,
     /// Every run gets a fresh process.
     is_cold: bool,
+    /// How many of the next trials may have been run ahead, so that the wait for them says nothing of their cost.
+    run_ahead: usize,
     notes: Vec<String>,
 }
 
@@ -61,8 +63,8 @@ impl<'a> Lab<'a> {
         let mut budget = Budget::new(subject.mode, subject.reruns);
         budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
         let (evidence, rng) = (Evidence::new(subject), Rng::with_seed(subject.entropy));
-        let (costs, is_cold, notes) = Default::default();
-        Self { trials, on_progress, evidence, budget, rng, costs, is_cold, notes }
+        let (costs, is_cold, run_ahead, notes) = Default::default();
+        Self { trials, on_progress, evidence, budget, rng, costs, is_cold, run_ahead, notes }
     }
 
     pub fn evidence(&self) -> &Evidence<'a> {
@@ -190,6 +192,12 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
+    /// Says which trials come next.
+    pub fn foresee(&mut self, trials: impl IntoIterator<Item = Trial>) {
+        let trials = Vec::from_iter(trials);
+        self.run_ahead = if !self.is_cold && self.trials.foresee(&trials) { trials.len() } else { 0 };
+    }
+
     pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
         self.afford(1, purpose)?;
         let trial = Trial { is_fresh: trial.is_fresh || self.is_cold, ..trial.clone() };
@@ -200,9 +208,10 @@ impl<'a> Lab<'a> {
         let cost = before.saturating_sub(self.trials.time_left());
         // The probe may have paid for a start.
         let is_unusual = (trial.is_fresh || trial.setting.linger.is_some()) && self.trials.is_forking();
-        if !matches!(purpose, Purpose::Probe) && !is_unusual {
+        if !matches!(purpose, Purpose::Probe) && !is_unusual && self.run_ahead == 0 {
             self.costs.add(&trial.setting.order, cost);
         }
+        self.run_ahead = self.run_ahead.saturating_sub(1);
         if let Some(activity) = purpose.activity() {
             self.tell(Progress::Search { activity: activity.to_owned(), total_runs: self.trials.executions() });
         }

@@ -14,6 +14,7 @@ mod minimise;
 mod natural;
 mod screen;
 mod search;
+pub mod sift;
 mod statistics;
 #[cfg(test)]
 mod tests;
@@ -37,7 +38,7 @@ use natural::{Natural, Runs, Tendency};
 use statistics::one_sided_chance;
 
 pub use facts::is_own_timeout;
-pub use inputs::{LINGER_MS, outlasting};
+pub use inputs::{LINGER_MS, OUTLIVING_MS, outlasting};
 pub use trials::{Outcome, Status, Survey, Trial, Trials, Variation};
 
 /// The test to diagnose, and everything about the machine that the method needs.

@@ -87,6 +87,10 @@ impl Natural {
         self.baseline.0.iter().chain(&self.alone.0).any(Option::is_none)
     }
 
+    pub fn is_seen_to_flake(&self) -> bool {
+        self.has_failed() && self.has_passed() && !self.is_latent()
+    }
+
     /// How many runs passed, and how many had the failure in question.
     pub fn counts(&self, order: &Order) -> (u32, u32) {
         let runs = if *order == Order::Alone { &self.alone } else { &self.baseline };

@@ -67,6 +67,7 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
     let mut sequence =
         Vec::from_iter(rounds.filter(|&(round, name)| name != ConditionName::Baseline || round >= early));
     lab.rng().shuffle(&mut sequence);
+    lab.foresee(Vec::from_iter(sequence.iter().map(|&(_, name)| setting_of(name, seed, lab.evidence()).into())));
     for (_, name) in sequence {
         if let Some(reason) = run_one(lab, name, seed)? {
             let first_line = reason.lines().next().unwrap_or_default().trim_end_matches(" Its last output:");
@@ -76,18 +77,24 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
     Ok(())
 }
 
-/// Returns why the run does not count, if it does not.
-fn run_one(lab: &mut Lab, name: ConditionName, seed: u32) -> Attempt<Option<String>> {
+fn setting_of(name: ConditionName, seed: u32, evidence: &Evidence) -> Setting {
     let baseline = Setting::in_order(Order::Declared);
-    let setting = match name {
+    match name {
         ConditionName::Baseline => baseline,
         ConditionName::FixedSeed => Setting { seed: Some(seed), ..baseline },
         ConditionName::FrozenClock => {
-            Setting { clock: Some(lab.evidence().subject.started_at), pace: Some(Pace::Prompt), ..baseline }
+            Setting { clock: Some(evidence.subject.started_at), pace: Some(Pace::Prompt), ..baseline }
         }
         ConditionName::IsolatedOrder => Setting::in_order(Order::Alone),
-    };
-    if let Status::Void(reason) = &lab.run(&setting.into(), Purpose::Condition(name))?.outcome.status {
+    }
+}
+
+/// Returns why the run does not count, if it does not.
+fn run_one(lab: &mut Lab, name: ConditionName, seed: u32) -> Attempt<Option<String>> {
+    // What the neighbours touch decides whether runs may overlap.
+    let is_probe = lab.trials().is_forking() && lab.evidence().screened(ConditionName::Baseline).next().is_none();
+    let trial = Trial { is_probe, ..setting_of(name, seed, lab.evidence()).into() };
+    if let Status::Void(reason) = &lab.run(&trial, Purpose::Condition(name))?.outcome.status {
         return Ok(Some(reason.clone()));
     }
     announce(lab, &[name]);

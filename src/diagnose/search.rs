@@ -104,12 +104,15 @@ fn add_baselines(lab: &mut Lab) -> Attempt<()> {
     let made = lab.evidence().natural().baseline.tally().runs;
     let (runs, forks) =
         (lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES), lab.evidence().rests_on_forks());
-    for index in if forks { FRESH_BASELINES } else { 0 }..runs {
-        let natural = lab.evidence().natural();
-        if natural.has_failed() && natural.has_passed() && !natural.is_latent() {
+    let baseline = |index| Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() };
+    let trials = Vec::from_iter((if forks { FRESH_BASELINES } else { 0 }..runs).map(baseline));
+    if !lab.evidence().natural().is_seen_to_flake() {
+        lab.foresee(trials.clone());
+    }
+    for trial in trials {
+        if lab.evidence().natural().is_seen_to_flake() {
             break;
         }
-        let trial = Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() };
         lab.run(&trial, Purpose::Baseline)?;
     }
     if forks { compare_with_cold_runs(lab) } else { Ok(()) }

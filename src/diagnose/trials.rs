@@ -10,6 +10,12 @@ use crate::model::{CallSite, Neighbour, Result, Setting, Site, TestId, Thrown, T
 pub trait Trials {
     fn run(&mut self, trial: &Trial) -> Result<Outcome>;
 
+    /// These will be asked for next, in this order, unless one surprises. They may be run ahead, several at once, and
+    /// it says whether they will be.
+    fn foresee(&mut self, _trials: &[Trial]) -> bool {
+        false
+    }
+
     /// Runs the replay command for `setting` as a user would, and says how the test failed, if it did.
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>>;
 

@@ -3,7 +3,9 @@
 pub mod ci;
 pub mod failure;
 pub mod log;
+pub mod quarantine;
 pub mod replay;
+pub mod scan;
 mod suggest;
 pub mod verify;
 pub mod watch;

@@ -7,9 +7,10 @@ use super::failure;
 use super::suggest::suggest;
 use super::worktree::Worktree;
 use crate::diagnose::{Subject, diagnose};
-use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Target, Verdict};
+use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict};
 use crate::process::{self, Host};
-use crate::project::Resolved;
+use crate::project::{self, Resolved};
+use crate::runners::Launch;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
@@ -27,15 +28,44 @@ pub fn watch(pattern: &str, options: &Options, host: &Host, on_progress: OnProgr
         .explain(trials.and_then(|trials| watch_found(trials, Aim::FindCause, &worktree, options, host, on_progress)))
 }
 
+/// The options that name this test and no other.
+pub(super) fn options_for(test: &TestId, options: &Options) -> Options {
+    let (file, occurrence) = (Some(project::root(&options.selection.cwd).join(&test.file)), Some(test.occurrence));
+    Options { selection: Selection { file, occurrence, ..options.selection.clone() }, ..options.clone() }
+}
+
+/// In whole milliseconds.
+pub(super) fn now() -> Timestamp {
+    let now = Timestamp::now();
+    now.round(Unit::Millisecond).unwrap_or(now)
+}
+
+pub(super) fn inherited_zone(launch: &Launch) -> Option<String> {
+    std::env::var("TZ").ok().filter(|_| launch.env.iter().all(|(name, _)| name != "TZ"))
+}
+
 pub(super) fn watch_found(
-    mut trials: ProjectTrials,
+    trials: ProjectTrials,
     aim: Aim,
     worktree: &Worktree,
     options: &Options,
     host: &Host,
     on_progress: OnProgress,
 ) -> Result<Diagnosis> {
-    let (started, started_at) = (trials.opened, Timestamp::now());
+    let mut diagnosis = diagnose_found(trials, aim, options, on_progress)?;
+    diagnosis.notes.extend(worktree.changes());
+    conclude(&mut diagnosis, options, host, on_progress);
+    Ok(diagnosis)
+}
+
+/// The project's global teardown has run when it returns.
+pub(super) fn diagnose_found(
+    mut trials: ProjectTrials,
+    aim: Aim,
+    options: &Options,
+    on_progress: OnProgress,
+) -> Result<Diagnosis> {
+    let started = trials.opened;
     let Resolved { launch, target, .. } = trials.resolved.clone();
     let notes = &mut trials.resolved.notes;
     let reported_failure = options.failure.as_ref().map(|text| failure::of_test(text, &target, &launch.root, notes));
@@ -51,9 +81,9 @@ pub(super) fn watch_found(
         sees_other_files: trials.sees_other_files(),
         company: trials.company(),
         resets_outside_state: options.before_each_run.is_some(),
-        started_at: started_at.round(Unit::Millisecond).unwrap_or(started_at),
+        started_at: now(),
         local_zone: TimeZone::system(),
-        inherited_zone: std::env::var("TZ").ok().filter(|_| launch.env.iter().all(|(name, _)| name != "TZ")),
+        inherited_zone: inherited_zone(&launch),
         can_slow_down: process::CAN_PAUSE,
         entropy: fastrand::u64(..),
     };
@@ -61,16 +91,18 @@ pub(super) fn watch_found(
     trials.resolved.notes.iter().for_each(|text| on_progress(Progress::Note { text: text.clone() }));
     let mut diagnosis = diagnose(&mut trials, &subject, on_progress)?;
     diagnosis.notes.splice(0..0, std::mem::take(&mut trials.resolved.notes));
-    // The project's global teardown may put files back.
     drop(trials);
-    diagnosis.notes.extend(worktree.changes());
     diagnosis.duration_ms = u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX);
+    Ok(diagnosis)
+}
+
+/// Asks the language model, if there is one, and adds the diagnosis to the history.
+pub(super) fn conclude(diagnosis: &mut Diagnosis, options: &Options, host: &Host, on_progress: OnProgress) {
     if let Some(model) = options.model.as_ref().filter(|_| diagnosis.verdict == Verdict::EnvironmentDependent) {
         on_progress(Progress::Search { activity: format!("asking {}", model.name), total_runs: diagnosis.total_runs });
-        diagnosis.suggestion = Some(suggest(&diagnosis, model, host));
+        diagnosis.suggestion = Some(suggest(diagnosis, model, host));
     }
-    if let Err(error) = History::of(&options.selection.cwd).append(&diagnosis) {
+    if let Err(error) = History::of(&options.selection.cwd).append(diagnosis) {
         diagnosis.notes.push(format!("This diagnosis is not in the history: {error}."));
     }
-    Ok(diagnosis)
 }

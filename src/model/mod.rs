@@ -11,6 +11,7 @@ mod runner;
 pub mod samples;
 mod secrets;
 mod setting;
+mod shard;
 pub mod shell;
 mod signature;
 mod test_id;
@@ -19,4 +20,4 @@ mod touch;
 mod trace;
 
 pub use self::{diagnosis::*, error::*, options::*, progress::*, results::*, runner::*, secrets::*, setting::*};
-pub use self::{shell::Field, signature::*, test_id::*, text::*, touch::*, trace::*};
+pub use self::{shard::Shard, shell::Field, signature::*, test_id::*, text::*, touch::*, trace::*};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{ConditionName, Target};
+use crate::model::{ConditionName, Diagnosis, Target};
 
 /// One step of a running diagnosis. `type` is open to new values.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +33,16 @@ pub enum Progress {
     },
     Note {
         text: String,
+    },
+    /// A scan has been through this many of its files.
+    Sifted {
+        files: u32,
+        all_files: u32,
+        tests: u32,
+    },
+    /// A scan has a new finding.
+    Finding {
+        diagnosis: Box<Diagnosis>,
     },
 }
 

@@ -1,8 +1,9 @@
-//! The finished results of `replay`, `verify` and `ci`.
+//! The finished results of `replay`, `verify`, `ci`, `scan` and `quarantine check`.
 
-use serde::Serialize;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnosis, Failure, Setting, Target};
+use crate::model::{Diagnosis, FORMAT_VERSION, Failure, Setting, Shard, Target, TestId};
 
 /// What `flakerad replay --json` prints.
 #[derive(Debug, Serialize)]
@@ -38,30 +39,117 @@ pub enum Conclusion {
     Unfinished,
 }
 
-/// What `flakerad ci --format json` prints.
-#[derive(Debug, Serialize)]
+/// What `ci` and `scan` say about their tests.
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Account {
     pub version: u32,
     pub diagnoses: Vec<Diagnosed>,
     pub undiagnosed: Vec<Undiagnosed>,
+    /// The tests that failed, and that the quarantine keeps from counting.
+    #[serde(default)]
+    pub quarantined: Vec<Quarantined>,
+    #[serde(default)]
+    pub notes: Vec<String>,
+    /// Only a scan has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scanned: Option<Scanned>,
+    /// Such as `2/4`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub shard: Option<Shard>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Scanned {
+    pub files: u32,
+    pub tests: u32,
+    /// Each gave an outcome for many tests. The diagnoses count their own runs.
+    pub trials: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosed {
     #[serde(flatten)]
     pub diagnosis: Diagnosis,
     /// In the report, in the suite's run or during the diagnosis.
     pub failed_by_itself: bool,
+    /// In a scan, the other tests that have the same cause, or that failed in the same way at the same line.
+    #[serde(default)]
+    pub alike: Vec<TestId>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Undiagnosed {
     pub name: String,
     pub file: Option<String>,
     pub failed_by_itself: bool,
     pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Quarantined {
+    #[serde(flatten)]
+    pub test: TestId,
+    pub reason: Option<String>,
+    /// Its last day.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub until: Option<Date>,
+}
+
+/// What `flakerad quarantine check --json` prints.
+#[derive(Debug, Serialize)]
+pub struct Review {
+    pub version: u32,
+    pub tests: Vec<Checked>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    #[serde(flatten)]
+    pub entry: Quarantined,
+    pub status: Standing,
+    pub detail: String,
+}
+
+/// From the least to the most pressing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Needed,
+    Unchecked,
+    Fixed,
+    Expired,
+    Gone,
+}
+
+impl Diagnosed {
+    pub fn of(diagnosis: Diagnosis) -> Self {
+        Self { failed_by_itself: diagnosis.failed_by_itself(), diagnosis, alike: Vec::new() }
+    }
+}
+
+impl Undiagnosed {
+    pub fn of_file(file: String, reason: &str) -> Self {
+        Self { name: file.clone(), file: Some(file), failed_by_itself: false, reason: reason.to_owned() }
+    }
+
+    pub fn of_test(test: &TestId, reason: &str) -> Self {
+        Self { name: test.name.clone(), ..Self::of_file(test.file.clone(), reason) }
+    }
+}
+
+impl Default for Account {
+    fn default() -> Self {
+        let (diagnoses, undiagnosed, quarantined, notes, scanned, shard) = Default::default();
+        Self { version: FORMAT_VERSION, diagnoses, undiagnosed, quarantined, notes, scanned, shard }
+    }
 }
 
 impl Account {

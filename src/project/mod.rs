@@ -1,10 +1,12 @@
 //! The user's project: which test they mean, and how its runner is launched.
 
 mod catalogue;
+mod changes;
 mod compiled;
 mod explain;
 mod files;
 mod globs;
+mod inventory;
 mod launch;
 mod literals;
 mod locate;
@@ -28,10 +30,12 @@ use std::path::{Path, PathBuf};
 use crate::model::{ListedTest, Result, Runner, Selection, regex};
 use crate::runners::Launch;
 
+pub use changes::Changes;
 pub use files::{is_named_like_a_test, read_text};
+pub use inventory::{Inventory, TestFile, inventory};
 pub use locate::{locate, locate_in, tests_that_use};
 pub use pattern::{Pattern, find};
-pub use resolve::{resolve, tests_of_named_file};
+pub use resolve::{named_file, resolve, tests_in};
 pub use route::detect_runner;
 pub use source::first_use;
 pub use suite::sibling_files;
@@ -80,6 +84,11 @@ pub struct Resolved {
 pub fn has_test_script(folder: &Path) -> bool {
     let nearest = package::Package::enclosing(folder).ok().and_then(|packages| packages.into_iter().next());
     nearest.is_some_and(|package| package.script("test").is_some_and(|script| !script.contains("no test specified")))
+}
+
+/// `npm`, `pnpm` or `yarn`, going by the lock file.
+pub fn package_manager(folder: &Path) -> &'static str {
+    package::Package::manager(folder)
 }
 
 /// The `PATH` of a package's script in `folder`: installed programs come first.

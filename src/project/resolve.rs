@@ -70,17 +70,16 @@ pub(super) fn resolve_within(
     Ok(resolved)
 }
 
-/// The tests that can run in the file, if `text` is a test file's path.
-pub fn tests_of_named_file(text: &str, selection: &Selection, lister: &mut dyn Lister) -> Result<Option<Vec<TestId>>> {
-    let Some(file) = named_file(text, selection) else { return Ok(None) };
+/// The tests of the file that can run.
+pub fn tests_in(file: &Path, selection: &Selection, lister: &mut dyn Lister) -> Result<Vec<TestId>> {
     let pattern = Pattern::new(EVERY_TEST);
     let mut catalogue = Catalogue::new(&pattern, selection, lister);
     load_file(&mut catalogue, file, selection)?;
-    Ok(Some(catalogue.tests.into_iter().filter(|test| !test.skipped).map(|test| test.id).collect()))
+    Ok(catalogue.tests.into_iter().filter(|test| !test.skipped).map(|test| test.id).collect())
 }
 
 /// The path that `text` is, if it is one. A runner in a workspace prints it from its own package.
-fn named_file<'a>(text: &'a str, selection: &Selection) -> Option<&'a Path> {
+pub fn named_file<'a>(text: &'a str, selection: &Selection) -> Option<&'a Path> {
     let path = without_position(text.trim());
     let (cwd, root) = selection.folders();
     let is_plain_path = || !path.contains(char::is_whitespace) && path.contains(['/', '\\']);

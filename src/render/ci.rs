@@ -1,21 +1,43 @@
-//! What `flakerad ci` found: for its log, its annotations and the job summary.
+//! What `ci` or `scan` found: for its log, its annotations and the job summary.
 
 use super::diagnosis::words;
 use super::github::{Level, annotation, code_block, markdown};
-use crate::model::{Account, Diagnosed, Undiagnosed, count, one_line, printable};
+use super::quarantine;
+use crate::model::{Account, Diagnosed, Scanned, Undiagnosed, count, one_line, printable};
 
+const MOST_ALIKE: usize = 5;
 const STILL_FAILED: &str = "It failed in this build, so it still counts as a failure.";
 
 /// The log's last lines, after each verdict.
 pub fn terminal(account: &Account) -> String {
     let diagnosed = account.diagnoses.iter().map(|test| {
         let name = one_line(&test.diagnosis.test.id.name);
-        format!("{} {name}: {}", sign(test), words::verdict(&test.diagnosis))
+        let alike = alike(test).map(|others| format!("\n    {others}")).unwrap_or_default();
+        format!("{} {name}: {}{alike}", sign(test), words::verdict(&test.diagnosis))
     });
-    let undiagnosed = account.undiagnosed.iter().map(|test| {
-        format!("✗ {}: NOT DIAGNOSED\n    {}", one_line(&test.name), printable(&test.reason).replace('\n', "\n    "))
+    let undiagnosed = by_reason(account).map(|tests| {
+        let names = String::from_iter(tests.iter().map(|test| format!("✗ {}: NOT DIAGNOSED\n", one_line(&test.name))));
+        format!("{names}    {}", printable(&tests[0].reason).replace('\n', "\n    "))
     });
-    diagnosed.chain(undiagnosed).chain([totals(account)]).collect::<Vec<_>>().join("\n")
+    Vec::from_iter(diagnosed.chain(undiagnosed).chain(asides(account)).chain([totals(account)])).join("\n")
+}
+
+fn by_reason(account: &Account) -> impl Iterator<Item = &[Undiagnosed]> {
+    account.undiagnosed.chunk_by(|a, b| a.reason == b.reason)
+}
+
+fn asides(account: &Account) -> impl Iterator<Item = String> {
+    let quarantined =
+        account.quarantined.iter().map(|test| format!("Excused by the quarantine: {}", quarantine::outline(test)));
+    quarantined.chain(account.notes.iter().map(|note| format!("Note: {}", printable(note))))
+}
+
+pub fn alike(test: &Diagnosed) -> Option<String> {
+    let names =
+        Vec::from_iter(test.alike.iter().take(MOST_ALIKE).map(|other| format!("\"{}\"", one_line(&other.name))));
+    let more = if test.alike.len() > MOST_ALIKE { ", …" } else { "" };
+    (!names.is_empty())
+        .then(|| format!("Also in {}: {}{more}", count(test.alike.len(), "other test"), names.join(", ")))
 }
 
 fn sign(test: &Diagnosed) -> char {
@@ -30,15 +52,20 @@ fn level(test: &Diagnosed) -> Option<Level> {
     if test.failed_by_itself { Some(Level::Error) } else { test.diagnosis.latent.then_some(Level::Warning) }
 }
 
-fn totals(account: &Account) -> String {
+pub fn totals(account: &Account) -> String {
     let (failed, latent, left) = (account.failed(), account.latent(), account.undiagnosed.len());
     let parts = [
         (failed > 0).then(|| format!("{} failed", count(failed, "test"))),
         (latent > 0).then(|| count(latent, "latent finding")),
         (left > 0).then(|| format!("{left} not diagnosed")),
+        (!account.quarantined.is_empty()).then(|| format!("{} excused", account.quarantined.len())),
     ];
     let said: Vec<_> = parts.into_iter().flatten().collect();
-    if said.is_empty() { "No test failed.".to_owned() } else { said.join(", ") + "." }
+    let said = if said.is_empty() { "No test failed".to_owned() } else { said.join(", ") };
+    let Some(Scanned { files, tests, trials }) = account.scanned else { return said + "." };
+    let [tests, files, trials] =
+        [(tests, "test"), (files, "file"), (trials, "trial")].map(|(n, noun)| count(n as usize, noun));
+    format!("Scanned {tests} of {files} in {trials}. {said}.")
 }
 
 /// Said when the diagnosis alone would make the test look healthy.
@@ -54,6 +81,7 @@ pub fn annotations(account: &Account) -> Vec<String> {
         let mut lines = Vec::from_iter(caveat(test).map(String::from));
         lines.extend(words::replay(diagnosis).map(|command| format!("Replay: {command}")));
         lines.extend(words::facts(diagnosis).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
+        lines.extend(alike(test));
         let title = format!("{}: {}", words::verdict(diagnosis), target.id.name);
         Some(annotation(level(test)?, Some(&target.id.file), target.line, &title, &lines.join("\n")))
     });
@@ -66,8 +94,9 @@ pub fn annotations(account: &Account) -> Vec<String> {
 /// Markdown sections.
 pub fn summary(account: &Account) -> Vec<String> {
     let heading = format!("## flakerad\n\n{}", totals(account));
-    let undiagnosed = account.undiagnosed.iter().map(undiagnosed_section);
-    std::iter::once(heading).chain(account.diagnoses.iter().map(diagnosed_section)).chain(undiagnosed).collect()
+    let diagnosed = account.diagnoses.iter().map(diagnosed_section);
+    let asides = asides(account).map(|text| markdown(&text));
+    std::iter::once(heading).chain(asides).chain(diagnosed).chain(by_reason(account).map(undiagnosed_section)).collect()
 }
 
 fn diagnosed_section(test: &Diagnosed) -> String {
@@ -77,6 +106,7 @@ fn diagnosed_section(test: &Diagnosed) -> String {
         format!("**{}** · {}", words::verdict(diagnosis), markdown(&words::place(&diagnosis.test))),
     ];
     blocks.extend(caveat(test).map(String::from));
+    blocks.extend(alike(test).as_deref().map(markdown));
     let item = |label: &str, text: &str| {
         format!("- **{label}:** {}", text.lines().map(markdown).collect::<Vec<_>>().join("<br>"))
     };
@@ -99,9 +129,12 @@ fn diagnosed_section(test: &Diagnosed) -> String {
     blocks.join("\n\n")
 }
 
-fn undiagnosed_section(test: &Undiagnosed) -> String {
-    let file = test.file.as_ref().map(|file| format!(" · {}", markdown(file))).unwrap_or_default();
-    format!("### ✗ {}\n\n**NOT DIAGNOSED**{file}\n\n{}", markdown(&test.name), code_block("text", &test.reason))
+fn undiagnosed_section(tests: &[Undiagnosed]) -> String {
+    let heading = |test: &Undiagnosed| {
+        let file = test.file.as_ref().map(|file| format!(" · {}", markdown(file))).unwrap_or_default();
+        format!("### ✗ {}\n\n**NOT DIAGNOSED**{file}\n\n", markdown(&test.name))
+    };
+    String::from_iter(tests.iter().map(heading)) + &code_block("text", &tests[0].reason)
 }
 
 #[cfg(all(test, unix))]

@@ -7,6 +7,7 @@ pub mod github;
 pub mod history;
 pub mod html;
 pub mod hunt;
+pub mod quarantine;
 pub mod replay;
 pub mod stream;
 pub mod viewport;

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::{Command, ExitStatus};
 
 use super::supervise::Limits;
-use crate::model::{Context, Error, Result, Secrets, shell};
-use crate::process::{GRACE, Group, Log};
+use crate::model::{Context, Error, Options, Result, Secrets, shell};
+use crate::process::{self, GRACE, Group, Log};
 
 const OUTPUT_BYTES: u64 = 3000;
 
@@ -36,6 +36,16 @@ pub fn run(command: &mut Command, stdout: Option<File>, limits: &Limits) -> Resu
     };
     tracing::debug!(%status, "{}", describe(command));
     Ok(Finished { status, last_output: last_output(&log), group })
+}
+
+/// Runs `--before-each-run`. What that leaves running lasts as long as the returned group.
+pub fn reset_outside_state(options: &Options, limits: &Limits) -> Result<Option<Group>> {
+    let Some(line) = &options.before_each_run else { return Ok(None) };
+    let finished = run(process::shell(line).current_dir(&options.selection.cwd), None, limits)?;
+    if !finished.status.success() {
+        return Err(Error::new(format!("--before-each-run failed ({}):\n{}", finished.status, finished.last_output)));
+    }
+    Ok(Some(finished.group))
 }
 
 pub fn last_output(log: &Log) -> String {

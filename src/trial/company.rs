@@ -19,7 +19,6 @@ use crate::process::{POLL, Scratch};
 use crate::runners::Launch;
 
 pub struct Companion<'a> {
-    pub pool: &'a mut Pool,
     pub test: &'a TestId,
     pub resource: &'a Resource,
     pub step: u32,
@@ -27,7 +26,7 @@ pub struct Companion<'a> {
 
 /// The target's transcript, and how many steps the companion took.
 pub fn meet(
-    pool: &mut Pool,
+    [pool, companions]: [&mut Pool; 2],
     launch: &Launch,
     plan: Plan,
     step: u32,
@@ -52,19 +51,20 @@ pub fn meet(
     let target = plan.target.clone();
     let (own, other) = std::thread::scope(|scope| {
         let other = scope.spawn(|| {
-            let transcript = companion.pool.execute(launch, &other.files.clone(), other);
-            give(folder, &["held", "done"]);
+            let transcript = companions.execute(launch, &other.files.clone(), other);
+            give(folder, &["ready", "held", "done"]);
             transcript
         });
-        while !folder.join("ready").exists() && !other.is_finished() {
-            std::thread::sleep(POLL);
-        }
+        let wait_for = |signal: &str| {
+            while !folder.join(signal).exists() {
+                std::thread::sleep(POLL);
+            }
+        };
+        wait_for("ready");
         let pause_ms = matches!(plan.variation, Some(Variation::InSeries)).then(|| {
             let started = Instant::now();
             give(folder, &["go", "over"]);
-            while !other.is_finished() {
-                std::thread::sleep(POLL);
-            }
+            wait_for("done");
             u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX)
         });
         let plan = Plan { meeting: Some(Meeting { pause_ms, ..own }), ..plan };

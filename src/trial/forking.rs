@@ -123,13 +123,19 @@ impl Forking {
         if self.isolation == Isolation::Child {
             self.loads.retain(|load| load.is_for(plan));
         }
+        // A sift never comes back to a file.
+        for load in Vec::from_iter(self.loads.extract_if(.., |load| plan.round.is_some() && !load.is_for(plan))) {
+            if let (State::Held { process, own_worker: None }, Some(_)) = (load.state, &self.worker) {
+                self.on_worker(Plan { task: Task::Stop, ..Plan::default() }, Some(process), terms)?;
+            }
+        }
         if let Some(index) = self.load_for(plan) {
             return self.on_template(index, plan, terms);
         }
         let transcript = self.on_worker(Plan { fork: self.forks_worker, ..plan.clone() }, None, terms)?;
         let is_new = self.loads.len() < MOST_TEMPLATES && !self.loads.iter().any(|load| load.is_for(plan));
-        if let Some(trace) = plan.target.as_ref().and_then(|target| transcript.trace_of(target)).filter(|_| is_new) {
-            let (files, changed) = (plan.files.clone(), [&trace.writes[..], &trace.deletes].concat());
+        if let Some(changed) = transcript.changed_paths().filter(|_| is_new) {
+            let files = plan.files.clone();
             self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, state: State::Seen });
         }
         Ok(transcript)

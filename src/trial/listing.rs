@@ -55,7 +55,7 @@ pub fn list(pool: &mut Pool, launch: &Launch, files: &[String], task: Task) -> R
 }
 
 /// A file may be flaky in its loading. One that draws random values as it fails gets many more tries.
-fn load(pool: &mut Pool, launch: &Launch, files: &[String], plan: Plan) -> Result<Transcript> {
+pub fn load(pool: &mut Pool, launch: &Launch, files: &[String], plan: Plan) -> Result<Transcript> {
     let mut transcript = pool.execute(launch, files, plan.clone())?;
     let started = Instant::now();
     for retries in 0..MOST_RELOADS {
@@ -74,7 +74,7 @@ fn load(pool: &mut Pool, launch: &Launch, files: &[String], plan: Plan) -> Resul
 }
 
 /// The runner's configuration leaves the file out. One that is started with its files then has nothing to wait for.
-fn is_left_out(launch: &Launch, transcript: &Transcript) -> bool {
+pub fn is_left_out(launch: &Launch, transcript: &Transcript) -> bool {
     match transcript.ending {
         Some(Ending::Done { .. }) => true,
         Some(Ending::Exited(status)) => status.success() && launch.runner.profile().isolation == Isolation::Sandbox,

@@ -10,15 +10,18 @@ mod pool;
 pub mod protocol;
 mod quote;
 mod shortcuts;
+mod sifter;
 pub mod suite;
 mod supervise;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod transcript;
+mod twins;
 mod worker;
 
 use std::io::Seek;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -29,7 +32,7 @@ use crate::model::{
     CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TestId, Thrown,
     shorten,
 };
-use crate::process::{self, Group, Host};
+use crate::process::Host;
 use crate::project::{self, Resolved};
 use crate::runners::Launch;
 use company::Companion;
@@ -37,8 +40,10 @@ use listing::PoolLister;
 use neighbourhood::Neighbourhood;
 use pool::Pool;
 use protocol::Plan;
+pub use sifter::Sifter;
 use supervise::{HangLimit, Limits};
 use survey::Surveyor;
+use twins::{Errand, Twins};
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
@@ -62,6 +67,7 @@ pub struct ProjectTrials<'a> {
     companions: Option<Pool>,
     neighbourhood: Neighbourhood,
     surveyor: Surveyor,
+    twins: Twins,
     expect: Expect,
     executions: u32,
     /// The runs that it took to find the test, which a replay command makes too.
@@ -84,10 +90,10 @@ fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> 
     Ok(pool)
 }
 
-/// The tests that can run in the file, if `pattern` is a test file's path.
-pub fn tests_of_named_file(pattern: &str, options: &Options, host: &Host) -> Result<Option<Vec<TestId>>> {
+/// The tests of the file that can run.
+pub fn tests_in(file: &Path, options: &Options, host: &Host) -> Result<Vec<TestId>> {
     let mut lister = PoolLister { pool: &mut pool_for(options, host, Instant::now(), Expect::One)?, executions: 0 };
-    project::tests_of_named_file(pattern, &options.selection, &mut lister)
+    project::tests_in(file, &options.selection, &mut lister)
 }
 
 impl<'a> ProjectTrials<'a> {
@@ -117,6 +123,7 @@ impl<'a> ProjectTrials<'a> {
             companions: None,
             neighbourhood,
             surveyor: Surveyor::default(),
+            twins: Twins::default(),
             expect,
             executions,
             discoveries: executions,
@@ -145,84 +152,107 @@ impl<'a> ProjectTrials<'a> {
         }
     }
 
-    /// What the command leaves running lasts as long as the returned group.
-    fn reset_outside_state(&self) -> Result<Option<Group>> {
-        let Some(line) = &self.options.before_each_run else { return Ok(None) };
-        let finished =
-            command::run(process::shell(line).current_dir(&self.options.selection.cwd), None, &self.pool.limits)?;
-        if !finished.status.success() {
-            return Err(Error::new(format!(
-                "--before-each-run failed ({}):\n{}",
-                finished.status, finished.last_output
-            )));
-        }
-        Ok(Some(finished.group))
-    }
-
-    fn learn_from(&mut self, outcome: &Outcome) {
+    fn learn_from(&mut self, trial: &Trial, outcome: &Outcome) {
         // Not sooner: they would slow the first run, before it is known whether the target minds.
-        self.pool.spares.count = if self.expect == Expect::Many { 2 } else { 0 };
+        self.pool.spares.count = if self.expect == Expect::Many && !self.pool.forks { 2 } else { 0 };
         self.longest = self.longest.max(outcome.duration);
         if self.options.timeout.is_none() && outcome.status.counts() {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
         }
         self.pool.spares.must_be_quiet |= outcome.trace.sites.iter().any(|site| site.source != Source::Random);
-    }
-}
-
-impl Trials for ProjectTrials<'_> {
-    fn run(&mut self, trial: &Trial) -> Result<Outcome> {
-        if trial.is_fresh || !self.pool.may_stay_warm() {
-            self.pool.refresh();
+        if trial.is_probe {
+            self.twins.learn_from_probe(&trial.setting.order, outcome);
         }
-        let _background = self.reset_outside_state()?;
-        let (launch, target) = (&self.resolved.launch, &self.resolved.target.id);
-        let files = self.neighbourhood.files_for(&trial.setting.order, &self.resolved);
-        let plan = Plan {
+    }
+
+    fn plan_for(&self, trial: &Trial) -> Plan {
+        Plan {
+            files: self.neighbourhood.files_for(&trial.setting.order, &self.resolved),
             whole_suite: self.neighbourhood.is_whole_suite(&trial.setting.order),
-            target: Some(target.clone()),
+            target: Some(self.resolved.target.id.clone()),
             setting: trial.setting.clone(),
             variation: trial.variation.clone(),
             probe: trial.is_probe,
             ..Plan::default()
+        }
+    }
+
+    fn run_beside(&mut self, plan: Plan, step: u32, companion: Companion) -> Result<Outcome> {
+        let target = &self.resolved.target.id;
+        let companions = match &mut self.companions {
+            Some(pool) => pool,
+            none => none.insert(self.pool.another(true)?),
         };
-        if let Order::Beside { test, resource, step, other_step } = &trial.setting.order {
-            let mut pool = self.companions.take().map_or_else(|| self.pool.another(true), Ok)?;
-            let companion = Companion { pool: &mut pool, test, resource, step: *other_step };
-            let (transcript, steps) = company::meet(&mut self.pool, launch, Plan { files, ..plan }, *step, companion)?;
-            self.companions = Some(pool);
-            self.executions += u32::from(transcript.has_run(target));
-            let mut outcome = transcript.outcome_of(target);
-            outcome.trace.companion_steps = steps;
-            return Ok(outcome);
+        let (transcript, steps) =
+            company::meet([&mut self.pool, companions], &self.resolved.launch, plan, step, companion)?;
+        self.executions += u32::from(transcript.has_run(target));
+        let mut outcome = transcript.outcome_of(target);
+        outcome.trace.companion_steps = steps;
+        Ok(outcome)
+    }
+
+    fn run_in_order(&mut self, trial: &Trial, plan: Plan) -> Result<Outcome> {
+        let (launch, target, files) = (&self.resolved.launch, &self.resolved.target.id, &plan.files);
+        let foreseen = self.twins.collect(trial, &mut self.pool, launch);
+        if foreseen.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
+            self.pool.refresh();
         }
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
         // A fork ends before its runner would have torn down.
         let carry_out =
             if trial.is_fresh || trial.setting.linger.is_some() { Pool::execute_unforked } else { Pool::execute };
         let mut execute =
-            |part: &[String]| carry_out(&mut self.pool, launch, &files, Plan { files: part.to_vec(), ..plan.clone() });
+            |part: &[String]| carry_out(&mut self.pool, launch, files, Plan { files: part.to_vec(), ..plan.clone() });
         let (mut neighbours, mut sources) = (Vec::new(), Vec::new());
         for file in earlier.chunks(1) {
             let Outcome { neighbours: ran, trace, .. } = execute(file)?.outcome_of(target);
             neighbours.extend(ran);
             sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
-        let transcript = execute(last)?;
+        let transcript = foreseen.unwrap_or_else(|| execute(last))?;
         if let Some((file, error)) = transcript.unloadable.as_ref().filter(|(file, _)| *file != target.file)
             && plan.whole_suite
             && self.neighbourhood.narrow()
         {
             let cause = shorten(error.first_line(), 160);
             self.resolved.notes.push(format!("Other files were left out, since {file} does not load: {cause}"));
-            return self.run(trial);
+            self.twins.dismiss();
+            return self.run_in_order(trial, self.plan_for(trial));
         }
         self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
         let mut outcome = transcript.outcome_of(target);
         outcome.neighbours.splice(0..0, neighbours);
         outcome.trace.neighbour_sources.extend(sources);
-        self.learn_from(&outcome);
         Ok(outcome)
+    }
+}
+
+impl Trials for ProjectTrials<'_> {
+    fn run(&mut self, trial: &Trial) -> Result<Outcome> {
+        let _background = command::reset_outside_state(self.options, &self.pool.limits)?;
+        let plan = self.plan_for(trial);
+        let outcome = match &trial.setting.order {
+            Order::Beside { test, resource, step, other_step } => {
+                self.run_beside(plan, *step, Companion { test, resource, step: *other_step })?
+            }
+            _ => self.run_in_order(trial, plan)?,
+        };
+        self.learn_from(trial, &outcome);
+        Ok(outcome)
+    }
+
+    fn foresee(&mut self, trials: &[Trial]) -> bool {
+        let errands = Vec::from_iter(
+            trials.iter().map(|it| (it.clone(), Errand { plan: self.plan_for(it), is_fresh: it.is_fresh })),
+        );
+        let is_one_plan = |plan: &Plan| plan.files.len() == 1 || self.neighbourhood.shares_a_process;
+        let is_apart = self.pool.forks && !self.pool.has_global_setup && self.options.before_each_run.is_none();
+        let may_share =
+            is_apart && errands.iter().all(|(it, errand)| self.twins.may_take(it) && is_one_plan(&errand.plan));
+        if may_share {
+            self.twins.foresee(errands, &self.pool, &self.resolved.launch);
+        }
+        may_share
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
@@ -272,11 +302,12 @@ impl Trials for ProjectTrials<'_> {
     }
 
     fn stop_forking(&mut self, reason: &str) {
+        self.twins.dismiss();
         self.pool.stop_forking(reason);
     }
 
     fn executions(&self) -> u32 {
-        self.executions
+        self.executions + self.twins.uncollected()
     }
 
     fn time_left(&self) -> Duration {

@@ -10,7 +10,7 @@ use super::supervise::{HangLimit, Limits, SILENCE_LIMIT};
 use super::transcript::Transcript;
 use super::worker::{Supplies, Worker};
 use crate::model::{Context, Error, Result};
-use crate::process::{CAN_FORK, Host, Scratch};
+use crate::process::{CAN_FORK, Cancel, Host, Scratch};
 use crate::runners::{Isolation, Launch};
 
 pub struct Pool {
@@ -66,6 +66,12 @@ impl Pool {
             forks: false,
             ..Self::new(host, limits, allow_remote && self.supplies.allow_remote, shortcuts.clone())?
         })
+    }
+
+    /// One like this, which ends when `cancel` is requested.
+    pub fn twin(&self, cancel: Cancel) -> Result<Self> {
+        let limits = Limits { cancel, ..self.limits.clone() };
+        Ok(Self { limits, forks: self.forks, ..self.another(true)? })
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
@@ -131,7 +137,8 @@ impl Pool {
         }
         self.remote = self.remote.take().or(transcript.remote.clone());
         match &transcript.remote {
-            Some(address) if !self.supplies.allow_remote => Err(Error::new(format!(
+            Some(_) if plan.round.is_some() && transcript.has_begun() => Ok(transcript),
+            Some(address) if !self.allows_remote() => Err(Error::new(format!(
                 "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \
                  diagnosis reruns a test 50 times or more.\nPass --safe-mode for at most 20 runs, or \
                  --allow-side-effects if reruns do no harm."
@@ -143,6 +150,10 @@ impl Pool {
     /// Makes the next plan run in a process that has run nothing.
     pub fn refresh(&mut self) {
         self.ready.take_if(|ready| ready.isolator.is_warm());
+    }
+
+    pub fn allows_remote(&self) -> bool {
+        self.supplies.allow_remote
     }
 
     pub fn may_stay_warm(&self) -> bool {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::shortcuts::Shortcut;
 use crate::diagnose::Variation;
-use crate::model::{CallSite, ListedTest, Resource, Setting, Source, TestId, Thrown, Touch, Trace};
+use crate::model::{CallSite, Delay, ListedTest, Resource, Setting, Source, TestId, Thrown, Touch, Trace};
 
 /// What a worker's hook is started with.
 #[derive(Debug, Serialize)]
@@ -76,6 +76,8 @@ pub struct Plan {
     /// Whoever carries it out becomes a template, and leaves the run itself to a fork.
     pub template: Option<Template>,
     pub meeting: Option<Meeting>,
+    /// For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
+    pub round: Option<Vec<(TestId, Vec<Delay>)>>,
 }
 
 /// One side's part in running two tests at once.

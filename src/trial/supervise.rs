@@ -57,7 +57,9 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
     worker.send(plan)?;
     let mut transcript = Transcript::for_listener(worker.listener);
     let (mut since, mut limit) = (Instant::now(), if worker.listener.is_some() { FORK_LIMIT } else { SILENCE_LIMIT });
-    let (is_target, mut is_in_target) = (|test: &TestId| Some(test) == plan.target.as_ref(), false);
+    let (is_target, mut is_in_target) =
+        (|test: &TestId| plan.round.is_some() || Some(test) == plan.target.as_ref(), false);
+    let limit_after_a_test = if plan.round.is_some() { SILENCE_LIMIT } else { CLEAN_UP_LIMIT };
     while transcript.ending.is_none() {
         // Asked first, so that the records of a process that has just ended are all read.
         let exit = worker.exit_status();
@@ -73,7 +75,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
                 }
                 Event::Begin { .. } if !is_in_target => since = Instant::now(),
                 Event::Result { test, .. } if is_target(test) => {
-                    (since, limit, is_in_target) = (Instant::now(), CLEAN_UP_LIMIT, false)
+                    (since, limit, is_in_target) = (Instant::now(), limit_after_a_test, false)
                 }
                 _ => {}
             }

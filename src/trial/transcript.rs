@@ -62,6 +62,8 @@ struct TestRecords {
     unhandled: Option<Thrown>,
     outlived: Option<CallSite>,
     void: Option<String>,
+    is_skipped: bool,
+    remote: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,8 +102,15 @@ impl Transcript {
         }
     }
 
-    pub fn trace_of(&self, test: &TestId) -> Option<&Trace> {
-        self.tests.get(test).map(|records| &records.trace)
+    /// The paths that the tests wrote or deleted. None if no test has a result.
+    pub fn changed_paths(&self) -> Option<Vec<String>> {
+        let traces = Vec::from_iter(self.tests.values().filter(|it| it.result.is_some()).map(|it| &it.trace));
+        (!traces.is_empty())
+            .then(|| traces.iter().flat_map(|it| it.writes.iter().chain(&it.deletes)).cloned().collect())
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.tests.is_empty()
     }
 
     /// A file's first test answers for its loading, and the tests on both sides for a hook of their suites.
@@ -140,6 +149,7 @@ impl Transcript {
             Event::Result { test, skipped, error, duration_ms, trace } => {
                 let unfailed = if skipped { Status::Void("the test was skipped".to_owned()) } else { Status::Passed };
                 let records = self.tests.entry(test).or_default();
+                records.is_skipped = skipped;
                 records.result = Some(error.map_or(unfailed, Status::Failed));
                 records.duration = Duration::from_secs_f64(duration_ms.max(0.0) / 1000.0);
                 let of_other_realms = std::mem::replace(&mut records.trace, *trace);
@@ -164,7 +174,10 @@ impl Transcript {
                 self.touches.push((when, touch));
             }
             Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
-            Event::Remote { address, .. } => _ = self.remote.get_or_insert(address),
+            Event::Remote { address } => {
+                self.tests.last_mut().into_iter().for_each(|(_, records)| records.remote = Some(address.clone()));
+                self.remote.get_or_insert(address);
+            }
             Event::SharesProcess => self.shares_process = true,
             Event::Traced { .. } | Event::Failure { .. } | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
@@ -201,11 +214,27 @@ impl Transcript {
         (*file == test.file && has_died && self.tests.is_empty()).then(|| self.interruption("before the test"))
     }
 
-    /// Exit codes lie, so only the test's own record makes a pass.
     pub fn outcome_of(mut self, test: &TestId) -> Outcome {
+        let outcome = self.take_outcome(test);
+        Outcome { neighbours: self.tests.into_keys().filter(|it| it != test).map(Into::into).collect(), ..outcome }
+    }
+
+    /// Of a round. A test that skips itself is left out, and one that was refused a connection has no result.
+    pub fn outcomes_of(mut self, tests: Vec<TestId>, allows_remote: bool) -> Vec<(TestId, Outcome)> {
+        for records in self.tests.values_mut().filter(|_| !allows_remote) {
+            records.void = records.void.take().or(records.remote.as_ref().map(|address| {
+                format!("it tried to connect to {address}. Pass --allow-side-effects if reruns do no harm.")
+            }));
+        }
+        let tests = Vec::from_iter(tests.into_iter().filter(|it| self.tests.get(it).is_none_or(|it| !it.is_skipped)));
+        tests.into_iter().map(|test| (self.take_outcome(&test), test)).map(|(outcome, test)| (test, outcome)).collect()
+    }
+
+    /// Exit codes lie, so only the test's own record makes a pass.
+    fn take_outcome(&mut self, test: &TestId) -> Outcome {
         let early_failure = self.failure_before(test);
-        let TestRecords { has_begun, timeout, result, duration, mut trace, unhandled, outlived, void } =
-            self.tests.shift_remove(test).unwrap_or_default();
+        let TestRecords { has_begun, timeout, result, duration, mut trace, unhandled, outlived, void, .. } =
+            self.tests.get_mut(test).map(std::mem::take).unwrap_or_default();
         (trace.timeout, trace.outlived) = (timeout, outlived);
         trace.touches.extend(self.touches.drain(..).map(|(_, touch)| touch));
         trace.neighbour_sources.append(&mut self.neighbour_sources);
@@ -221,8 +250,7 @@ impl Transcript {
             _ => early_failure.map_or_else(|| Status::Void(self.fault()), Status::Failed),
         };
         let duration = if matches!(self.ending, Some(Ending::Hung(_))) { Duration::ZERO } else { duration };
-        let is_fork = self.is_from_fork();
-        Outcome { is_fork, status, neighbours: self.tests.into_keys().map(Into::into).collect(), duration, trace }
+        Outcome { is_fork: self.is_from_fork(), status, neighbours: Vec::new(), duration, trace }
     }
 
     fn interruption(&self, when: &str) -> Thrown {

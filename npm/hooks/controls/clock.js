@@ -71,6 +71,11 @@ class Clock {
     return value + (this.splitSites.includes(call.site.id) ? this.splitMs : 0);
   }
 
+  /** The next read is a target's first again. */
+  forget() {
+    [this.reads, this.#hasReadInTarget] = [[], false];
+  }
+
   /** The time, for what is not one of the project's reads. Before the first of those, it is just short of the instant. */
   peek() {
     const isUnread = this.#offset === undefined && !this.#anchor.file;
@@ -149,7 +154,7 @@ function installClock(realm, plan, tools, pace) {
     const digits = time?.toString(16).padStart(12, '0');
     return digits ? `${digits.slice(0, 8)}-${digits.slice(8)}${uuid.slice(13)}` : uuid;
   });
-  return clock.reads;
+  return clock;
 }
 
 /**

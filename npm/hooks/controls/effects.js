@@ -42,13 +42,7 @@ function watchFilesAndPrograms(tools) {
       return proceed();
     });
   }
-  return () => ({
-    reads: [...reads],
-    writes: [...writes],
-    deletes: [...deletes],
-    misses: [...misses],
-    programs: [...programs],
-  });
+  return { reads, writes, deletes, misses, programs };
 }
 
 /** @type {import('../trial.js').Install} */
@@ -62,8 +56,11 @@ function install(_realm, { probe }, tools) {
     if (host || projectCaller(true)) note(connections, label);
     return proceed();
   });
-  const touched = watchFilesAndPrograms(tools);
-  return { trace: () => ({ ...touched(), connections: [...connections] }) };
+  const facts = Object.entries({ ...watchFilesAndPrograms(tools), connections });
+  return {
+    onTurn: () => facts.forEach(([, noted]) => noted.clear()),
+    trace: () => Object.fromEntries(facts.map(([name, noted]) => [name, [...noted]])),
+  };
 }
 
 module.exports = { install };

@@ -103,7 +103,8 @@ class Side {
 }
 
 /** @type {import('../trial.js').Install} */
-function install(realm, { meeting, probe, task }, tools) {
+function install(realm, { meeting, probe, round, task }, tools) {
+  if (round) return undefined;
   if (!meeting && !probe && task !== 'discover') return undefined;
   const { calls, channel } = tools;
   const side = meeting && new Side(meeting);

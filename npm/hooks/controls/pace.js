@@ -3,6 +3,7 @@
 const { AsyncResource } = require('node:async_hooks');
 const { MOST_CALLS } = require('../moments.js');
 const natives = require('../natives.js');
+const { keyOf } = require('../order.js');
 const { Contexts } = require('./contexts.js');
 const { Leftovers } = require('./leftovers.js');
 const { Prompt } = require('./prompt.js');
@@ -30,7 +31,8 @@ function delaysOf(pace) {
 
 class Pace {
   /** @type {Map<string, number>} by kind and call */
-  #delays;
+  #delays = new Map();
+  #round;
   #neighboursLateMs;
   #disarmsLeaks;
   #calls;
@@ -47,24 +49,37 @@ class Pace {
   #held = new Set();
   leftovers = new Leftovers();
   timerCount = 0;
+  /** Whether the pace may name a timer, so that each needs its exact id. */
+  awaitsTimer = false;
 
   /**
    * @param {Plan} plan
    * @param {import('../trial.js').Tools} tools
    */
-  constructor({ setting: { pace }, variation }, { calls, patches }) {
+  constructor({ setting: { pace }, variation, round }, { calls, patches }) {
     const { isPrompt, delays } = delaysOf(pace);
     this.#calls = calls;
-    this.#delays = new Map(delays.map(({ kind, call, ms }) => [`${kind} ${call}`, ms]));
+    this.#round = round ?? [];
+    this.#follow(delays);
     this.#disarmsLeaks = variation?.type === 'without-leaks';
     this.#neighboursLateMs = Math.max(
       pace?.mode === 'late-neighbours' ? pace.ms : 0,
       this.#disarmsLeaks ? LEAK_DELAY_MS : 0,
     );
-    /** Whether the pace may name a timer, so that each needs its exact id. */
-    this.awaitsTimer = delays.some(({ kind }) => kind !== 'late' && kind !== 'split');
     this.#contexts = isPrompt ? new Contexts(patches) : undefined;
     this.prompt = isPrompt ? new Prompt(pace?.mode === 'early' ? 1 : 0) : undefined;
+  }
+
+  /** @param {Delay[]} delays */
+  #follow(delays) {
+    this.#delays = new Map(delays.map(({ kind, call, ms }) => [`${kind} ${call}`, ms]));
+    this.awaitsTimer = delays.some(({ kind }) => kind !== 'late' && kind !== 'split');
+  }
+
+  /** @param {TestId} test whose turn in a round it is */
+  turnTo(test) {
+    this.#timers = [];
+    this.#follow(this.#round.find(([id]) => keyOf(id) === keyOf(test))?.[1] ?? []);
   }
 
   /**

@@ -18,8 +18,8 @@ function install(realm, plan, tools) {
   const pace = probe || setting.pace || setting.linger ? new Pace(plan, tools) : undefined;
   if (!pace && !setting.clock && !setting.reads) return undefined;
   tools.patches.keepSources(realm);
-  const clockReads = installClock(realm, plan, tools, pace);
-  if (!pace) return { trace: () => ({ clockReads }) };
+  const clock = installClock(realm, plan, tools, pace);
+  if (!pace) return { onTurn: () => clock.forget(), trace: () => ({ clockReads: clock.reads }) };
   installStopwatches(realm, tools, pace);
   installTimers(realm, tools, pace);
   installFiles(tools, pace);
@@ -32,9 +32,13 @@ function install(realm, plan, tools) {
   installImmediates(realm, tools, pace);
   return {
     leftovers: pace.leftovers,
+    onTurn(test) {
+      clock.forget();
+      pace.turnTo(test);
+    },
     onEnd: (test) => pace.onEnd(test),
     release: () => pace.release(),
-    trace: () => ({ clockReads, ...pace.trace() }),
+    trace: () => ({ clockReads: clock.reads, ...pace.trace() }),
   };
 }
 

@@ -35,13 +35,21 @@ const hasNothingPending = () => process.getActiveResourcesInfo().length <= 1;
 
 /**
  * Does what Node does when its loop is empty.
- * @param {() => boolean} [isIdle]
+ * @param {() => boolean} isIdle
  */
-function endIfIdle(isIdle = hasNothingPending) {
+function endIfIdle(isIdle) {
   if (!isIdle()) return;
   process.emit('beforeExit', Number(process.exitCode ?? 0));
   natives.runTicks();
   if (isIdle()) natives.exit();
+}
+
+/** Looks on each turn of the loop, for as long as it has work to go on with. */
+function endSoon() {
+  natives.setImmediate(() => {
+    endIfIdle(hasNothingPending);
+    if (process.getActiveResourcesInfo().includes('Immediate')) endSoon();
+  });
 }
 
 /**
@@ -71,4 +79,4 @@ function becomeChild(pid, native) {
   natives.setInterval(() => endIfIdle(isIdle), IDLE_POLL_MS);
 }
 
-module.exports = { becomeChild, endIfIdle, isFork: () => Boolean(exit), processes };
+module.exports = { becomeChild, endSoon, isFork: () => Boolean(exit), processes };

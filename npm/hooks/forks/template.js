@@ -98,7 +98,9 @@ class Template {
       channel.emit({ type: 'done', reusable: isFork() });
       parent.exit();
     }
-    const plan = parent.serve({ ...this.#plan, template: null }, { wantsFork: () => true, listener: process.pid });
+    const wantsFork = (/** @type {Plan} */ { task }) => task !== 'stop';
+    const plan = parent.serve({ ...this.#plan, template: null }, { wantsFork, listener: process.pid });
+    if (!wantsFork(plan)) parent.exit();
     this.#adopt(plan, this.#outlets);
   }
 

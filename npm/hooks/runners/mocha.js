@@ -82,10 +82,10 @@ function follow(runner, trial) {
     // Nobody reads the reporter's diff, and a large one is slow. `--no-diff` would be seen by the tests too.
     Reflect.set(Object(error), 'showDiff', false);
     running?.errors.push(error);
-    const { target } = trial.order;
+    if (failed.type !== 'hook') return;
     // A failed hook stops every test under its suite.
-    if (failed.type === 'hook' && running?.test !== target && encloses(failed.parent, target))
-      trial.end(target, 'failed', error);
+    for (const test of trial.awaited)
+      if (test !== running?.test && encloses(failed.parent, test)) trial.end(test, 'failed', error);
   });
 }
 

@@ -7,7 +7,7 @@ const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const { planForThisProcess } = require('../forks/serve.js');
 const natives = require('../natives.js');
-const { Patches } = require('../patches.js');
+const { Patches, around } = require('../patches.js');
 const { noteFile, onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
 
@@ -99,6 +99,8 @@ class Session {
     const prototype = Object.getPrototypeOf(root);
     const patches = new Patches();
     const trial = this.#trial;
+    // Nobody reads the report, and it takes longer to write than a small test takes to run.
+    around(root.reporter, 'push', (push, [event]) => event !== null || push());
     // The root's run is its `after` hooks, which node:test starts by counting tests that may now never run.
     this.runAfterHooks = prototype.run.bind(root);
     patches.wrap(prototype, 'run', (proceed, _args, test) => {

@@ -7,7 +7,8 @@ use crate::model::{CallId, CallSite, DelayKind, Kind, Pace, Setting, Source, Tra
 
 /// Long enough for a toast or a debounce. A longer timer is most often a guard.
 pub const LINGER_MS: u32 = 3000;
-const LATE_MS: u32 = 100;
+/// Longer than a teardown.
+pub const OUTLIVING_MS: u32 = 100;
 
 const ACTIVITY: &str = "letting the work that it leaves go on";
 
@@ -42,14 +43,14 @@ fn paces(evidence: &Evidence) -> Vec<Option<Pace>> {
             paces.insert(0, None);
         }
         let late = delays.into_iter().filter(|it| it.kind == DelayKind::Late && trace.leftovers.contains(&it.call));
-        paces.extend(late.map(|delay| Some(Pace::Late { call: delay.call, ms: LATE_MS })));
+        paces.extend(late.map(|delay| Some(Pace::Late { call: delay.call, ms: OUTLIVING_MS })));
     }
     paces
 }
 
 /// Where the work was started whose error failed the latest run under `setting`, after the test.
 pub fn outlived<'a>(evidence: &'a Evidence, setting: &Setting) -> Option<&'a CallSite> {
-    let latest = evidence.entries().iter().rfind(|entry| entry.setting == *setting)?;
+    let latest = evidence.latest_entry(setting)?;
     latest.outcome.trace.outlived.as_ref().filter(|_| latest.seen == Seen::Failed)
 }
 

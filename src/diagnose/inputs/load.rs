@@ -8,9 +8,9 @@ use crate::diagnose::{Evidence, Experiment, Explanation, Input, Pair, Proposal, 
 use crate::model::{CallSite, Kind, Pace, Setting};
 
 /// The most that a real machine is taken to do.
-const FACTOR: u32 = 4;
+pub const SLOWDOWN: u32 = 4;
 /// A shorter test fits in one turn of the duty cycle, and is not slowed.
-const SHORTEST_TEST: Duration = Duration::from_millis(8);
+pub const SHORTEST_SLOWED: Duration = Duration::from_millis(8);
 
 const ADVICE: &str = "The test has too little slack for a busy machine. Raise its timeout or time budget, make it do \
                       less, or assert on the work done rather than the time taken.";
@@ -22,13 +22,13 @@ pub struct Load;
 impl Load {
     /// Whether that much slower a machine would take the test past its runner's limit.
     pub fn is_likely(evidence: &Evidence) -> bool {
-        evidence.facts().timeout.is_some_and(|limit| evidence.facts().duration * FACTOR > limit)
+        evidence.facts().timeout.is_some_and(|limit| evidence.facts().duration * SLOWDOWN > limit)
     }
 }
 
 impl Input for Load {
     fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal {
-        if evidence.facts().duration < SHORTEST_TEST {
+        if evidence.facts().duration < SHORTEST_SLOWED {
             return Proposal::none("no slower machine: the test is too short to be slowed");
         }
         if !evidence.natural().knows_a_failure() && evidence.entries().iter().any(|entry| entry.seen == Seen::Failed) {
@@ -40,7 +40,7 @@ impl Input for Load {
             return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);
         }
         let base = evidence.base(rng);
-        let slow = Setting { pace: Some(Pace::Slowdown { factor: FACTOR }), ..base.clone() };
+        let slow = Setting { pace: Some(Pace::Slowdown { factor: SLOWDOWN }), ..base.clone() };
         let prompt = Setting { pace: Some(Pace::Prompt), ..base.clone() };
         let halves = if evidence.tendency() == Tendency::Passes { [base, prompt] } else { [prompt, base] };
         let pairs = halves.map(|half| Experiment::when(&half, Seen::Passed, 2, [Experiment::confirm(&slow, &half)]));

@@ -15,10 +15,13 @@ mod zone;
 
 use crate::diagnose::{Budget, Evidence, Input};
 
-pub use leftovers::LINGER_MS;
+pub use calendar::{Edge, edges};
+pub use leftovers::{LINGER_MS, OUTLIVING_MS};
+pub use load::{SHORTEST_SLOWED, SLOWDOWN};
 pub use order::Neighbours;
-pub use race::{Race, outlasting};
+pub use race::{Race, brief_schedules, outlasting};
 pub use ties::Ties;
+pub use zone::ZONES;
 
 /// The pairs that one input may waste before the others get their turn.
 const MOST_MISSES: u32 = 3;
@@ -27,32 +30,43 @@ const REPEATS: u32 = 2;
 
 /// In the order of their turns: those that find the most for the fewest runs go first.
 pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
-    let mut inputs: Vec<Box<dyn Input>> = vec![
-        Box::new(draws::Draws::new(evidence, budget)),
-        Box::new(expiry::Expiry::default()),
-        Box::new(Ties::default()),
-        Box::new(Race::new(budget)),
-        Box::new(Neighbours::shuffled(budget)),
-        Box::new(zone::Zone::default()),
-        Box::new(load::Load),
-    ];
-    let is_hurried = budget.is_short_of(evidence.subject.mode);
-    let races_go_first = Race::goes_first(evidence, budget);
-    if races_go_first {
-        inputs[..4].rotate_left(2);
-    }
-    // Neither this nor a collision fails in a run of one file that ends with the test. A report that is never seen here
-    // points to them.
-    let is_only_reported = evidence.natural().reported.is_some() && !evidence.natural().has_seen_reported();
-    let after_races = if races_go_first { 2 } else { 4 };
-    inputs.insert(if is_only_reported { 0 } else { after_races }, Box::new(leftovers::Leftovers::new(budget)));
+    use Turn::*;
+    let natural = evidence.natural();
+    let (is_hurried, races_go_first) = (budget.is_short_of(evidence.subject.mode), Race::goes_first(evidence, budget));
+    // Neither leftovers nor a collision fail in a run of one file that ends with the test. A report that is never seen
+    // here points to them.
+    let is_only_reported = natural.reported.is_some() && !natural.has_seen_reported();
+    let races = if races_go_first { Early } else { Usual };
     // Two runs rule a slower machine out, and the time may not last to the end of the list.
-    if is_hurried && load::Load::is_likely(evidence) {
-        inputs.rotate_right(1);
-    } else if is_hurried && races_go_first && evidence.natural().knows_a_failure() {
-        inputs[3..].rotate_right(1);
+    let load = match is_hurried {
+        true if load::Load::is_likely(evidence) => First,
+        true if races_go_first && natural.knows_a_failure() => Early,
+        _ => Last,
+    };
+    let mut inputs: Vec<(Turn, Box<dyn Input>)> = vec![
+        (Usual, Box::new(draws::Draws::new(evidence, budget))),
+        (Usual, Box::new(expiry::Expiry::default())),
+        (races, Box::new(Ties::default())),
+        (races, Box::new(Race::new(budget))),
+        (if is_only_reported { First } else { races }, Box::new(leftovers::Leftovers::new(budget))),
+        (Usual, Box::new(Neighbours::shuffled(budget))),
+        (Usual, Box::new(zone::Zone::default())),
+        (load, Box::new(load::Load)),
+    ];
+    let collision = Box::new(collision::Collision::new(budget));
+    if is_only_reported || !natural.has_failed() {
+        inputs.insert(0, (First, collision));
+    } else {
+        inputs.push((Usual, collision));
     }
-    let collisions_at = if is_only_reported || !evidence.natural().has_failed() { 0 } else { inputs.len() - 1 };
-    inputs.insert(collisions_at, Box::new(collision::Collision::new(budget)));
-    inputs
+    inputs.sort_by_key(|(turn, _)| *turn);
+    inputs.into_iter().map(|(_, input)| input).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    First,
+    Early,
+    Usual,
+    Last,
 }

@@ -30,7 +30,7 @@ impl Input for Ties {
         }
         let (base, within_ms) = self
             .start
-            .get_or_insert_with(|| (evidence.base(rng), if is_seen_to_flake(evidence) { NEAR_TIE_MS } else { 1.0 }));
+            .get_or_insert_with(|| (evidence.base(rng), if flakes_unpaced(evidence) { NEAR_TIE_MS } else { 1.0 }));
         let (apart, base) = (Setting { reads: Some(Reads::NextMs), ..base.clone() }, base.clone());
         let probe = Experiment::Run(Trial::probe(base.clone()));
         let tying = move |calls| Setting { reads: Some(Reads::SameMs { calls }), ..base.clone() };
@@ -39,7 +39,7 @@ impl Input for Ties {
                 (Some(Seen::Passed), Some(effect @ Seen::Failed))
                 | (Some(Seen::Failed), Some(effect @ Seen::Passed)) => {
                     let (all_tied, repeats) =
-                        (tying(close.clone()), if is_seen_to_flake(evidence) { REPEATS } else { 0 });
+                        (tying(close.clone()), if flakes_unpaced(evidence) { REPEATS } else { 0 });
                     let narrowing = Experiment::narrow(close, tying, effect, apart);
                     Proposal::last(ACTIVITY, [Experiment::when(&all_tied, effect, repeats, [narrowing])])
                 }
@@ -78,7 +78,7 @@ impl Input for Ties {
 }
 
 /// A held seed changes no gap between reads, so those runs count too.
-fn is_seen_to_flake(evidence: &Evidence) -> bool {
+fn flakes_unpaced(evidence: &Evidence) -> bool {
     let unpaced = || evidence.entries().iter().filter(|it| it.setting.pace.is_none() && it.setting.reads.is_none());
     evidence.natural().has_failed() && unpaced().any(|it| it.seen == Seen::Passed && it.condition.is_some())
 }

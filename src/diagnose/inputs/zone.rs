@@ -9,7 +9,8 @@ use crate::model::{CallSite, Kind, Setting, Source};
 
 /// Each with an hour of UTC at which its date differs from UTC's. Between them: both sides of UTC, a half-hour offset,
 /// and daylight saving in either half of the year.
-const ZONES: [(&str, i8); 4] = [("America/Los_Angeles", 3), ("Asia/Kolkata", 21), ("Pacific/Auckland", 21), ("UTC", 3)];
+pub const ZONES: [(&str, i8); 4] =
+    [("America/Los_Angeles", 3), ("Asia/Kolkata", 21), ("Pacific/Auckland", 21), ("UTC", 3)];
 
 const ADVICE: &str = "Parse, build and format the date in one zone: a date-only string is UTC, while getDate() and new \
                       Date(y, m, d) are local. Or set TZ in the test script.";

@@ -3,7 +3,7 @@
 mod abstentions;
 mod causes;
 mod forks;
-mod model;
+pub mod model;
 mod schedules;
 mod simulation;
 mod whole_run;

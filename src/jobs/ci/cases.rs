@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::cases_of;
 use crate::jobs::failure;
@@ -12,7 +12,7 @@ use crate::model::{Options, Result, Selection, TestId};
 use crate::process::Host;
 use crate::project;
 use crate::trial::suite::{self, WholeRun};
-use crate::trial::tests_of_named_file;
+use crate::trial::tests_in;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
@@ -33,13 +33,26 @@ impl Case {
     pub fn named(pattern: &str) -> Self {
         Self { name: pattern.to_owned(), ..Self::default() }
     }
+
+    pub fn of(TestId { name, file, occurrence }: &TestId) -> Self {
+        Self { file: Some(file.clone()), occurrence: Some(*occurrence), ..Self::named(name) }
+    }
+
+    /// Those of the job, aimed at this test and its failure, for at most `time`.
+    pub fn options(&self, job: &Options, time: Duration) -> Options {
+        let mut options = Options { failure: self.failure.clone(), max_time: job.max_time.min(time), ..job.clone() };
+        let Selection { cwd, file, occurrence, .. } = &mut options.selection;
+        *file = self.file.as_ref().map(|own| project::root(cwd).join(own)).or(file.take());
+        *occurrence = self.occurrence.or(*occurrence);
+        options
+    }
 }
 
 /// The test that `pattern` names or, for a file's path, each of its tests.
 pub fn named_by(pattern: &str, options: &Options, host: &Host) -> Vec<Case> {
-    let case = |id: TestId| Case { file: Some(id.file), occurrence: Some(id.occurrence), ..Case::named(&id.name) };
-    match options.failure.is_none().then(|| tests_of_named_file(pattern, options, host)) {
-        Some(Ok(Some(tests))) if !tests.is_empty() => tests.into_iter().map(case).collect(),
+    let file = project::named_file(pattern, &options.selection).filter(|_| options.failure.is_none());
+    match file.map(|file| tests_in(file, options, host)) {
+        Some(Ok(tests)) if !tests.is_empty() => tests.iter().map(Case::of).collect(),
         // The diagnosis says what is wrong with a pattern.
         _ => vec![Case {
             has_failed: options.failure.is_some(),
@@ -50,14 +63,24 @@ pub fn named_by(pattern: &str, options: &Options, host: &Host) -> Vec<Case> {
 }
 
 /// What fails in one run of the suite. A command that did not succeed gives at least one case.
-pub fn failures_of_suite(options: &Options, deadline: Instant, host: &Host) -> Result<Vec<Case>> {
+pub fn failures_of_suite(options: &Options, may_excuse: bool, deadline: Instant, host: &Host) -> Result<Vec<Case>> {
     let WholeRun { command, status, failures, strays } = suite::run(&options.selection, deadline, host)?;
     let mut cases = failures_in(&failures, &options.selection);
-    if status.is_some_and(|status| !status.success()) && cases.iter().all(|case| case.obstacle.is_some()) {
+    // A failed test may be excused, and must not hide an error that would then go unseen.
+    let told = Vec::from_iter(cases.iter().filter(|case| case.obstacle.is_none()).filter_map(|it| it.failure.clone()));
+    let is_new = |(_, text): &(_, String)| {
+        let heading = text.lines().next().unwrap_or_default();
+        let message = heading.split_once(": ").map_or(heading, |(_, message)| message);
+        told.is_empty() || may_excuse && !told.iter().any(|failure| failure.contains(message))
+    };
+    let strays = Vec::from_iter(strays.into_iter().filter(is_new));
+    if status.is_some_and(|status| !status.success()) && !strays.is_empty() {
         let stray = |(file, text)| Logged { subject: Subject::Stray, file, text, ..Logged::default() };
         let found = cases_of(&Vec::from_iter(strays.into_iter().map(stray)), options, deadline, host);
         // node:test fails the file for it.
-        cases.retain(|case| !found.iter().any(|it| it.obstacle.is_none() && it.file == case.file));
+        cases.retain(|case| {
+            case.obstacle.is_none() || !found.iter().any(|it| it.obstacle.is_none() && it.file == case.file)
+        });
         cases.extend(found);
     }
     let obstacle = match status {
@@ -105,7 +128,7 @@ fn obstacle(result: &TestResult) -> Option<String> {
 
 /// A report may come from a checkout in another folder, so the longest end of its path that exists here is taken.
 /// Jest may put a project's name before it.
-pub(super) fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
+pub fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
     let path = reported.replace('\\', "/");
     let mut ends = std::iter::once(&*path).chain(path.match_indices(['/', ' ']).map(|(at, _)| &path[at + 1..]));
     let folders = [&selection.cwd, project::root(&selection.cwd)];

@@ -6,10 +6,10 @@ mod stray;
 
 use std::time::Duration;
 
-pub use cases::{Case, failures_in, failures_of_suite, named_by};
+pub use cases::{Case, failures_in, failures_of_suite, in_this_checkout, named_by};
 pub use logged::cases_of;
 
-use crate::model::{Account, Diagnosed, Diagnosis, Error, FORMAT_VERSION, Result, Undiagnosed};
+use crate::model::{Account, Diagnosed, Diagnosis, Error, Result, Undiagnosed};
 
 /// Sharing a budget more thinly than this would leave every test inconclusive.
 const SMALLEST_SHARE: Duration = Duration::from_secs(120);
@@ -25,7 +25,7 @@ pub trait Diagnoser {
 }
 
 pub fn run(cases: &[Case], diagnoser: &mut impl Diagnoser) -> Account {
-    let mut account = Account { version: FORMAT_VERSION, diagnoses: Vec::new(), undiagnosed: Vec::new() };
+    let mut account = Account::default();
     for (index, case) in cases.iter().enumerate() {
         let left = diagnoser.time_left();
         let waiting = cases[index..].iter().filter(|case| case.obstacle.is_none()).count();
@@ -37,7 +37,7 @@ pub fn run(cases: &[Case], diagnoser: &mut impl Diagnoser) -> Account {
         match diagnosed {
             Ok(diagnosis) => {
                 let failed_by_itself = case.has_failed || diagnosis.failed_by_itself();
-                account.diagnoses.push(Diagnosed { diagnosis, failed_by_itself });
+                account.diagnoses.push(Diagnosed { failed_by_itself, ..Diagnosed::of(diagnosis) });
             }
             Err(cause) => account.undiagnosed.push(Undiagnosed {
                 name: case.name.clone(),

@@ -1,14 +1,10 @@
 //! Finds the test that started the work whose error failed no test.
 
-use std::path::Path;
-
-use crate::diagnose::{LINGER_MS, Trial, Trials};
+use crate::diagnose::{LINGER_MS, OUTLIVING_MS, Trial, Trials};
 use crate::model::{Delay, DelayKind, Frame, ListedTest, Options, Pace, Result, Setting, Source, TestId, Trace};
 use crate::process::Host;
 use crate::project::{self, Pattern};
-use crate::trial::{Expect, ProjectTrials, tests_of_named_file};
-
-const LATE_MS: u32 = 100;
+use crate::trial::{Expect, ProjectTrials, tests_in};
 
 /// `file` is the test file that was running, and `blamed` the test that was, where the runner says.
 pub fn origin(error: &str, file: Option<&str>, blamed: &str, options: &Options, host: &Host) -> Result<Option<TestId>> {
@@ -19,29 +15,22 @@ pub fn origin(error: &str, file: Option<&str>, blamed: &str, options: &Options, 
         file.map_or_else(|| project::tests_that_use(&Vec::from_iter(sources), root), |file| vec![file.to_owned()]);
     let mut fallback = None;
     for file in &files {
-        let mut tests = tests_of_named_file(&root.join(file).to_string_lossy(), options, host)?.unwrap_or_default();
+        let mut tests = tests_in(&root.join(file), options, host)?;
         let is_blamed = |test: &TestId| !blamed.is_empty() && Pattern::new(blamed).names(&test.name, &test.file);
         // Work that outlives a file is most often its last test's.
         tests.reverse();
         tests.sort_by_key(|test| !is_blamed(test));
         fallback = fallback.or(tests.first().filter(|test| is_blamed(test)).cloned());
-        if let Some(test) = first_to_throw(error, &tests, root, options, host)? {
+        if let Some(test) = first_to_throw(error, &tests, options, host)? {
             return Ok(Some(test));
         }
     }
     Ok(fallback)
 }
 
-fn first_to_throw(
-    error: &str,
-    tests: &[TestId],
-    root: &Path,
-    options: &Options,
-    host: &Host,
-) -> Result<Option<TestId>> {
+fn first_to_throw(error: &str, tests: &[TestId], options: &Options, host: &Host) -> Result<Option<TestId>> {
     let Some(first) = tests.first() else { return Ok(None) };
-    let mut options = options.clone();
-    (options.selection.file, options.selection.occurrence) = (Some(root.join(&first.file)), Some(first.occurrence));
+    let options = crate::jobs::watch::options_for(first, options);
     let mut trials = ProjectTrials::open(&first.name, &options, host, Expect::Many)?;
     for test in tests {
         trials.resolved.target = ListedTest { id: test.clone(), line: None, skipped: false };
@@ -63,6 +52,6 @@ fn all_late(trace: &Trace) -> Option<Pace> {
     let lasts = operations.filter_map(|site| trace.moments.iter().rfind(|it| !it.is_end && it.call.site() == site.id));
     Pace::of(
         false,
-        lasts.map(|moment| Delay { kind: DelayKind::Late, call: moment.call.clone(), ms: LATE_MS }).collect(),
+        lasts.map(|moment| Delay { kind: DelayKind::Late, call: moment.call.clone(), ms: OUTLIVING_MS }).collect(),
     )
 }

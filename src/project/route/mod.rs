@@ -24,6 +24,8 @@ pub struct Route {
     pub file: String,
     /// False when the project's commands leave the file out, so that it may be no test file at all.
     pub is_selected: bool,
+    /// It comes from `test` or from the user, rather than from another script.
+    pub is_main: bool,
     /// The script's earlier commands, which flakerad does not run.
     pub steps: Vec<String>,
     pub notes: Vec<String>,
@@ -35,7 +37,6 @@ struct Choice {
     launch: Launch,
     path: PathBuf,
     is_selected: bool,
-    /// It comes from `test` or from the user, rather than from another script.
     is_main: bool,
 }
 
@@ -146,7 +147,7 @@ fn choose(invocation: &Invocation, is_main: bool, path: &Path, root: &Path, want
 }
 
 fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<Route> {
-    let Choice { invocation, mut launch, path, is_selected, .. } = choice;
+    let Choice { invocation, mut launch, path, is_selected, is_main } = choice;
     let untested = launch::complete(&mut launch, &invocation)?;
     let Invocation { environment, steps, .. } = invocation;
     let steps = Vec::from_iter(IndexSet::<String>::from_iter(steps));
@@ -171,7 +172,7 @@ fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<R
         notes.push(format!("The test script computes {name} with a command. If the tests need it, set it yourself."));
     }
     let notes = notes.iter().map(|note| one_line(note)).collect();
-    Ok(Route { launch, file, is_selected, steps, notes })
+    Ok(Route { launch, file, is_selected, is_main, steps, notes })
 }
 
 fn unsupported(file: &str, framework: &str) -> Error {

@@ -142,8 +142,10 @@ fn a_path_as_a_workspaces_runner_prints_it_names_the_files_tests() {
     let mut project = Project::new("vitest");
     project.tests("packages/web/src/a.test.ts", &["adds"]).tests("packages/web/src/b.test.ts", &["pays", "refunds"]);
     assert_eq!(project.found("src/a.test.ts"), "packages/web/src/a.test.ts: adds");
-    let mut names =
-        |text| tests_of_named_file(text, &project.selection, &mut project.runner).unwrap().map(|it| it.len());
+    let mut names = |text| {
+        named_file(text, &project.selection)
+            .map(|file| tests_in(file, &project.selection, &mut project.runner).unwrap().len())
+    };
     assert_eq!([names("src/b.test.ts"), names("pays")], [Some(2), None]);
 }
 

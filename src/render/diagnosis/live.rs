@@ -17,31 +17,48 @@ pub struct Live {
     /// Not indicatif, which fills its last line: the echo of Ctrl-C then wraps, and leaves a line behind.
     terminal: Option<Term>,
     drawn_lines: Cell<usize>,
-    started: Instant,
+    started: Cell<Instant>,
 }
 
 impl Live {
     pub fn start() -> Self {
+        Self::saying("Finding the test…")
+    }
+
+    pub fn saying(first_words: &str) -> Self {
         let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
         // Moving bars would erase the debug log.
         let can_move = !is_dumb && !tracing::enabled!(tracing::Level::DEBUG);
         let terminal = Some(Term::buffered_stderr()).filter(|terminal| terminal.is_term() && can_move);
-        let live = Self { state: RefCell::default(), terminal, drawn_lines: Cell::new(0), started: Instant::now() };
-        let _ = live.redraw(None, &["Finding the test…".to_owned()]);
+        let live =
+            Self { state: RefCell::default(), terminal, drawn_lines: Cell::new(0), started: Instant::now().into() };
+        let _ = live.redraw(None, &[first_words.to_owned()]);
         live
     }
 
     pub fn show(&self, progress: Progress) {
         let mut state = self.state.borrow_mut();
         let is_note = matches!(progress, Progress::Note { .. });
+        // A job that has many tests goes from one to the next.
+        if matches!(progress, Progress::Resolved { .. } | Progress::Sifted { .. }) && !state.bars.is_empty() {
+            *state = State { tenths_sifted: state.tenths_sifted, ..State::default() };
+        }
+        if matches!(progress, Progress::Resolved { .. }) && state.tenths_sifted.is_some() {
+            self.started.set(Instant::now());
+        }
         let line = state.update(progress);
         if self.terminal.is_none() {
             return line.iter().for_each(|line| stream::tell(&github::inert(line)));
         }
         let bars = state.bars.iter().map(|bar| bar.render(&Style::new().for_stderr()));
-        let status = state.status(self.started.elapsed().as_millis() as u32);
+        let status = state.status(self.started.get().elapsed().as_millis() as u32);
         let lines: Vec<_> = state.heading.iter().cloned().chain(bars).chain([status]).collect();
         let _ = self.redraw(line.as_deref().filter(|_| is_note), &lines);
+    }
+
+    /// Before anything else is printed.
+    pub fn clear(&self) {
+        let _ = self.redraw(None, &[]);
     }
 
     /// Replaces what was drawn last. `lasting` stays above it.
@@ -60,7 +77,7 @@ impl Live {
 
 impl Drop for Live {
     fn drop(&mut self) {
-        let _ = self.redraw(None, &[]);
+        self.clear();
     }
 }
 
@@ -71,6 +88,7 @@ struct State {
     estimate: Option<String>,
     activity: Option<String>,
     total_runs: u32,
+    tenths_sifted: Option<u32>,
 }
 
 impl State {
@@ -101,6 +119,19 @@ impl State {
                 (self.activity.as_ref() != Some(&activity)).then(|| format!("  {}", self.activity.insert(activity)))
             }
             Progress::Note { text } => Some(format!("  {}", printable(&text))),
+            Progress::Sifted { files, all_files, tests } => {
+                let heading = format!(
+                    "Scanned {files} of {}, {}",
+                    count(all_files as usize, "file"),
+                    count(tests as usize, "test")
+                );
+                let tenths = 10 * files / all_files.max(1);
+                self.heading = Some(heading);
+                self.heading.clone().filter(|_| self.tenths_sifted.replace(tenths) != Some(tenths))
+            }
+            Progress::Finding { diagnosis } => {
+                Some(format!("{}: {}", words::verdict(&diagnosis), one_line(&diagnosis.test.id.name)))
+            }
         }
     }
 

@@ -12,8 +12,8 @@ use crate::store::history::HistoryRecord;
 const MOST_TESTS: usize = 1000;
 const MOST_EARLIER: usize = 20;
 
-/// `tests` holds each test's records, newest first.
-pub fn page(tests: &[Vec<&HistoryRecord>]) -> String {
+/// `tests` holds each test's records, newest first. `remarks` go under the title.
+pub fn page(tests: &[Vec<&HistoryRecord>], remarks: &[String]) -> String {
     let shown: Vec<_> = tests.iter().take(MOST_TESTS).map(|records| (records, records[0].diagnosis())).collect();
     let explained = tests.iter().filter(|records| records[0].kind.is_some()).count();
     let page = html! {
@@ -34,6 +34,7 @@ pub fn page(tests: &[Vec<&HistoryRecord>]) -> String {
                         (count(tests.len(), "test")) " diagnosed, " (explained) " with a proven cause."
                         @if tests.len() > shown.len() { " The latest " (shown.len()) " are shown." }
                     }
+                    @for remark in remarks { p { (one_line(remark)) } }
                     nav aria-label="Tests" { ol {
                         @for (index, (records, latest)) in shown.iter().enumerate() {
                             li {

@@ -29,12 +29,18 @@ impl History {
         self.try_append(diagnosis).context(format_args!("cannot write {}", self.path().display()))
     }
 
-    fn try_append(&self, diagnosis: &Diagnosis) -> io::Result<()> {
+    /// Our own folder, which git is told to ignore.
+    pub fn make_folder(&self) -> io::Result<PathBuf> {
         fs::create_dir_all(&self.folder)?;
         let ignore = self.folder.join(".gitignore");
         if !ignore.exists() {
             fs::write(ignore, "*\n")?;
         }
+        Ok(self.folder.clone())
+    }
+
+    fn try_append(&self, diagnosis: &Diagnosis) -> io::Result<()> {
+        self.make_folder()?;
         let mut file = OpenOptions::new().read(true).append(true).create(true).open(self.path())?;
         // Some network file systems have no locks, and one appending write is nearly as safe.
         let _ = file.lock();
@@ -58,10 +64,14 @@ impl History {
 
     /// The test's latest diagnosis that has a witness pair.
     pub fn latest_witnessed(&self, test: &TestId) -> Result<Option<Diagnosis>> {
+        self.latest(test, |diagnosis| diagnosis.witness.is_some())
+    }
+
+    pub fn latest(&self, test: &TestId, is_wanted: impl Fn(&Diagnosis) -> bool) -> Result<Option<Diagnosis>> {
         let text = self.read()?;
         let records = Records::parse(&text).newest_first;
         let of_test = records.iter().filter(|record| record.test.id == *test);
-        Ok(of_test.filter_map(HistoryRecord::diagnosis).find(|diagnosis| diagnosis.witness.is_some()))
+        Ok(of_test.filter_map(HistoryRecord::diagnosis).find(is_wanted))
     }
 }
 

@@ -79,7 +79,7 @@ function follow(env, top, trial, jasmine) {
       if (first?.message.startsWith('Not run because a beforeAll')) return void stopped.push(specs.get(id));
       const hasRun = status === 'passed' || status === 'failed';
       const spec = specs.get(id);
-      const failure = (spec === trial.order.target && failureAround(top, spec)) || first;
+      const failure = (trial.awaited.includes(spec) && failureAround(top, spec)) || first;
       trial.end(spec, !hasRun ? 'skipped' : failure ? 'failed' : 'passed', failure && errorOf(failure));
     },
   });

@@ -90,8 +90,7 @@ function follower(channel, plan, realm) {
     endFinishedTests();
     const { target } = trial.order;
     // The tests under a failed beforeAll are only marked skipped.
-    const error = suiteError(target);
-    if (target) trial.end(target, error ? 'failed' : 'skipped', error);
+    for (const test of trial.awaited) trial.end(test, suiteError(test) ? 'failed' : 'skipped', suiteError(test));
     if (target && plan.setting.linger) require('./linger.js').delayLastWord(channel.brief, () => trial.linger());
     if (forks) void vitestForks().endFork(channel, cleanUps);
   }

@@ -176,7 +176,7 @@ impl Input for Collision {
     /// Where the target names the resource, as its first touch does. For a service, the request that it waited before.
     fn blame(&self, pair: &Pair, evidence: &Evidence) -> Blame {
         let Order::Beside { step, resource, .. } = &pair.failing.order else { return Blame::These(Vec::new()) };
-        let latest = evidence.entries().iter().rfind(|entry| entry.setting == pair.failing);
+        let latest = evidence.latest_entry(&pair.failing);
         let touches = latest.map_or(&[][..], |entry| &entry.outcome.trace.touches);
         let mut ends = [touches.first(), touches.get(*step as usize - 1)];
         if resource.kind == ResourceKind::Service {

@@ -1,6 +1,7 @@
 //! The schedule: many delays at once, narrowed to the few that change the outcome.
 
 mod advice;
+mod brief;
 mod points;
 mod schedules;
 mod stretch;
@@ -18,6 +19,7 @@ use crate::model::{CallSite, ConditionName, Delay, DelayKind, Kind, Pace, Settin
 use schedules::Schedule;
 use tries::{Chooser, Try};
 
+pub use brief::brief_schedules;
 pub use stretch::outlasting;
 
 const ACTIVITY: &str = "trying races";

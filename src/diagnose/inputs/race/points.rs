@@ -20,6 +20,8 @@ pub struct Point {
     /// Of a timer.
     pub delay_ms: Option<u32>,
     pub has_ended: bool,
+    /// From its end to each later end of a call that was already under way.
+    pub gaps_ms: Vec<f64>,
 }
 
 struct Span {
@@ -40,13 +42,14 @@ pub fn points(trace: &Trace, failure: Option<&Position>) -> Vec<Point> {
         } else if spans.insert(&moment.call, Span { start: moment.at_ms, ends: Vec::new() }).is_none() {
             let site = CallSite { position: moment.caller.clone().or(site.position.clone()), ..site.clone() };
             let (call, delay_ms) = (moment.call.clone(), delays.get(&moment.call).copied());
-            points.push(Point { call, site, index: points.len(), delay_ms, has_ended: false });
+            points.push(Point { call, site, index: points.len(), delay_ms, has_ended: false, gaps_ms: Vec::new() });
         }
     }
     for (point, span) in points.iter_mut().zip(spans.values_mut()) {
         point.has_ended = !span.ends.is_empty();
         span.ends.extend(point.delay_ms.filter(|_| !point.has_ended).map(|ms| span.start + f64::from(ms)));
     }
+    points.iter_mut().for_each(|point| point.gaps_ms = gaps_ms(point, &spans));
     let is_near = |point: &Point| {
         let places = point.site.position.as_ref().zip(failure);
         places.is_some_and(|(it, failure)| {
@@ -54,26 +57,24 @@ pub fn points(trace: &Trace, failure: Option<&Position>) -> Vec<Point> {
         })
     };
     points.sort_by_cached_key(|point| {
-        let steps = (slack(point, &spans) / SLACK_STEP_MS) as u64;
+        let steps = (slack(point) / SLACK_STEP_MS) as u64;
         (!is_near(point), steps, std::cmp::Reverse(point.index))
     });
     points
 }
 
 /// How much later it could have ended before something that was already under way overtook it.
-fn slack(point: &Point, spans: &IndexMap<&CallId, Span>) -> f64 {
-    let own = &spans[point.index];
+fn slack(point: &Point) -> f64 {
     match (point.has_ended, point.site.source) {
         (false, Source::Operation) => 0.0,
         (false, Source::Timer) => point.delay_ms.map_or(f64::INFINITY, f64::from),
-        _ => {
-            let end = own.ends.first().copied().unwrap_or(own.start);
-            let rivals = spans.iter().filter(|(call, span)| **call != &point.call && span.start <= end);
-            rivals
-                .flat_map(|(_, span)| &span.ends)
-                .map(|other| other - end)
-                .filter(|&gap| gap > 0.0)
-                .fold(f64::INFINITY, f64::min)
-        }
+        _ => point.gaps_ms.iter().copied().fold(f64::INFINITY, f64::min),
     }
+}
+
+fn gaps_ms(point: &Point, spans: &IndexMap<&CallId, Span>) -> Vec<f64> {
+    let own = &spans[point.index];
+    let end = own.ends.first().copied().unwrap_or(own.start);
+    let rivals = spans.iter().filter(|(call, span)| **call != &point.call && span.start <= end);
+    rivals.flat_map(|(_, span)| &span.ends).map(|other| other - end).filter(|&gap| gap > 0.0).collect()
 }

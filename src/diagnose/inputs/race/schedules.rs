@@ -13,14 +13,14 @@ const LONGEST_DELAY_MS: u32 = 250;
 /// With no failure to match, a finding should need no more than an everyday hiccup: twice the common 50 ms sleep.
 const USUAL_DELAY_MS: u32 = 100;
 /// Halfway between two common margins for a timer: it uses up 50 ms, and spares a test that allows 100.
-const USUAL_STALL_MS: u32 = 75;
+pub const USUAL_STALL_MS: u32 = 75;
 /// The usual delay less a fifth. A test that sleeps this long may outlast that delay, so it gets the longest.
 const LONG_SLEEP_MS: u32 = 80;
 
 /// Just over the 5 ms that React works for before it yields, and enough for a timer of 0 to 4 ms to fall due.
-const SHORT_PAUSE_MS: u32 = 6;
+pub const SHORT_PAUSE_MS: u32 = 6;
 /// A garbage collection: it uses up a tolerance of 5 or 10 ms, and spares one of 15.
-const USUAL_PAUSE_MS: u32 = 12;
+pub const USUAL_PAUSE_MS: u32 = 12;
 /// For one trial's delays together: under the 1 s that polls wait, and Mocha's 2 s for a test.
 const MOST_TOTAL_MS: u32 = 900;
 /// A failure that needs more delays than this at once is a slow machine's, and no race.
@@ -77,11 +77,10 @@ impl<'a> Family<'a> {
 
     pub fn all(points: &'a [Point], licence: Licence) -> Vec<Self> {
         let is = |source| move |point: &Point| point.site.source == source;
-        let sleeps_long = points.iter().any(|point| point.has_ended && point.delay_ms >= Some(LONG_SLEEP_MS));
-        let (late_ms, most_late, stall_ms, most_stalls) = match licence {
-            Licence::Matching => (LONGEST_DELAY_MS, MOST_DELAYS, LONGEST_DELAY_MS, MOST_DELAYS),
-            Licence::Latent if sleeps_long => (LONGEST_DELAY_MS, 1, USUAL_STALL_MS, 1),
-            Licence::Latent => (USUAL_DELAY_MS, 2, USUAL_STALL_MS, 1),
+        let (late_ms, most_late, stall_ms, most_stalls) = match (licence, latent_late_ms(points)) {
+            (Licence::Matching, _) => (LONGEST_DELAY_MS, MOST_DELAYS, LONGEST_DELAY_MS, MOST_DELAYS),
+            (Licence::Latent, ms @ USUAL_DELAY_MS) => (ms, 2, USUAL_STALL_MS, 1),
+            (Licence::Latent, ms) => (ms, 1, USUAL_STALL_MS, 1),
         };
         let mut families = vec![
             Self::new(points, DelayKind::Late, late_ms, most_late, is(Source::Operation)),
@@ -133,6 +132,12 @@ impl<'a> Family<'a> {
     fn singly(&self) -> Vec<Schedule> {
         self.points.iter().map(|&point| self.schedule([point].into_iter())).collect()
     }
+}
+
+/// How late an operation may be, with no failure to match.
+pub fn latent_late_ms(points: &[Point]) -> u32 {
+    let sleeps_long = points.iter().any(|point| point.has_ended && point.delay_ms >= Some(LONG_SLEEP_MS));
+    if sleeps_long { LONGEST_DELAY_MS } else { USUAL_DELAY_MS }
 }
 
 /// One from each family in turn. With no `hands`, one point at a time.

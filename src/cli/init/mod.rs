@@ -1,4 +1,6 @@
-//! `flakerad init`: writes `.flakeradrc.json`.
+//! `flakerad init`: writes `.flakeradrc.json`, and offers a CI workflow.
+
+mod workflow;
 
 use std::path::Path;
 
@@ -15,9 +17,12 @@ const SCHEMA: &str = "node_modules/flakerad/npm/lib/config.schema.json";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Replace the file if there is one
+    /// Replace .flakeradrc.json if there is one
     #[arg(long)]
     force: bool,
+    /// Also write a workflow: a gate on pull requests, a nightly scan and a check of the quarantine
+    #[arg(long, value_name = "SERVICE")]
+    ci: Option<workflow::Service>,
 }
 
 /// `reruns` is left out, because it would overrule the number that a mode chooses.
@@ -34,21 +39,26 @@ struct Starter {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let folder = current_folder()?;
+    stream::print(&write_config(&folder, args.force)?)?;
+    stream::print(&args.ci.map_or_else(|| Ok(workflow::offer(&folder)), |service| workflow::write(service, &folder))?)?;
+    Ok(Exit::Success)
+}
+
+/// Says what it did.
+fn write_config(folder: &Path, may_replace: bool) -> Result<String> {
     let path = folder.join(FILE_NAME);
-    if path.symlink_metadata().is_ok() && !args.force {
-        stream::print(&format!("Kept {FILE_NAME}, which already exists. To replace it, add --force."))?;
-        return Ok(Exit::Success);
+    if path.symlink_metadata().is_ok() && !may_replace {
+        return Ok(format!("Kept {FILE_NAME}, which already exists. To replace it, add --force."));
     }
-    let runner = project::detect_runner(&folder);
-    let starter = Starter { schema: schema_from(&folder), runner, fast: false, safe_mode: false };
+    let runner = project::detect_runner(folder);
+    let starter = Starter { schema: schema_from(folder), runner, fast: false, safe_mode: false };
     let json = serde_json::to_string_pretty(&starter).context("cannot write JSON")?;
     std::fs::write(&path, json + "\n").context(format_args!("cannot write {}", path.display()))?;
     let about = match runner {
         Some(runner) => format!(" for {runner}."),
         None => ". No test runner was found here, so it will be detected for each test.".to_owned(),
     };
-    stream::print(&format!("Wrote {FILE_NAME}{about}\nNext: npx flakerad watch \"<a test's name>\""))?;
-    Ok(Exit::Success)
+    Ok(format!("Wrote {FILE_NAME}{about}\nNext: npx flakerad watch \"<a test's name>\""))
 }
 
 /// A workspace may install the package in a folder above.

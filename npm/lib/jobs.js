@@ -1,16 +1,47 @@
-// The library's `diagnose`: checks its arguments, and relays progress and cancellation.
+// The library's `diagnose` and `scan`: checks their arguments, and relays progress and cancellation.
 'use strict';
 const fs = require('node:fs');
 const { setImmediate } = require('node:timers/promises');
 const { call, createJob } = require('./addon.js');
 
-/** @typedef {import('../../index.js').Diagnosis} Diagnosis */
-
 /** @type {typeof import('../../index.js').diagnose} */
 async function diagnose(pattern, options = {}) {
   expect(typeof pattern === 'string' && pattern.trim() !== '', "pattern must be a test's name, as a string");
+  const { file, occurrence, failure, ...rest } = checked(options);
+  return run('diagnosis', rest, (job, cwd, config, relay) =>
+    job.diagnose(pattern, toJson({ cwd, file, occurrence, failure }), config, relay),
+  );
+}
+
+/** @type {typeof import('../../index.js').scan} */
+async function scan(options = {}) {
+  const { paths, changed = false, shard, budgetMs, ...rest } = checked(options);
+  expect(['boolean', 'string'].includes(typeof changed), 'options.changed must be true, or the base as a string');
+  const particulars = {
+    paths,
+    shard,
+    budgetMs,
+    changed: changed !== false,
+    base: typeof changed === 'string' ? changed : null,
+  };
+  return run('account', rest, (job, cwd, config, relay) => job.scan(toJson({ cwd, ...particulars }), config, relay));
+}
+
+/**
+ * @template T
+ * @param {T} options
+ */
+function checked(options) {
   expect(typeof options === 'object' && options !== null && !Array.isArray(options), 'options must be an object');
-  const { cwd = process.cwd(), file, occurrence, failure, signal, onProgress, ...config } = options;
+  return options;
+}
+
+/**
+ * @param {'diagnosis' | 'account'} resultName the key under which an `AbortError` has the result so far
+ * @param {import('../../index.js').JobOptions} options
+ * @param {(job: ReturnType<typeof createJob>, cwd: string, config: string, relay: (json: string) => void) => Promise<string>} start
+ */
+async function run(resultName, { cwd = process.cwd(), signal, onProgress, ...config }, start) {
   expect(typeof cwd === 'string', 'options.cwd must be a string');
   expect(
     signal === undefined || typeof signal?.addEventListener === 'function',
@@ -35,8 +66,7 @@ async function diagnose(pattern, options = {}) {
     }
   }
 
-  const subject = { cwd: fs.realpathSync(cwd), file, occurrence, failure };
-  const running = call(() => job.diagnose(pattern, toJson(subject), toJson(config), relay), 'options: ');
+  const running = call(() => start(job, fs.realpathSync(cwd), toJson(config), relay), 'options: ');
   signal?.addEventListener('abort', cancel);
   // Node waits for native work before it exits.
   process.on('exit', cancel);
@@ -46,11 +76,11 @@ async function diagnose(pattern, options = {}) {
   // The last steps may still be queued behind the result.
   await setImmediate();
 
-  const diagnosis = outcome.status === 'fulfilled' ? JSON.parse(outcome.value) : undefined;
+  const result = outcome.status === 'fulfilled' ? JSON.parse(outcome.value) : undefined;
   if (thrownByListener.length > 0) throw thrownByListener[0];
-  if (signal?.aborted) throw abortError(signal, diagnosis);
+  if (signal?.aborted) throw abortError(signal, { [resultName]: result });
   if (outcome.status === 'rejected') throw outcome.reason;
-  return diagnosis;
+  return result;
 }
 
 /**
@@ -75,11 +105,11 @@ function toJson(options) {
 
 /**
  * @param {{ reason?: unknown }} signal
- * @param {Diagnosis} [diagnosis]
+ * @param {object} [soFar]
  */
-function abortError(signal, diagnosis) {
-  const error = new Error('The diagnosis was aborted', { cause: signal.reason });
-  return Object.assign(error, { name: 'AbortError', code: 'ABORT_ERR', diagnosis });
+function abortError(signal, soFar) {
+  const error = new Error('The job was aborted', { cause: signal.reason });
+  return Object.assign(error, { name: 'AbortError', code: 'ABORT_ERR' }, soFar);
 }
 
-module.exports = { diagnose };
+module.exports = { diagnose, scan };

@@ -1,0 +1,106 @@
+//! A test that has passed a sift's probe: what it touches, and what it has cost.
+
+use std::time::Duration;
+
+use super::{Depth, Lead, Round, Terms};
+use crate::diagnose::inputs::{LINGER_MS, brief_schedules};
+use crate::diagnose::{Outcome, Status};
+use crate::model::{CallSite, Delay, Pace, Source, TestId, Thrown, Trace};
+
+/// A test joins no further round once it has taken this many times its probe's time.
+const COST_FACTOR: u32 = 6;
+/// One that fails at this many shifted instants, and passes at none, compares the clock with another.
+const MOST_STRIKES: u32 = 4;
+/// One this quick joins a round that has nothing for it, since another test's draw may break it.
+const QUICK: Duration = Duration::from_millis(5);
+
+pub struct Member {
+    pub test: TestId,
+    pub trace: Trace,
+    pub duration: Duration,
+    pub schedules: Vec<Vec<Delay>>,
+    pub is_lead: bool,
+    allowance: Duration,
+    shifts: Shifts,
+}
+
+/// How it has fared at shifted instants.
+enum Shifts {
+    Untried,
+    Passed,
+    OnlyFailed(Thrown, u32),
+}
+
+impl Member {
+    pub fn new(test: TestId, Outcome { trace, duration, .. }: Outcome, terms: &Terms) -> Self {
+        let least = Duration::from_millis(if terms.depth == Depth::Thorough { 3000 } else { 60 });
+        let (allowance, schedules) = ((duration * (COST_FACTOR - 1)).max(least), brief_schedules(&trace));
+        Self { test, trace, duration, schedules, is_lead: false, allowance, shifts: Shifts::Untried }
+    }
+
+    pub fn touches(&self, source: Source) -> bool {
+        self.trace.sites.iter().any(|site| site.source == source)
+    }
+
+    /// Whether it meets something that no control holds, which only more runs can vary.
+    pub fn reaches_outside(&self) -> bool {
+        let Trace { reads, writes, deletes, misses, connections, programs, .. } = &self.trace;
+        [reads, writes, deletes, misses, connections, programs].iter().any(|list| !list.is_empty())
+    }
+
+    pub fn is_quick(&self) -> bool {
+        self.duration < QUICK
+    }
+
+    pub fn can_afford(&self) -> bool {
+        !self.allowance.is_zero() || self.is_in_doubt()
+    }
+
+    /// It has failed at shifted instants, and one that passes would make it a lead.
+    pub fn is_in_doubt(&self) -> bool {
+        matches!(self.shifts, Shifts::OnlyFailed(_, ..MOST_STRIKES))
+    }
+
+    pub fn bears_a_shift(&self) -> bool {
+        !matches!(self.shifts, Shifts::OnlyFailed(_, MOST_STRIKES..))
+    }
+
+    /// How long the work that it leaves takes to end, of that which ends soon.
+    pub fn leftover_ms(&self) -> Option<u32> {
+        let own = self.trace.leftovers.iter().filter(|call| self.trace.has_call(call));
+        let delays = own.map(|call| self.trace.timers.iter().find(|it| it.call == *call).map_or(0, |timer| timer.ms));
+        delays.filter(|&ms| ms <= LINGER_MS).max()
+    }
+
+    pub fn leaves(&self, site: &CallSite) -> bool {
+        self.trace.leftovers.iter().any(|call| call.site() == site.id && self.trace.has_call(call))
+    }
+
+    pub fn learn(&mut self, Round { setting, .. }: &Round, outcome: Outcome, terms: &Terms) -> Option<Lead> {
+        self.allowance = self.allowance.saturating_sub(outcome.duration);
+        let is_shifted = setting.clock.is_some() && self.touches(Source::Clock);
+        let is_held_up = setting.pace.as_ref().is_some_and(|pace| !matches!(pace, Pace::Slowdown { .. }));
+        let failure = match (outcome.status, &mut self.shifts) {
+            (Status::Passed, shifts) if is_shifted => match std::mem::replace(shifts, Shifts::Passed) {
+                Shifts::OnlyFailed(failure, _) => failure,
+                _ => return None,
+            },
+            (Status::Passed | Status::Void(_), _) => return None,
+            (Status::Failed(failure), _) if is_held_up && terms.runner.profile().is_timeout(&failure) => {
+                self.allowance = Duration::ZERO;
+                return None;
+            }
+            (Status::Failed(failure), shifts @ Shifts::Untried) if is_shifted => {
+                *shifts = Shifts::OnlyFailed(failure, 1);
+                return None;
+            }
+            (Status::Failed(_), Shifts::OnlyFailed(_, strikes)) if is_shifted => {
+                *strikes += 1;
+                return None;
+            }
+            (Status::Failed(failure), _) => failure,
+        };
+        self.is_lead = true;
+        Some(Lead { test: self.test.clone(), failure, is_natural: false })
+    }
+}

@@ -1,0 +1,134 @@
+//! A scan's first pass. Each trial, a round, gives an outcome for every test of some files, with their inputs varied.
+//! It accuses nobody: a test that fails is a lead, and gets a diagnosis of its own.
+
+mod member;
+#[cfg(test)]
+mod tests;
+mod themes;
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::{Outcome, Status};
+use crate::model::{Delay, Mode, Order, Result, Runner, Setting, TestId, Thrown};
+use member::Member;
+use themes::Theme;
+
+/// These are made whatever they cost.
+const FEWEST_ROUNDS: u32 = 6;
+/// Later ones end once the sift has taken this many times its first round, which is about a plain run.
+const TIME_FACTOR: u32 = 5;
+const SAFE_ROUNDS: u32 = 4;
+
+pub trait Rounds {
+    /// The outcome of each test that was meant to run, and is not skipped.
+    fn run(&mut self, round: &Round) -> Result<Vec<(TestId, Outcome)>>;
+
+    /// Since the first round began.
+    fn elapsed(&self) -> Duration;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Round {
+    pub setting: Setting,
+    /// Each test names its calls as if it ran alone.
+    pub schedules: Vec<(TestId, Vec<Delay>)>,
+    pub is_probe: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Terms {
+    pub runner: Runner,
+    pub mode: Mode,
+    pub depth: Depth,
+    pub now: Timestamp,
+    pub local_zone: TimeZone,
+    /// As in a diagnosis's subject.
+    pub inherited_zone: Option<String>,
+    pub can_slow_down: bool,
+    pub entropy: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// For a file that was named or edited, which is worth seconds however quick it is.
+    Thorough,
+    /// A few times what a plain run costs.
+    Brief,
+}
+
+#[derive(Clone, Debug)]
+pub struct Lead {
+    pub test: TestId,
+    pub failure: Thrown,
+    /// It failed in its usual place, with nothing held.
+    pub is_natural: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Sifted {
+    pub tests: u32,
+    pub rounds: u32,
+    pub leads: Vec<Lead>,
+    /// Each with the reason.
+    pub unrun: Vec<(TestId, String)>,
+}
+
+/// Adds to `sifted` as it goes, so that an interruption loses nothing.
+pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Result<()> {
+    let mut members = probe(rounds, terms, sifted)?;
+    let time = (rounds.elapsed() * TIME_FACTOR).max(terms.depth.least_time());
+    let mut rng = Rng::with_seed(terms.entropy);
+    for theme in Theme::all(terms) {
+        let time_left = time.saturating_sub(rounds.elapsed());
+        if sifted.rounds >= FEWEST_ROUNDS && time_left.is_zero() && !members.iter().any(Member::is_in_doubt)
+            || terms.mode == Mode::Safe && sifted.rounds >= SAFE_ROUNDS
+        {
+            break;
+        }
+        let Some(round) = theme.round(&members, terms, time_left, &mut rng) else { continue };
+        sifted.rounds += 1;
+        for (test, outcome) in rounds.run(&round)? {
+            // The error of work that was left is reported with the last test, whichever started it.
+            let origin = outcome.trace.outlived.as_ref().and_then(|site| members.iter().position(|it| it.leaves(site)));
+            let Some(at) = origin.or_else(|| members.iter().position(|member| member.test == test)) else { continue };
+            sifted.leads.extend(members[at].learn(&round, outcome, terms));
+        }
+        members.retain(|member| !member.is_lead);
+    }
+    Ok(())
+}
+
+/// A test that ends its process keeps the later ones from running, so those are tried again.
+fn probe(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Result<Vec<Member>> {
+    let (mut members, mut order) = (Vec::new(), Order::Declared);
+    loop {
+        sifted.rounds += 1;
+        let outcomes = rounds.run(&Round { setting: Setting::in_order(order), is_probe: true, ..Round::default() })?;
+        let (asked, mut unrun) = (outcomes.len(), Vec::new());
+        for (test, outcome) in outcomes {
+            sifted.tests += u32::from(outcome.status.counts());
+            match outcome.status {
+                Status::Passed => members.push(Member::new(test, outcome, terms)),
+                Status::Failed(failure) => sifted.leads.push(Lead { test, failure, is_natural: true }),
+                // It did begin, and would fare no better.
+                Status::Void(reason) if !outcome.duration.is_zero() => sifted.unrun.push((test, reason)),
+                Status::Void(reason) => unrun.push((test, reason)),
+            }
+        }
+        if unrun.is_empty() || unrun.len() == asked {
+            sifted.unrun.extend(unrun);
+            return Ok(members);
+        }
+        order = Order::After { tests: unrun.into_iter().map(|(test, _)| test.into()).collect() };
+    }
+}
+
+impl Depth {
+    fn least_time(self) -> Duration {
+        Duration::from_secs(if self == Self::Thorough { 10 } else { 1 })
+    }
+}

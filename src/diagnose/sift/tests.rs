@@ -1,0 +1,121 @@
+//! Sifts of a modelled file.
+
+use super::*;
+use crate::diagnose::tests::model::{Model, SEEDS, START, fails_if, fraction};
+use crate::model::{DelayKind, Source, Trace};
+
+struct Test {
+    trace: Trace,
+    ms: u64,
+    /// Given the round, and the numbers of the tests that ran first.
+    behaviour: fn(&Round, &[usize]) -> Status,
+}
+
+#[derive(Default)]
+struct File {
+    tests: Vec<Test>,
+    elapsed: Duration,
+}
+
+fn test(source: Option<Source>, behaviour: fn(&Round, &[usize]) -> Status) -> Test {
+    let model = Model::new(0, |_| Status::Passed);
+    Test { trace: source.map(|it| model.touching(it, &["a", "b"]).trace).unwrap_or_default(), ms: 1, behaviour }
+}
+
+fn stable(source: Option<Source>) -> Test {
+    test(source, |_, _| Status::Passed)
+}
+
+impl Rounds for File {
+    fn run(&mut self, round: &Round) -> Result<Vec<(TestId, Outcome)>> {
+        let order: Vec<usize> = match &round.setting.order {
+            Order::After { tests } => tests.iter().map(|it| TestId::from(it.clone()).name.parse().unwrap()).collect(),
+            _ => (0..self.tests.len()).collect(),
+        };
+        self.elapsed += Duration::from_millis(10);
+        let mut has_crashed = false;
+        let outcomes = order.iter().enumerate().map(|(at, &number)| {
+            let Test { trace, ms, behaviour } = &self.tests[number];
+            let status = if has_crashed { Status::Void("not run".into()) } else { behaviour(round, &order[..at]) };
+            let duration = Duration::from_millis(if has_crashed { 0 } else { *ms });
+            has_crashed |= status.failure().is_some_and(|it| it.name == "Crash");
+            self.elapsed += duration;
+            let id = TestId { name: number.to_string(), file: "a.js".into(), occurrence: 0 };
+            (id, Outcome { status, neighbours: Vec::new(), duration, trace: trace.clone(), is_fork: true })
+        });
+        Ok(outcomes.collect())
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}
+
+fn sifted(tests: Vec<Test>, entropy: u64) -> (Sifted, Duration) {
+    let terms = Terms {
+        runner: Runner::Node,
+        mode: Mode::Default,
+        depth: Depth::Brief,
+        now: START,
+        local_zone: TimeZone::UTC,
+        inherited_zone: None,
+        can_slow_down: true,
+        entropy,
+    };
+    let (mut file, mut sifted) = (File { tests, ..File::default() }, Sifted::default());
+    sift(&mut file, &terms, &mut sifted).unwrap();
+    (sifted, file.elapsed)
+}
+
+fn leads(tests: Vec<Test>, entropy: u64) -> Vec<String> {
+    let mut names = Vec::from_iter(sifted(tests, entropy).0.leads.into_iter().map(|lead| lead.test.name));
+    names.sort();
+    names
+}
+
+#[test]
+fn each_input_gives_its_lead_and_a_stable_test_gives_none() {
+    for seed in SEEDS {
+        let mut overlapping = stable(Some(Source::Operation)).trace;
+        overlapping.moments.swap(1, 2);
+        (0..).zip(&mut overlapping.moments).for_each(|(at, moment)| moment.at_ms = f64::from(at));
+        let is_late = |round: &Round, _: &[usize]| {
+            let mut delays = round.schedules.iter().flat_map(|(_, delays)| delays);
+            fails_if(delays.any(|it| it.kind == DelayKind::Late && it.call.as_str() == "a.1"))
+        };
+        let tests = vec![
+            test(Some(Source::Random), |round, _| fails_if(round.setting.seed.is_some_and(|it| fraction(it) < 0.4))),
+            test(Some(Source::Clock), |round, _| {
+                fails_if(round.setting.clock.is_some_and(|it| it.to_string().contains("-01-31")))
+            }),
+            test(None, |round, _| fails_if(round.setting.zone.is_some())),
+            test(None, |_, before| fails_if(before.contains(&7))),
+            Test { trace: overlapping, ..test(None, is_late) },
+            stable(Some(Source::Random)),
+            stable(Some(Source::Timer)),
+            stable(None),
+        ];
+        assert_eq!(leads(tests, seed), ["0", "1", "2", "3", "4"]);
+    }
+}
+
+#[test]
+fn a_test_that_fails_at_every_shifted_instant_is_no_lead() {
+    let expires = test(Some(Source::Clock), |round, _| fails_if(round.setting.clock.is_some()));
+    assert!(leads(vec![expires], 0).is_empty());
+}
+
+#[test]
+fn a_crash_does_not_hide_the_tests_after_it() {
+    let crashes = test(None, |_, _| Status::Failed(Thrown::new("Crash", String::new())));
+    let (sifted, _) = sifted(vec![crashes, stable(None), test(None, |_, _| fails_if(true))], 0);
+    let leads = Vec::from_iter(sifted.leads.iter().map(|lead| (&*lead.test.name, lead.is_natural)));
+    assert_eq!((leads, sifted.tests, sifted.unrun.len()), (vec![("0", true), ("2", true)], 3, 0));
+}
+
+#[test]
+fn tests_that_touch_nothing_take_three_rounds_and_slow_ones_a_few_runs() {
+    assert_eq!(sifted(vec![stable(None), stable(None)], 0).0.rounds, 3);
+    let slow = (0..10).map(|_| Test { ms: 200, ..stable(Some(Source::Random)) });
+    assert!(sifted(slow.collect(), 0).1 <= Duration::from_millis(2010) * 7);
+}

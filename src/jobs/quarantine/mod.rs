@@ -1,0 +1,145 @@
+//! Puts tests in the quarantine, and takes them out.
+
+mod check;
+mod excuse;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use jiff::civil::Date;
+use regex::regex;
+
+pub use check::check;
+pub use excuse::Excuses;
+
+use super::ci::in_this_checkout;
+use super::failure;
+use crate::diagnose::{Status, Trials};
+use crate::model::{Error, Failure, Frame, Options, Order, Position, Result, Selection, Setting, Thrown, one_line};
+use crate::process::Host;
+use crate::project::{self, Pattern};
+use crate::store::history::History;
+use crate::store::quarantine::{Entry, Halves, KnownFailure, Quarantine};
+use crate::trial::{Expect, ProjectTrials};
+
+/// To see how a test fails that has never been diagnosed.
+const MOST_RUNS: u32 = 20;
+const MOST_TIME: Duration = Duration::from_secs(30);
+
+/// A test that is there already keeps what is not given anew.
+pub fn add(
+    pattern: &str,
+    until: Option<Date>,
+    reason: Option<String>,
+    options: &Options,
+    host: &Host,
+) -> Result<Entry> {
+    let (cwd, root) = (&options.selection.cwd, project::root(&options.selection.cwd));
+    let quarantine = Quarantine::read(cwd)?;
+    let mut trials = ProjectTrials::open(pattern, options, host, Expect::Many)?;
+    let target = trials.resolved.target.clone();
+    let (history, has_failure) = (History::of(cwd), |it: &crate::model::Diagnosis| it.failure.is_some());
+    let diagnosis = history
+        .latest_witnessed(&target.id)?
+        .map_or_else(|| history.latest(&target.id, has_failure), |it| Ok(Some(it)))?;
+    let witness = diagnosis
+        .as_ref()
+        .and_then(|it| it.witness.clone())
+        .map(|it| Halves { failing: it.failing.setting, passing: it.passing.setting });
+    // The source may have been edited since, so the failure is taken from today's run where it can be.
+    let mut seen = match &witness {
+        Some(halves) => Vec::from_iter(trials.run(&halves.failing.clone().into())?.status.failure().cloned()),
+        None => Vec::new(),
+    };
+    if seen.is_empty() {
+        seen.extend(diagnosis.and_then(|it| it.failure).map(Failure::thrown));
+    }
+    let is_known = quarantine.tests.iter().any(|entry| entry.test == target.id && !entry.failures.is_empty());
+    if seen.is_empty() && options.failure.is_none() && !is_known {
+        seen.extend(first_failure(&mut trials)?);
+    }
+    let mut failures = Vec::from_iter(seen.into_iter().map(|thrown| KnownFailure::of(thrown, root, true)));
+    let reported = options.failure.as_ref().map(|text| failure::of_test(text, &target, root, &mut Vec::new()));
+    if let Some(text) = reported.filter(|text| !failures.iter().any(|known| known.is_described_by(text, root))) {
+        failures.push(KnownFailure::of(thrown_in(&text, &options.selection), root, false));
+    }
+    drop(trials);
+    Quarantine::update(cwd, |tests| {
+        let new = Entry { test: target.id.clone(), reason, until, failures, witness, others: Default::default() };
+        let entry = match tests.extract_if(.., |entry| entry.test == target.id).last() {
+            Some(old) => renewed(old, new),
+            None => new,
+        };
+        tests.push(entry.clone());
+        Ok(entry)
+    })
+}
+
+fn renewed(old: Entry, new: Entry) -> Entry {
+    Entry {
+        until: new.until.or(old.until.filter(|_| !old.is_expired())),
+        reason: new.reason.or(old.reason),
+        failures: if new.failures.is_empty() { old.failures } else { new.failures },
+        witness: new.witness.or(old.witness),
+        ..old
+    }
+}
+
+fn first_failure(trials: &mut ProjectTrials) -> Result<Option<Thrown>> {
+    let started = Instant::now();
+    for _ in (0..MOST_RUNS).take_while(|_| started.elapsed() < MOST_TIME) {
+        match trials.run(&Setting::in_order(Order::Declared).into())?.status {
+            Status::Passed => {}
+            Status::Failed(thrown) => return Ok(Some(thrown)),
+            Status::Void(reason) => return Err(Error::new(format!("the test did not run: {reason}"))),
+        }
+    }
+    Ok(None)
+}
+
+/// The error that a log's text tells of.
+fn thrown_in(text: &str, selection: &Selection) -> Thrown {
+    let named = regex!(r"(?m)^\s*(\w*Error)(?: \[\w+\])?: (.+)").captures(text).map(|parts| parts.extract().1);
+    let unnamed = || {
+        [
+            "Error",
+            text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('●')).unwrap_or_default(),
+        ]
+    };
+    let [name, message] = named.unwrap_or_else(unnamed);
+    let position = Frame::first_own(text)
+        .and_then(|frame| Some(Position { file: in_this_checkout(frame.path, selection)?, line: frame.line }));
+    Thrown { position, ..Thrown::new(name, message.trim().to_owned()) }
+}
+
+/// The test need not exist any more.
+pub fn remove(pattern: &str, file: Option<&Path>, occurrence: Option<u32>, cwd: &Path) -> Result<Entry> {
+    Quarantine::update(cwd, |tests| {
+        let is_meant = |entry: &&Entry| {
+            file.is_none_or(|file| Path::new(&entry.test.file).ends_with(file.strip_prefix(".").unwrap_or(file)))
+                && occurrence.is_none_or(|it| it == entry.test.occurrence)
+        };
+        let among = Vec::from_iter(tests.iter().filter(is_meant).cloned());
+        let mut found = Pattern::new(pattern).select(&among, |entry| (&entry.test.name, &entry.test.file));
+        found.dedup_by_key(|entry| &entry.test);
+        match found[..] {
+            [only] => {
+                tests.retain(|entry| entry.test != only.test);
+                Ok(only.clone())
+            }
+            [] => Err(Error::new(format!(
+                "no test in the quarantine matches \"{}\". See flakerad quarantine list.",
+                one_line(pattern)
+            ))),
+            _ => {
+                let lines =
+                    found.iter().map(|it| format!("\n  {} ({})", one_line(&it.test.name), one_line(&it.test.file)));
+                Err(Error::new(format!(
+                    "{} tests match. Give a full name, --file or --occurrence:{}",
+                    found.len(),
+                    String::from_iter(lines)
+                )))
+            }
+        }
+    })
+}

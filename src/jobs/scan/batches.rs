@@ -1,0 +1,90 @@
+//! Which files a scan takes, in what order, and which of them share a round.
+
+use std::sync::Arc;
+
+use super::Request;
+use crate::diagnose::sift::Depth;
+use crate::model::{Account, Error, Result, Selection, Undiagnosed, count};
+use crate::project::{self, Changes, Inventory, TestFile};
+use crate::runners::{Isolation, Launch};
+
+/// For a runner whose files share a process. More would put off the first finding, and lose more to an interruption.
+const FILES_A_BATCH: usize = 50;
+/// That one runner is started with. Their paths must fit a command line.
+const FILES_A_RUNNER: usize = 150;
+/// A branch that edits more files than this gets no more time for each than a whole project does.
+const MOST_THOROUGH: usize = 10;
+
+#[derive(Clone)]
+pub struct Batch {
+    pub launch: Arc<Launch>,
+    pub files: Vec<String>,
+    /// With these, the files that the same runner is given next.
+    pub coming: Arc<[String]>,
+    pub depth: Depth,
+}
+
+/// Adds to `account` what is left out.
+pub fn of(
+    request: &Request,
+    changes: Option<&Changes>,
+    selection: &Selection,
+    account: &mut Account,
+) -> Result<Vec<Batch>> {
+    account.notes.extend(changes.and_then(|changes| changes.note.clone()));
+    if changes.is_some_and(Changes::is_empty) {
+        account.notes.push("Nothing has changed.".to_owned());
+        return Ok(Vec::new());
+    }
+    let distance = |source: &str| changes.map_or(Some(1), |changes| changes.distance(source));
+    let Inventory { mut files, mut refused, named } =
+        project::inventory(&request.paths, selection, |it| distance(it).is_some())?;
+    let is_chosen = |source: &String| named.contains(source) || distance(source) == Some(0);
+    if files.is_empty() && changes.is_none() {
+        let none =
+            || "found no test files here. Name a file or a folder, or give the test command after --.".to_owned();
+        return Err(Error::new(refused.into_iter().next().map_or_else(none, |(_, reason)| reason)));
+    }
+    let all = files.len();
+    if request.paths.is_empty() && (changes.is_some() || files.iter().any(|it| it.is_main)) {
+        // Another script's tests may need a service, or take far longer.
+        files.retain(|it| {
+            it.is_main || is_chosen(&it.source) || changes.is_some() && !project::has_test_script(&it.launch.cwd)
+        });
+    }
+    if files.len() < all {
+        let left = count(all - files.len(), "file");
+        account.notes.push(format!("Left out: {left} of other scripts than `test`. Name their folder to scan them."));
+    }
+    if let Some(shard) = request.shard {
+        (files, refused) = (shard.of(files), shard.of(refused));
+    }
+    let (chosen, unasked): (Vec<_>, Vec<_>) = refused.into_iter().partition(|(source, _)| named.contains(source));
+    account.undiagnosed.extend(chosen.into_iter().map(|(source, reason)| Undiagnosed::of_file(source, &reason)));
+    account.notes.extend(
+        unasked.first().map(|(_, reason)| format!("Left out: {}. For one, {reason}", count(unasked.len(), "file"))),
+    );
+    files.sort_by_key(|it| distance(&it.source));
+    let has_few = files.iter().filter(|it| is_chosen(&it.source)).count() <= MOST_THOROUGH;
+    Ok(batches(files, |it| if has_few && is_chosen(&it.source) { Depth::Thorough } else { Depth::Brief }))
+}
+
+fn batches(mut files: Vec<TestFile>, depth_of: impl Fn(&TestFile) -> Depth) -> Vec<Batch> {
+    files.sort_by_key(&depth_of);
+    let mut batches = Vec::new();
+    while let Some(first) = files.first() {
+        let (launch, depth) = (Arc::new(first.launch.clone()), depth_of(first));
+        let alike = files.extract_if(.., |it| it.launch == *launch && depth_of(it) == depth);
+        let size = if launch.runner.profile().isolation == Isolation::SuiteProcess { FILES_A_BATCH } else { 1 };
+        for coming in Vec::from_iter(alike.map(|it| it.file)).chunks(FILES_A_RUNNER).map(Arc::<[String]>::from) {
+            let batch = |files: &[String]| Batch {
+                launch: launch.clone(),
+                files: files.to_vec(),
+                coming: coming.clone(),
+                depth,
+            };
+            batches.extend(coming.chunks(size).map(batch));
+        }
+    }
+    batches
+}

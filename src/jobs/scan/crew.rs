@@ -1,0 +1,137 @@
+//! Sifts batches on as many cores as the project's own runs may use.
+
+use std::collections::VecDeque;
+use std::sync::mpsc;
+use std::time::Instant;
+
+use jiff::tz::TimeZone;
+
+use super::batches::Batch;
+use crate::diagnose::sift::{Lead, Sifted, Terms, sift};
+use crate::jobs::watch::{inherited_zone, now};
+use crate::model::{Account, Error, OnProgress, Options, Progress, Result, Undiagnosed};
+use crate::process::{self, Host};
+use crate::trial::Sifter;
+
+const MOST_SIFTERS: usize = 8;
+
+pub struct Crew<'a> {
+    waiting: VecDeque<Batch>,
+    idle: Vec<Sifter<'a>>,
+    /// How many batches may run at once. None until one has shown whether the project has a global set-up.
+    width: Option<usize>,
+    all_files: u32,
+    options: &'a Options,
+    host: &'a Host,
+    deadline: Instant,
+}
+
+impl<'a> Crew<'a> {
+    pub fn new(batches: Vec<Batch>, options: &'a Options, host: &'a Host, deadline: Instant) -> Self {
+        let all_files = batches.iter().map(|batch| batch.files.len() as u32).sum();
+        Self { waiting: batches.into(), idle: Vec::new(), width: None, all_files, options, host, deadline }
+    }
+
+    /// Each lead, and whether other files shared its process. Nothing runs once it returns, since a proof needs quiet.
+    pub fn sift_until_a_lead(
+        &mut self,
+        account: &mut Account,
+        mut is_halted: bool,
+        on_progress: OnProgress,
+    ) -> Result<Vec<(Lead, bool)>> {
+        let (mut leads, (sender, results)) = (Vec::new(), mpsc::channel());
+        let mut running: Vec<Batch> = Vec::new();
+        std::thread::scope(|threads| {
+            loop {
+                while let Some(batch) = self.next_beside(&running).filter(|_| leads.is_empty() && !is_halted).cloned() {
+                    let mut sifter =
+                        self.idle.pop().map_or_else(|| Sifter::new(self.options, self.host, self.deadline), Ok)?;
+                    running.extend(self.waiting.pop_front());
+                    let (terms, sender) = (self.terms(&batch), sender.clone());
+                    let log = tracing::dispatcher::get_default(Clone::clone);
+                    threads.spawn(move || {
+                        let _log = tracing::dispatcher::set_default(&log);
+                        let mut sifted = Sifted::default();
+                        let mut work =
+                            || sift(&mut sifter.open(&batch.launch, &batch.files, &batch.coming), &terms, &mut sifted);
+                        let ending = std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut work));
+                        let _ = sender.send((sifter, batch, sifted, ending));
+                    });
+                }
+                let Some((sifter, batch, mut sifted, ending)) = running.first().and_then(|_| results.recv().ok())
+                else {
+                    return Ok(());
+                };
+                let ending = ending.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                running.retain(|it| it.files != batch.files);
+                let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_SIFTERS);
+                let is_alone = sifter.has_global_setup() || self.options.before_each_run.is_some();
+                self.width = Some(if is_alone { 1 } else { self.width.unwrap_or(cores) });
+                self.idle.push(sifter);
+                is_halted |= matches!(ending, Err(Error::Interrupted));
+                if ending.is_ok() || is_halted || batch.files.len() == 1 {
+                    leads.extend(sifted.leads.drain(..).map(|lead| (lead, batch.files.len() > 1)));
+                }
+                self.record(batch, sifted, ending, account);
+                let scanned = account.scanned.unwrap_or_default();
+                on_progress(Progress::Sifted { files: scanned.files, all_files: self.all_files, tests: scanned.tests });
+            }
+        })?;
+        // A proof's runner would clash with what their global set-up holds.
+        self.idle.retain(|sifter| !sifter.has_global_setup());
+        Ok(leads)
+    }
+
+    /// Each launch may have a global set-up of its own, so two never run at once.
+    fn next_beside(&mut self, running: &[Batch]) -> Option<&Batch> {
+        let next = self.waiting.front()?;
+        let Some(other) = running.first() else { return Some(next) };
+        let has_room = running.len() < self.width.unwrap_or(1) && next.launch.is_parallel;
+        if other.launch != next.launch {
+            self.width = None;
+        }
+        (has_room && other.launch == next.launch).then_some(next)
+    }
+
+    fn terms(&self, Batch { launch, depth, .. }: &Batch) -> Terms {
+        Terms {
+            runner: launch.runner,
+            mode: self.options.mode(),
+            depth: *depth,
+            now: now(),
+            local_zone: TimeZone::system(),
+            inherited_zone: inherited_zone(launch),
+            can_slow_down: process::CAN_PAUSE,
+            entropy: fastrand::u64(..),
+        }
+    }
+
+    fn record(&mut self, batch: Batch, sifted: Sifted, ending: Result<()>, account: &mut Account) {
+        let scanned = account.scanned.get_or_insert_default();
+        scanned.trials += sifted.rounds;
+        match (ending, &batch.files[..]) {
+            (Ok(()), files) => {
+                let left_out = if sifted.tests == 0 { files.len() as u32 } else { 0 };
+                scanned.files += files.len() as u32 - left_out;
+                scanned.tests += sifted.tests;
+                self.all_files -= left_out;
+                account
+                    .undiagnosed
+                    .extend(sifted.unrun.iter().map(|(test, reason)| Undiagnosed::of_test(test, reason)));
+            }
+            (Err(Error::Interrupted), _) => self.waiting.push_front(batch),
+            (Err(error), [file]) => account.undiagnosed.push(Undiagnosed::of_file(file.clone(), &error.to_string())),
+            // One file that does not load must not cost the others.
+            (Err(_), files) => {
+                for half in files.chunks(files.len().div_ceil(2)).rev() {
+                    self.waiting.push_front(Batch { files: half.to_vec(), ..batch.clone() });
+                }
+            }
+        }
+    }
+
+    /// Ends the runners.
+    pub fn unreached(self) -> impl Iterator<Item = String> + use<> {
+        self.waiting.into_iter().flat_map(|batch| batch.files)
+    }
+}

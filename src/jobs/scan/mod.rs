@@ -1,0 +1,137 @@
+//! Sifts every test of some files, and diagnoses those that fail.
+
+mod batches;
+mod crew;
+mod findings;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub use findings::merge;
+
+use super::watch::{self, Aim};
+use super::worktree::Worktree;
+use crate::diagnose::sift::Lead;
+use crate::model::{
+    Account, Diagnosis, Error, OnProgress, Options, Progress, Result, Scope, Shard, Undiagnosed, Verdict,
+};
+use crate::process::Host;
+use crate::project::{self, Changes};
+use crate::store::quarantine::Quarantine;
+use crate::trial::{Expect, ProjectTrials};
+use crew::Crew;
+use findings::Findings;
+
+pub const DEFAULT_BUDGET: Duration = Duration::from_secs(600);
+/// A proof's share of the time that is left, and the least that it gets while that lasts.
+const PROOF_SHARE: u32 = 4;
+const SMALLEST_SHARE: Duration = Duration::from_secs(60);
+
+#[derive(Debug)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    /// With the base, if one was given.
+    pub changed: Option<Option<String>>,
+    pub shard: Option<Shard>,
+    pub budget: Duration,
+}
+
+struct Scan<'a> {
+    options: &'a Options,
+    host: &'a Host,
+    on_progress: OnProgress<'a>,
+    deadline: Instant,
+    changes: Option<Changes>,
+    quarantine: Quarantine,
+    findings: Findings,
+}
+
+/// A cancellation or the end of the budget gives what was found by then.
+pub fn scan(request: &Request, options: &Options, host: &Host, on_progress: OnProgress) -> Result<Account> {
+    let (cwd, deadline) = (&options.selection.cwd, Instant::now() + request.budget);
+    let quarantine = Quarantine::read(cwd)?;
+    let changes =
+        request.changed.as_ref().map(|base| Changes::since(base.as_deref(), project::root(cwd))).transpose()?;
+    let mut findings = Findings::new(request.shard);
+    let batches = batches::of(request, changes.as_ref(), &options.selection, &mut findings.account)?;
+    if batches.is_empty() {
+        return Ok(findings.finish());
+    }
+    let worktree = Worktree::snapshot(cwd);
+    let mut scan = Scan { options, host, on_progress, deadline, changes, quarantine, findings };
+    let mut crew = Crew::new(batches, options, host, deadline);
+    loop {
+        let is_halted = scan.halt().is_some();
+        let mut leads = crew.sift_until_a_lead(&mut scan.findings.account, is_halted, on_progress)?;
+        if leads.is_empty() {
+            break;
+        }
+        leads.sort_by_key(|(lead, _)| !lead.is_natural);
+        leads.into_iter().for_each(|(lead, had_company)| scan.follow(lead, had_company));
+    }
+    let reason = scan.halt().unwrap_or_default();
+    scan.findings.account.undiagnosed.extend(crew.unreached().map(|file| Undiagnosed::of_file(file, reason)));
+    scan.findings.account.notes.extend(worktree.changes());
+    Ok(scan.findings.finish())
+}
+
+impl Scan<'_> {
+    /// Why it cannot go on.
+    fn halt(&self) -> Option<&'static str> {
+        match self.host.cancel.is_requested() {
+            true => Some("the scan was interrupted first."),
+            false => (Instant::now() >= self.deadline)
+                .then_some("the scan's time ran out first. Raise --budget, or use --shard."),
+        }
+    }
+
+    /// `had_company`: other files shared its process.
+    fn follow(&mut self, lead: Lead, had_company: bool) {
+        if let Some(entry) = self.quarantine.in_force(&lead.test) {
+            return self.findings.account.quarantined.push(entry.outline());
+        }
+        if self.findings.absorbs(&lead) {
+            return;
+        }
+        let is_finding = |diagnosis: &Diagnosis| diagnosis.kind.is_some() || diagnosis.failed_by_itself();
+        // Its own file is far quicker to search than the suite, and nearly always holds the cause.
+        let mut proved = self.prove(&lead, self.options.scope.or(Some(Scope::File)));
+        let needs_others = |it: &Diagnosis| !is_finding(it) || had_company && it.verdict == Verdict::Broken;
+        if (lead.is_natural || had_company) && self.options.scope.is_none() && proved.as_ref().is_ok_and(needs_others) {
+            proved = self.prove(&lead, None).or(proved);
+        }
+        match proved {
+            Ok(diagnosis) if is_finding(&diagnosis) => self.accuse(&lead, diagnosis),
+            Ok(diagnosis) if diagnosis.verdict == Verdict::NotReproduced => self.findings.clear(&lead),
+            Ok(diagnosis) => self.findings.leave(&lead, &format!("{} {}", diagnosis.evidence, diagnosis.remediation)),
+            Err(error) => self.findings.leave(&lead, &self.halt().map_or_else(|| error.to_string(), String::from)),
+        }
+    }
+
+    fn prove(&self, Lead { test, .. }: &Lead, scope: Option<Scope>) -> Result<Diagnosis> {
+        if self.halt().is_some() {
+            return Err(Error::Interrupted);
+        }
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        let max_time = (left / PROOF_SHARE).max(SMALLEST_SHARE).min(left).min(self.options.max_time);
+        let options = Options { scope, max_time, ..watch::options_for(test, self.options) };
+        let trials = ProjectTrials::open(&test.name, &options, self.host, Expect::Many)?;
+        watch::diagnose_found(trials, Aim::FindCause, &options, self.on_progress)
+    }
+
+    fn accuse(&mut self, lead: &Lead, mut diagnosis: Diagnosis) {
+        watch::conclude(&mut diagnosis, self.options, self.host, self.on_progress);
+        let (test, root) = (&diagnosis.test, project::root(&self.options.selection.cwd));
+        // A new test may be what breaks an old one.
+        let is_old = |it: &Changes| !it.reach(&test.id, test.line, root) && diagnosis.culprits.is_empty();
+        if self.changes.as_ref().is_some_and(is_old) && diagnosis.verdict != Verdict::Broken {
+            let (name, file) = (&test.id.name, &test.id.file);
+            let note =
+                format!("\"{name}\" of {file} is flaky too, but the branch did not touch it. It is in the history.");
+            return self.findings.account.notes.push(note);
+        }
+        if let Some(diagnosis) = self.findings.add(lead, diagnosis) {
+            (self.on_progress)(Progress::Finding { diagnosis: Box::new(diagnosis.clone()) });
+        }
+    }
+}

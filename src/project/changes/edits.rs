@@ -1,0 +1,49 @@
+//! Which of a file's tests a diff touches.
+
+use std::ops::RangeInclusive;
+
+use regex::regex;
+
+#[derive(Debug, PartialEq)]
+pub enum Edit {
+    /// A new file, or a change outside any test: to an import, a helper or a hook.
+    Whole,
+    /// The lines of the tests that changed.
+    Tests(Vec<RangeInclusive<u32>>),
+}
+
+impl Edit {
+    /// `diff` has no context lines, and `text` is the file as it is now.
+    pub fn of(diff: &str, text: &str) -> Self {
+        let lines = Vec::from_iter(text.lines());
+        let spans = spans(&lines);
+        let mut edited = Vec::new();
+        for hunk in regex!(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@").captures_iter(diff) {
+            let number = |at: usize| hunk.get(at).map_or(Some(1), |digits| digits.as_str().parse::<u32>().ok());
+            let (Some(first), Some(count)) = (number(1), number(2)) else { return Self::Whole };
+            let is_blank =
+                |line: &u32| count > 0 && lines.get(*line as usize - 1).is_none_or(|it| it.trim().is_empty());
+            // A deletion lies between two lines.
+            for line in (first..first + if count == 0 { 2 } else { count }).filter(|line| !is_blank(line)) {
+                let Some(span) = spans.iter().find(|span| span.contains(&line)) else { return Self::Whole };
+                edited.push(span.clone());
+            }
+        }
+        edited.dedup();
+        Self::Tests(edited)
+    }
+}
+
+/// A test ends before the next line that is indented no deeper, or with that line if it closes a bracket.
+fn spans(lines: &[&str]) -> Vec<RangeInclusive<u32>> {
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let opening = regex!(r"^\s*(?:it|test|specify)(?:\.(?:only|skip|each|for|concurrent|fails?|failing))*\s*[(`]");
+    let span = |(at, line): (usize, &&str)| {
+        let is_outside = |next: &&str| !next.trim().is_empty() && depth(next) <= depth(line);
+        let end = lines[at + 1..].iter().position(is_outside).map_or(lines.len(), |after| at + 1 + after);
+        let closes =
+            lines.get(end).is_some_and(|next| depth(next) == depth(line) && next.trim_start().starts_with(['}', ')']));
+        at as u32 + 1..=end as u32 + u32::from(closes)
+    };
+    lines.iter().enumerate().filter(|(_, line)| opening.is_match(line)).map(span).collect()
+}

@@ -1,0 +1,92 @@
+//! One quarantined test, and the failures that it is known to have.
+
+use std::path::Path;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Frame, Position, Quarantined, Setting, TestId, Thrown, strip_colour};
+use crate::project::read_text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub test: TestId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Its last day, in UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Date>,
+    pub failures: Vec<KnownFailure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub witness: Option<Halves>,
+    /// A later release's keys, which are written back.
+    #[serde(flatten)]
+    pub others: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Halves {
+    pub failing: Setting,
+    pub passing: Setting,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KnownFailure {
+    pub error: String,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Place>,
+    /// False for one that the user reported from elsewhere.
+    pub seen_here: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: u32,
+    /// That line's text, by which it is found once it has moved.
+    pub source: String,
+}
+
+impl Entry {
+    pub fn is_expired(&self) -> bool {
+        self.until.is_some_and(|until| until < jiff::Timestamp::now().to_zoned_datetime(TimeZone::UTC).date())
+    }
+
+    pub fn outline(&self) -> Quarantined {
+        Quarantined { test: self.test.clone(), reason: self.reason.clone(), until: self.until }
+    }
+}
+
+impl KnownFailure {
+    pub fn of(Thrown { name, message, position }: Thrown, root: &Path, seen_here: bool) -> Self {
+        let at = position.map(|Position { file, line }| {
+            let text = read_text(&root.join(&file)).unwrap_or_default();
+            let source = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().trim().to_owned();
+            Place { file, line, source }
+        });
+        Self { error: name, message, at, seen_here }
+    }
+
+    /// As it would be thrown by today's source. None once its line is gone or edited.
+    pub fn today(&self, root: &Path) -> Option<Thrown> {
+        let thrown = Thrown::new(&self.error, self.message.clone());
+        let Some(Place { file, line, source }) = &self.at else { return Some(thrown) };
+        let text = read_text(&root.join(file))?;
+        let alike = (1u32..).zip(text.lines()).filter(|(_, text)| text.trim() == source).map(|(number, _)| number);
+        let line = alike.min_by_key(|number| number.abs_diff(*line))?;
+        Some(Thrown { position: Some(Position { file: file.clone(), line }), ..thrown })
+    }
+
+    /// Stricter than aiming a diagnosis: the same words on another line are another failure.
+    pub fn is_described_by(&self, text: &str, root: &Path) -> bool {
+        self.today(root).is_some_and(|thrown| {
+            let plain = strip_colour(text);
+            let places = Frame::first_own(&plain).zip(thrown.position.as_ref());
+            thrown.is_described_by(text) && places.is_none_or(|(frame, position)| frame.line == position.line)
+        })
+    }
+}

@@ -1,0 +1,102 @@
+//! The tests whose known failure is excused: `.flakerad-quarantine.json`. `docs/quarantine.md` has the format.
+
+mod entry;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use entry::{Entry, Halves, KnownFailure};
+
+use super::history::History;
+use crate::model::{Context, Error, Result, TestId};
+use crate::project;
+
+pub const FILE_NAME: &str = ".flakerad-quarantine.json";
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Quarantine {
+    pub version: u32,
+    pub tests: Vec<Entry>,
+    /// A later release's keys, which are written back.
+    #[serde(flatten)]
+    others: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: u64,
+}
+
+fn path_for(cwd: &Path) -> PathBuf {
+    project::root(cwd).join(FILE_NAME)
+}
+
+impl Quarantine {
+    /// That of the repository that `cwd` is in. Empty if there is no file.
+    pub fn read(cwd: &Path) -> Result<Self> {
+        let path = path_for(cwd);
+        let refuse = |cause: String| Err(Error::new(format!("{} {cause} It was left as it is.", path.display())));
+        let bytes = match path.metadata() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Self { version: VERSION, tests: Vec::new(), others: Default::default() });
+            }
+            Ok(file) if file.len() > MAX_BYTES => {
+                return refuse("is over the limit of 16 MiB. Restore it from git.".into());
+            }
+            _ => fs::read(&path).context(format_args!("cannot read {}", path.display()))?,
+        };
+        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+        if is_garbled || text.contains('\0') {
+            return refuse("is not in UTF-8. Save it as UTF-8.".into());
+        }
+        if let Some(at) =
+            text.lines().position(|line| ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|it| line.starts_with(it)))
+        {
+            return refuse(format!(
+                "has a merge conflict marker at line {}. Resolve it, keeping the tests of both sides.",
+                at + 1
+            ));
+        }
+        match serde_json::from_str(&text) {
+            Ok(Versioned { version }) if version > VERSION.into() => {
+                refuse(format!("has format version {version}, from a later flakerad. Update flakerad."))
+            }
+            _ => serde_json::from_str(&text)
+                .or_else(|cause| refuse(format!("is damaged: {cause}. Mend it, or restore it from git."))),
+        }
+    }
+
+    /// Reads, changes and replaces the file while no other flakerad does. An error leaves it as it was.
+    pub fn update<T>(cwd: &Path, change: impl FnOnce(&mut Vec<Entry>) -> Result<T>) -> Result<T> {
+        let path = path_for(cwd);
+        let attempt = format!("cannot write {}", path.display());
+        // The file itself is replaced, so it cannot hold the lock.
+        let folder = History::of(cwd).make_folder().context(&attempt)?;
+        let lock = File::create(folder.join("quarantine.lock")).context(&attempt)?;
+        lock.lock().context(&attempt)?;
+        let mut quarantine = Self::read(cwd)?;
+        let result = change(&mut quarantine.tests)?;
+        quarantine.tests.sort_by_key(|Entry { test, .. }| (test.file.clone(), test.name.clone(), test.occurrence));
+        quarantine.replace(&path).context(&attempt).map(|()| result)
+    }
+
+    fn replace(&self, path: &Path) -> io::Result<()> {
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let folder = path.parent().unwrap_or(&path);
+        let mut draft = tempfile::Builder::new().prefix(FILE_NAME).make_in(folder, |draft| File::create_new(draft))?;
+        writeln!(draft, "{}", serde_json::to_string_pretty(self)?)?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(&path).map(drop)?)
+    }
+
+    pub fn in_force(&self, test: &TestId) -> Option<&Entry> {
+        self.tests.iter().find(|entry| entry.test == *test && !entry.is_expired())
+    }
+}

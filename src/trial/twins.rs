@@ -1,0 +1,183 @@
+//! Runs the trials that are known to be coming on the other cores, each twin with a pool of its own.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+
+use super::pool::Pool;
+use super::protocol::{Plan, Task};
+use super::transcript::Transcript;
+use crate::diagnose::{Outcome, Trial};
+use crate::model::{Act, Neighbour, Order, Pace, Result, Source};
+use crate::process::{Cancel, POLL};
+use crate::runners::Launch;
+
+/// Each holds a runner and a project in memory.
+const MOST_TWINS: usize = 3;
+/// As `controls/meeting.js` has it. A test with this many touches may have had more.
+const MOST_TOUCHES: usize = 300;
+
+/// A plan, and whether it needs a process that has run nothing.
+#[derive(Clone)]
+pub struct Errand {
+    pub plan: Plan,
+    pub is_fresh: bool,
+}
+
+impl Errand {
+    pub fn carry_out(self, pool: &mut Pool, launch: &Launch) -> Result<Transcript> {
+        let files = self.plan.files.clone();
+        if !self.is_fresh {
+            return pool.execute(launch, &files, self.plan);
+        }
+        pool.refresh();
+        pool.execute_unforked(launch, &files, self.plan)
+    }
+}
+
+/// Errands by their numbers.
+#[derive(Default)]
+struct Board {
+    waiting: VecDeque<(u32, Errand)>,
+    finished: HashMap<u32, Result<Transcript>>,
+    taken: u32,
+}
+
+#[derive(Default)]
+pub struct Twins {
+    board: Arc<Mutex<Board>>,
+    /// In the order that they will be asked for.
+    foreseen: VecDeque<(u32, Trial)>,
+    numbered: u32,
+    collected: u32,
+    /// The neighbours that, with the target, touch nothing that a second copy of them could. None if the target does.
+    private: Option<HashSet<Neighbour>>,
+    has_private_place: bool,
+    cancel: Cancel,
+    threads: Vec<JoinHandle<()>>,
+}
+
+fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
+    board.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Board {
+    fn take(&mut self) -> Option<(u32, Errand)> {
+        self.waiting.pop_front().inspect(|_| self.taken += 1)
+    }
+}
+
+impl Twins {
+    pub fn learn_from_probe(&mut self, order: &Order, Outcome { trace, neighbours, status, .. }: &Outcome) {
+        let only_reads = trace.touches.iter().all(|touch| matches!(touch.act, Act::Read | Act::List));
+        // Nothing reports what another thread touches.
+        let has_thread = trace.sites.iter().any(|site| site.source == Source::Operation && site.what.contains("orker"));
+        let is_private = only_reads && trace.touches.len() < MOST_TOUCHES && trace.programs.is_empty() && !has_thread;
+        match (order, &mut self.private) {
+            (Order::Alone, private) if !is_private => *private = None,
+            (Order::Alone, private @ None) if status.counts() && self.numbered == 0 => *private = Some(HashSet::new()),
+            (Order::Declared | Order::After { .. }, Some(private)) if is_private && status.counts() => {
+                private.extend(neighbours.iter().cloned());
+                self.has_private_place |= *order == Order::Declared;
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether a copy of the trial could run at the same time, and neither would notice.
+    pub fn may_take(&self, Trial { setting, .. }: &Trial) -> bool {
+        let is_private = self.private.as_ref().is_some_and(|private| match &setting.order {
+            Order::Alone => true,
+            Order::Declared => self.has_private_place,
+            Order::After { tests } => tests.iter().all(|test| private.contains(test)),
+            Order::Beside { .. } => false,
+        });
+        is_private && setting.linger.is_none() && !matches!(setting.pace, Some(Pace::Slowdown { .. }))
+    }
+
+    /// Replaces whatever was foreseen before.
+    pub fn foresee(&mut self, errands: Vec<(Trial, Errand)>, pool: &Pool, launch: &Launch) {
+        self.forget();
+        let Some((_, first)) = errands.first() else { return };
+        let spare_cores = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        while self.threads.len() < spare_cores.min(MOST_TWINS) {
+            let Ok(pool) = pool.twin(self.cancel.clone()) else { break };
+            let warm_up = Plan { task: Task::List, files: first.plan.files.clone(), ..Plan::default() };
+            let (board, launch) = (Arc::clone(&self.board), launch.clone());
+            self.threads.push(std::thread::spawn(move || serve(pool, &launch, warm_up, &board)));
+        }
+        tracing::debug!(trials = errands.len(), twins = self.threads.len(), "sharing out");
+        for (trial, errand) in errands {
+            self.numbered += 1;
+            self.foreseen.push_back((self.numbered, trial));
+            lock(&self.board).waiting.push_back((self.numbered, errand));
+        }
+    }
+
+    /// None unless the trial is the next that was foreseen. `pool` does its share of the errands meanwhile.
+    pub fn collect(&mut self, trial: &Trial, pool: &mut Pool, launch: &Launch) -> Option<Result<Transcript>> {
+        let is_next = |(_, next): &(u32, Trial)| {
+            (&next.setting, next.is_fresh) == (&trial.setting, trial.is_fresh) && !trial.is_probe
+        };
+        let Some((wanted, _)) = self.foreseen.pop_front().filter(is_next) else {
+            self.forget();
+            return None;
+        };
+        loop {
+            let mut board = lock(&self.board);
+            if let Some(transcript) = board.finished.remove(&wanted) {
+                self.collected += 1;
+                return Some(transcript);
+            }
+            let errand = board.take();
+            drop(board);
+            match (errand, pool.limits.check()) {
+                (_, Err(interrupted)) => return Some(Err(interrupted)),
+                (Some((number, errand)), _) => {
+                    let transcript = errand.carry_out(pool, launch);
+                    lock(&self.board).finished.insert(number, transcript);
+                }
+                (None, _) => std::thread::sleep(POLL),
+            }
+        }
+    }
+
+    /// The runs that were begun, and that nobody has asked for.
+    pub fn uncollected(&self) -> u32 {
+        lock(&self.board).taken - self.collected
+    }
+
+    fn forget(&mut self) {
+        self.foreseen.clear();
+        let mut board = lock(&self.board);
+        board.waiting.clear();
+        board.finished.clear();
+    }
+
+    /// Ends the twins. What was foreseen is left to the first pool.
+    pub fn dismiss(&mut self) {
+        self.forget();
+        std::mem::take(&mut self.cancel).request();
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
+
+impl Drop for Twins {
+    fn drop(&mut self) {
+        self.dismiss();
+    }
+}
+
+/// It starts its runner before it takes an errand, so that nobody waits for that.
+fn serve(mut pool: Pool, launch: &Launch, warm_up: Plan, board: &Mutex<Board>) {
+    let is_ready = Errand { plan: warm_up, is_fresh: false }.carry_out(&mut pool, launch).is_ok();
+    while is_ready && pool.limits.check().is_ok() {
+        let errand = lock(board).take();
+        let Some((number, errand)) = errand else {
+            std::thread::sleep(POLL);
+            continue;
+        };
+        let transcript = errand.carry_out(&mut pool, launch);
+        lock(board).finished.insert(number, transcript);
+    }
+}
