@@ -60,13 +60,13 @@ test('with no one test to run, the exit code is 2 and the message has the way ou
     'package.json': { scripts: { test: 'node --test' } },
     'cart.test.js': `const { describe, it } = require('node:test');\n${POLLUTED}\nit('twice', () => {});\nit('twice', () => {});`,
     'mail.test.js': `const { it } = require('node:test');\nrequire('./missing.js');\nit('sends', () => {});`,
-    'login.spec.js': `const { test } = require('@playwright/test');\ntest('logs in', () => {});`,
+    'login.spec.js': `const test = require('ava');\ntest('logs in', () => {});`,
   });
   const expected = {
     'cart starts emtpy': /Did you mean:\n\s+npx flakerad watch .cart › starts empty. --file cart.test.js/,
     twice: /twice --file cart.test.js --occurrence 0\n.*--occurrence 1/,
     sends: /mail.test.js does not load:[^]*Cannot find module '.\/missing.js'/,
-    'logs in': /Playwright[^]*npx flakehunter/,
+    'logs in': /AVA[^]*npx flakehunter/,
   };
   for (const [pattern, message] of Object.entries(expected)) {
     const { status, stdout, stderr } = await flakerad(['watch', pattern], { cwd });

@@ -13,7 +13,8 @@ const MOST_STACKS = 2000;
 
 /**
  * A site's id is `what@file#k`, the k-th place in that file to make such a call. It holds no line, so it survives edits.
- * @typedef {{ id: string, source: Source, what: string, caller: Caller, count: number }} Site
+ * @typedef {{ id: string, source: Source, what: string, caller: Caller, count: number, locate?: Locate }} Site
+ * @typedef {() => import('./protocol.js').Position | undefined} Locate finds a call that was made elsewhere than its caller
  *
  * @typedef {object} TimerTally
  * @property {TestId | undefined} neighbour whose timers these are
@@ -119,9 +120,10 @@ class Calls {
    * @param {Caller} caller
    * @param {Source} source
    * @param {string} what
+   * @param {{ id: string, locate?: Locate }} [named] for a site in a page, which has its own name
    * @returns {Call}
    */
-  at(caller, source, what) {
+  at(caller, source, what, named) {
     this.onCall?.(source, what, caller.library);
     const { neighbour } = this;
     if (neighbour) {
@@ -129,7 +131,8 @@ class Calls {
       this.#neighbourSources.add(source);
       return this.#callFrom({ id: '', source, what, caller, count: 1 });
     }
-    return this.#callFrom(this.#site(caller, source, what));
+    if (named && !this.#sites.has(named.id)) this.#sites.set(named.id, { ...named, source, what, caller, count: 0 });
+    return this.#callFrom((named && this.#sites.get(named.id)) ?? this.#site(caller, source, what));
   }
 
   /**
@@ -228,8 +231,10 @@ class Calls {
    * @param {boolean} locate source maps are slow to load, so only a run that may be blamed asks for lines
    * @returns {CallSite}
    */
-  describe({ id, source, what, caller }, locate) {
-    return { id, source, what, position: locate ? this.#position(caller) : null, library: caller.library ?? null };
+  describe(site, locate) {
+    const { id, source, what, caller } = site;
+    const position = locate ? (site.locate?.() ?? this.#position(caller)) : null;
+    return { id, source, what, position, library: caller.library ?? null };
   }
 }
 

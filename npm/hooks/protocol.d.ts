@@ -37,7 +37,11 @@ abandon: string,
 /**
  * The file to add a byte to on starting a child. Its path is the mark in the child's environment.
  */
-mark: string, allowRemote: boolean,
+mark: string,
+/**
+ * A folder for what all the workers of a job share.
+ */
+commons: string, allowRemote: boolean,
 /**
  * The first preload of a process that may be forked, if this worker may.
  */
@@ -91,7 +95,7 @@ file: string | null, message: string | null, stack: string | null,
 /**
  * It is a file or a hook that failed.
  */
-isOutsideTest: boolean, } | { "type": "stray",
+isOutsideTest: boolean, hasPassedOnRetry: boolean, } | { "type": "stray",
 /**
  * The test file that was running.
  */
@@ -269,7 +273,7 @@ linger?: number, order: Order, };
 
 export type Shortcut = "fork" | "warm" | "spares" | "sandbox-cache";
 
-export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation" | "immediate";
+export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation" | "immediate" | "request" | "action";
 
 /**
  * What every Node process is started with when a suite runs by its own command.
@@ -339,7 +343,11 @@ unsettled: Array<TestId>, leaks: Array<Leak>,
  */
 leftovers: Array<CallId>,
 /**
- * The `TZ` variable.
+ * For how long the pages had had nothing to do as the test ended.
+ */
+idleMs: number | null,
+/**
+ * The `TZ` variable, or the zone that the project gives its pages.
  */
 zone: string | null, reads: Array<string>, writes: Array<string>, deletes: Array<string>, misses: Array<string>, connections: Array<string>, programs: Array<string>, };
 

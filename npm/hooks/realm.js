@@ -17,7 +17,7 @@ function start({ name, brief, plan, anchor }) {
   const report = (part) =>
     plan.target && channel.emit({ type: 'traced', test: plan.target, trace: /** @type {Trace} */ (part) });
   const calls = new Calls(channel.root, { realm: { name, report } });
-  const tools = { channel, calls, patches: new Patches(), anchor: new Anchor(anchor), realmName: name };
+  const tools = { channel, calls, patches: new Patches(), anchor: new Anchor(anchor), realmName: name, touch() {} };
   for (const { install } of [require('./controls/random.js'), require('./controls/time.js'), realms]) {
     install(globalThis, plan, tools)?.onFile?.(name);
   }

@@ -11,6 +11,8 @@ const TOOLS =
   /^(jest|jest-.*|@jest\/.*|expect|babel-.*|@babel\/.*|ts-jest|write-file-atomic|vitest|@vitest\/.*|vite|vite-node|tinypool|mocha|jasmine|jasmine-core|tsx|ts-node|typescript|esbuild|@swc\/.*|@swc-node\/.*|source-map.*|@jridgewell\/.*|@cspotcode\/.*)$/;
 /** The native parts of those, and of their compilers and resolvers. */
 const TOOL_BINARIES = /^(@(unrs|rollup|rolldown|oxc-\w+)\/.*|flakerad.*)$/;
+/** @type {RegExp | undefined} those that are tools only under one runner */
+let moreTools;
 /** These only pass on their caller's call. */
 const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom|happy-dom)$/;
 const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
@@ -62,6 +64,24 @@ function isHook(file) {
   return file.startsWith(__dirname + path.sep);
 }
 
+/** @param {RegExp} packages */
+function addTools(packages) {
+  moreTools = packages;
+}
+
+/** @param {string} file */
+function isProjectFile(file) {
+  return !packageOf(file) && !isHook(file);
+}
+
+/** @param {string} stack */
+function withoutHooks(stack) {
+  return stack
+    .split('\n')
+    .filter((line) => !line.includes(__dirname + path.sep))
+    .join('\n');
+}
+
 /** @type {Map<string, { file: string, library: string | undefined } | null>} */
 const origins = new Map();
 
@@ -103,7 +123,7 @@ function projectCaller(viaNode) {
     const { file, library } = origin;
     if (!library) return { frame, file, library: inLibrary?.library, outer: frames.slice(depth + 1) };
     if (inLibrary || RELAY_PACKAGES.test(library)) continue;
-    if (!TOOLS.test(library)) inLibrary = { frame, file: undefined, library };
+    if (!TOOLS.test(library) && !moreTools?.test(library)) inLibrary = { frame, file: undefined, library };
     else if (startsFakeClock(frames.slice(depth, depth + 2))) fakeClock ??= { frame, file: undefined, library };
     else return fakeClock;
   }
@@ -176,7 +196,7 @@ function ownFrames(stack) {
     .filter(({ name }) => !name.startsWith('node:') && !name.includes('<anonymous>'));
   return frames
     .map(({ name, line }) => ({ file: path.resolve(toPath(name)), line }))
-    .filter(({ file }) => !packageOf(file) && !isHook(file));
+    .filter(({ file }) => isProjectFile(file));
 }
 
 /**
@@ -198,6 +218,9 @@ function fromRoot(root, file) {
 }
 
 module.exports = {
+  addTools,
+  isProjectFile,
+  withoutHooks,
   beginsInHooks,
   frameIn,
   fromRoot,

@@ -28,13 +28,23 @@ function noteFile(file) {
   runningFile = file;
 }
 
-/** @param {{ titles: string[], file?: string, error?: { message?: string, stack?: string }, isOutsideTest?: boolean }} failure */
-function reportFailure({ titles, file, error, isOutsideTest = false }) {
+/**
+ * @param {object} failure
+ * @param {string[]} failure.titles
+ * @param {string} [failure.file]
+ * @param {{ message?: string, stack?: string }} [failure.error]
+ * @param {boolean} [failure.isOutsideTest]
+ * @param {boolean} [failure.hasPassedOnRetry]
+ */
+function reportFailure({ titles, file, error, isOutsideTest = false, hasPassedOnRetry = false }) {
   const [message, stack] = [error?.message, error?.stack].map((text) =>
     text ? stripVTControlCharacters(String(text)) : null,
   );
   const name = titles.join(SEPARATOR) || path.basename(file ?? 'the suite');
-  appendFileSync(records, lineOf({ type: 'failure', name, file: file ?? null, message, stack, isOutsideTest }));
+  appendFileSync(
+    records,
+    lineOf({ type: 'failure', name, file: file ?? null, message, stack, isOutsideTest, hasPassedOnRetry }),
+  );
 }
 
 /**

@@ -29,6 +29,7 @@ const { onUnhandledError } = require('./unhandled.js');
  * @property {(test: TestId) => void} [onBegin]
  * @property {(test: TestId) => void} [onEnd]
  * @property {(test: TestId) => void} [onTurn] in a round, this test is the target now: forget the last one's trace
+ * @property {Tools['touch']} [onTouch]
  * @property {() => void} [onResult] the target has ended
  * @property {import('./controls/leftovers.js').Leftovers} [leftovers]
  * @property {() => void} [release] the target is over: let go of whatever is held back
@@ -38,6 +39,7 @@ const { onUnhandledError } = require('./unhandled.js');
  * @property {Channel} channel
  * @property {Calls} calls
  * @property {Anchor} anchor
+ * @property {import('./controls/touches.js').Listener} touch tells the controls, before it happens
  * @property {string} [realmName] of a thread or a process that the test started
  * @property {Patches} patches undone when the trial ends
  *
@@ -81,6 +83,8 @@ class Trial {
   #patches = new Patches();
   /** @type {Control[]} */
   #controls = [];
+  /** @type {Install | undefined} */
+  #runnersControl;
   #loading;
   #abandonment;
   #tree;
@@ -124,9 +128,10 @@ class Trial {
 
   /**
    * @param {typeof globalThis} realm the global object that the tests will see
-   * @param {{ restoresDate?: boolean }} [quirks]
+   * @param {{ restoresDate?: boolean, control?: Install }} [quirks] with a control that only this runner needs
    */
-  install(realm, { restoresDate } = {}) {
+  install(realm, { restoresDate, control } = {}) {
+    this.#runnersControl = control;
     confine(this.#channel);
     this.#realm = realm;
     const RealDate = realm.Date;
@@ -143,8 +148,11 @@ class Trial {
    */
   #control(plan, patches) {
     const realm = /** @type {typeof globalThis} */ (this.#realm);
-    const tools = { channel: this.#channel, calls: this.#calls, patches, anchor: new Anchor() };
-    this.#controls = loadControls().flatMap(({ install }) => install(realm, plan, tools) ?? []);
+    /** @type {Tools['touch']} */
+    const touch = (touched) => this.#controls.forEach((control) => control.onTouch?.(touched));
+    const tools = { channel: this.#channel, calls: this.#calls, patches, anchor: new Anchor(), touch };
+    const installs = [...loadControls().map(({ install }) => install), this.#runnersControl];
+    this.#controls = installs.flatMap((install) => install?.(realm, plan, tools) ?? []);
   }
 
   /**
@@ -279,7 +287,8 @@ class Trial {
    * @returns {Trace}
    */
   #trace(locate) {
-    return Object.assign(this.#calls.trace(locate), ...this.#controls.map((control) => control.trace?.()));
+    const parts = this.#controls.map((control) => control.trace?.());
+    return Object.assign(this.#calls.trace(locate), ...parts, { timers: parts.flatMap((part) => part?.timers ?? []) });
   }
 
   /**

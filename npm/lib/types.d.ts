@@ -462,7 +462,7 @@ name: string, };
  */
 export type ResourceKind = "port" | "socket" | "file" | "folder" | "service";
 
-export type Runner = "jest" | "vitest" | "mocha" | "jasmine" | "node";
+export type Runner = "jest" | "vitest" | "mocha" | "jasmine" | "node" | "playwright";
 
 export type Scanned = { files: number, tests: number,
 /**

@@ -2,7 +2,7 @@
 
 use super::Exit;
 use super::args::{FormatArgs, RunArgs};
-use crate::jobs::replay::replay;
+use crate::jobs::replay::{Viewing, replay};
 use crate::model::{Flags, Result, Scope};
 use crate::process::Host;
 use crate::render;
@@ -23,12 +23,14 @@ pub struct Args {
     output: FormatArgs,
     #[command(flatten)]
     held: Flags,
+    #[command(flatten)]
+    viewing: Viewing,
 }
 
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let _log = args.run.start_log();
     let options = args.run.options(Config { scope: args.scope, ..Config::default() })?;
-    let replay = replay(&args.test, &args.held, &options, host)?;
+    let replay = replay(&args.test, &args.held, &args.viewing, &options, host)?;
     args.output.print(&replay, render::replay::render)?;
     Ok(if replay.failure.is_some() { Exit::Found } else { Exit::Success })
 }

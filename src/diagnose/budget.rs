@@ -1,5 +1,6 @@
 //! How many runs each part of a diagnosis gets.
 
+use super::Subject;
 use super::statistics::{false_cause_chance, pairs_allowed};
 use crate::model::Mode;
 
@@ -7,6 +8,7 @@ use crate::model::Mode;
 const FEWEST_A_SIDE: u32 = 3;
 /// A confirmation may shrink to this when the time is nearly up. It still allows three pairs.
 const HURRIED_A_SIDE: u32 = 4;
+const BROWSER_SCREEN: u32 = 4;
 const MOST_PAIRS: u32 = 10;
 const SAFE_EXECUTIONS: u32 = 20;
 
@@ -48,6 +50,13 @@ impl Budget {
             }
             _ => budget,
         }
+    }
+
+    /// A browser's runs are dear, so it gets a smaller screen. The confirmation is the same.
+    pub fn of(subject: &Subject) -> Self {
+        let budget = Self::new(subject.mode, subject.reruns);
+        let is_dear = subject.runner.profile().has_browser() && subject.reruns.is_none();
+        Self { screen: if is_dear { budget.screen.min(BROWSER_SCREEN) } else { budget.screen }, ..budget }
     }
 
     /// Fits about `runs` runs in all. The screen shrinks first, and the confirmation last.

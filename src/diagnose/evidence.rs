@@ -231,6 +231,10 @@ impl Evidence<'_> {
         self.pairs_tried
     }
 
+    pub fn has_browser(&self) -> bool {
+        self.subject.runner.profile().has_browser()
+    }
+
     pub fn idioms(&self) -> &'static Idioms {
         &self.subject.runner.profile().idioms
     }
@@ -265,6 +269,9 @@ impl Evidence<'_> {
 
     /// Whether the runner or the test itself stopped waiting.
     fn has_given_up(&self, error: &Thrown, setting: &Setting, Outcome { trace, .. }: &Outcome) -> bool {
+        if self.has_browser() {
+            return trace.was_cut_short(error, setting);
+        }
         let facts = self.facts_in(&setting.order);
         self.subject.runner.profile().is_timeout(error)
             || facts.has_guard_fired(setting, trace)

@@ -103,6 +103,11 @@ impl Facts {
         self.sites.iter().any(|site| site.source == source)
     }
 
+    /// Whether it waits for something that may be late.
+    pub fn waits(&self) -> bool {
+        [Source::Timer, Source::Operation, Source::Action].into_iter().any(|source| self.touches(source))
+    }
+
     pub fn sites_of(&self, source: Source) -> Vec<CallSite> {
         self.sites.iter().filter(|site| site.source == source).cloned().collect()
     }

@@ -60,7 +60,7 @@ pub struct Lab<'a> {
 impl<'a> Lab<'a> {
     pub fn new(trials: &'a mut dyn Trials, subject: &'a Subject, on_progress: OnProgress<'a>) -> Self {
         // Finding the test may have run it, and the replay command will do so again.
-        let mut budget = Budget::new(subject.mode, subject.reruns);
+        let mut budget = Budget::of(subject);
         budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
         let (evidence, rng) = (Evidence::new(subject), Rng::with_seed(subject.entropy));
         let (costs, is_cold, run_ahead, notes) = Default::default();
@@ -111,8 +111,7 @@ impl<'a> Lab<'a> {
     pub fn begin_again_without_forks(&mut self) {
         self.stop_forking("cold runs disagree with them");
         let subject = self.evidence.subject;
-        (self.budget, self.costs, self.notes) =
-            (Budget::new(subject.mode, subject.reruns), Costs::default(), Vec::new());
+        (self.budget, self.costs, self.notes) = (Budget::of(subject), Costs::default(), Vec::new());
         self.learn(Lesson::ForksMislead);
     }
 
@@ -161,7 +160,7 @@ impl<'a> Lab<'a> {
     pub fn fit_search_alone(&mut self) {
         let subject = self.evidence.subject;
         let runs = self.runs_left(&Order::Alone);
-        let full = Budget { most_executions: self.budget.most_executions, ..Budget::new(subject.mode, subject.reruns) };
+        let full = Budget { most_executions: self.budget.most_executions, ..Budget::of(subject) };
         if self.evidence.pairs_tried() == 0 {
             self.budget = self.budget.with_search_of(full.within(runs));
         }

@@ -2,6 +2,7 @@
 
 use tracing::debug;
 
+use super::evidence::Entry;
 use super::{Attempt, Evidence, Lab, Lesson, Purpose, Seen, Status, Stop, Tendency, Trial, new_seed};
 use crate::model::{Condition, ConditionName, Error, Order, Pace, Progress, Setting, Tally, Thrown};
 
@@ -14,7 +15,7 @@ pub fn screen(lab: &mut Lab) -> Attempt<()> {
     let seed = new_seed(lab.rng());
     run_conditions(lab, seed)?;
     let mut has_seed_clash = seeds_clash(lab.evidence());
-    if fails_only_warm(lab)? {
+    if fails_only_warm(lab)? || is_changed_by_earlier_runs(lab)? {
         if lab.evidence().rests_on_forks() {
             return Err(Stop::ForksMislead);
         }
@@ -144,4 +145,21 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
         }
     }
     Ok(false)
+}
+
+/// A web server outlasts the runs. What a neighbour left there then decides the runs alone too.
+fn is_changed_by_earlier_runs(lab: &mut Lab) -> Attempt<bool> {
+    let passes = |entry: &Entry| entry.outcome.status == Status::Passed;
+    let Some(at_first) = lab.evidence().entries().first().map(passes).filter(|_| lab.evidence().has_browser()) else {
+        return Ok(false);
+    };
+    if lab.evidence().screened(ConditionName::IsolatedOrder).any(|entry| passes(entry) == at_first) {
+        return Ok(false);
+    }
+    for _ in 0..FEWEST_FRESH_RUNS {
+        if passes(lab.run(&Trial { is_fresh: true, ..Trial::default() }, Purpose::WarmCheck)?) != at_first {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

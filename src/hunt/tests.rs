@@ -140,7 +140,7 @@ fn only_a_javascript_test_gets_a_watch_command() {
     assert_eq!(watch(std::path::absolute("a.test.js").unwrap().to_str().unwrap()).unwrap()[3], "a.test.js");
     assert_eq!(watch("spec/a_spec.rb"), None);
     let playwright = "<testsuites id=''><testsuite><testcase classname='a.spec.js' name='a'/></testsuite></testsuites>";
-    assert!(!junit::parse(playwright).unwrap()[0].can_be_watched());
+    assert!(junit::parse(playwright).unwrap()[0].can_be_watched());
 }
 
 #[test]

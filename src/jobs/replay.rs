@@ -1,21 +1,53 @@
 //! Runs one test once, under a given setting.
 
+use std::path::Path;
+
 use super::worktree::Worktree;
 use crate::diagnose::{Outcome, Status, Trial, Trials};
 use crate::model::{
-    Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Pace, Reads, Replay, Result, Setting,
-    Target,
+    Context, Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Pace, Reads, Replay, Result,
+    Setting, Target,
 };
 use crate::process::{self, Host};
 use crate::project;
+use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
-pub fn replay(pattern: &str, held: &Flags, options: &Options, host: &Host) -> Result<Replay> {
+/// How the user wants to see a browser's test fail.
+#[derive(Debug, Default, clap::Args)]
+#[command(next_help_heading = "In a browser")]
+pub struct Viewing {
+    /// Show the browser's window
+    #[arg(long)]
+    headed: bool,
+    /// Record a trace, in .flakerad/traces
+    #[arg(long, value_name = "MODE", value_parser = ["on", "off", "retain-on-failure"])]
+    trace: Option<String>,
+}
+
+impl Viewing {
+    /// Returns a note.
+    fn apply(&self, trials: &mut ProjectTrials, cwd: &Path) -> Result<Option<String>> {
+        if (self.headed || self.trace.is_some()) && !trials.resolved.launch.runner.profile().has_browser() {
+            return Err(Error::new("--headed and --trace are for a test in a browser. Leave them out."));
+        }
+        trials.resolved.launch.args.extend(self.headed.then(|| "--headed".to_owned()));
+        let Some(mode) = self.trace.as_ref().filter(|mode| *mode != "off") else { return Ok(None) };
+        let folder = History::of(cwd).make_folder().context("cannot make .flakerad")?.join("traces");
+        trials.resolved.launch.args.extend([format!("--trace={mode}"), format!("--output={}", folder.display())]);
+        Ok(Some("Its trace is under .flakerad/traces. Open the trace.zip with: npx playwright show-trace".to_owned()))
+    }
+}
+
+pub fn replay(pattern: &str, held: &Flags, viewing: &Viewing, options: &Options, host: &Host) -> Result<Replay> {
     let worktree = Worktree::snapshot(&options.selection.cwd);
     let mut replay =
         worktree.explain(ProjectTrials::open(pattern, options, host, Expect::One).and_then(|mut trials| {
             let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
-            Ok(replay_found(&mut trials, setting)?.0)
+            let note = viewing.apply(&mut trials, &options.selection.cwd)?;
+            let (mut replay, _) = replay_found(&mut trials, setting)?;
+            replay.notes.extend(note);
+            Ok(replay)
         }))?;
     replay.notes.extend(worktree.changes());
     Ok(replay)

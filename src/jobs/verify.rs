@@ -76,7 +76,11 @@ fn replay_witness(trials: &mut ProjectTrials, setting: Setting) -> Result<Replay
     };
     let (mut stretched, after) = replay_found(trials, longer)?;
     let profile = trials.resolved.launch.runner.profile();
-    if after.status.failure().is_none_or(|error| profile.is_timeout(error) || is_own_timeout(&before, &after)) {
+    if after.status.failure().is_none_or(|error| {
+        profile.is_timeout(error)
+            || after.trace.was_cut_short(error, &stretched.setting)
+            || is_own_timeout(&before, &after)
+    }) {
         return Ok(replay);
     }
     stretched.notes.push(

@@ -14,7 +14,7 @@ use crate::model::TITLE_SEPARATOR;
 const UNNAMED_SUITES: [&str; 6] = ["pytest", "rspec", "Mocha Tests", "Root Suite", "undefined", "(empty)"];
 /// How the keys of these runners' tests begin.
 pub const NODE_TEST_KEY: &str = "node:test";
-pub const PLAYWRIGHT_KEY: &str = "playwright ";
+const PLAYWRIGHT_KEY: &str = "playwright ";
 const LONGEST_IN_KEY: usize = 120;
 const JEST_LOAD_ERROR: &str = "Test suite failed to run";
 /// Cases that Go, JUnit, Gradle and Mocha make up for a failure outside any test.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dialect::{Dialect, is_script};
 use super::document::{Role, TestCase};
-use super::identity::{Identity, NODE_TEST_KEY, PLAYWRIGHT_KEY};
+use super::identity::{Identity, NODE_TEST_KEY};
 use super::message::FailureText;
 use super::text::milliseconds;
 use crate::model::TITLE_SEPARATOR;
@@ -80,8 +80,7 @@ impl TestResult {
     pub fn can_be_watched(&self) -> bool {
         let key = self.key.as_deref().unwrap_or_default();
         let site_file = || Some(self.site.as_ref()?.rsplit_once(':')?.0);
-        key.starts_with(NODE_TEST_KEY)
-            || (!key.starts_with(PLAYWRIGHT_KEY) && self.file.as_deref().or_else(site_file).is_some_and(is_script))
+        key.starts_with(NODE_TEST_KEY) || self.file.as_deref().or_else(site_file).is_some_and(is_script)
     }
 
     pub(super) fn of(case: &TestCase, identity: &Identity, dialect: Dialect) -> Self {

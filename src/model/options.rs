@@ -15,6 +15,8 @@ pub struct Selection {
     pub file: Option<PathBuf>,
     pub occurrence: Option<u32>,
     pub runner: Option<Runner>,
+    /// Which of a browser runner's projects.
+    pub project: Option<String>,
     /// Stands in for the package's test script. Empty when not given.
     pub command: Vec<String>,
 }

@@ -11,4 +11,5 @@ pub enum Runner {
     Mocha,
     Jasmine,
     Node,
+    Playwright,
 }

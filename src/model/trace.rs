@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Position, TestId, Touch};
+use crate::model::{Neighbour, Position, Setting, TestId, Thrown, Touch};
+
+const LONG_IDLE_MS: u32 = 400;
 
 /// Covers the target, its hooks and the loading of its file.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -37,7 +39,9 @@ pub struct Trace {
     /// The runner's limit for the test, which comes with its beginning.
     #[serde(skip)]
     pub timeout: Option<Duration>,
-    /// The `TZ` variable.
+    /// For how long the pages had had nothing to do as the test ended.
+    pub idle_ms: Option<f64>,
+    /// The `TZ` variable, or the zone that the project gives its pages.
     pub zone: Option<String>,
     pub reads: Vec<String>,
     pub writes: Vec<String>,
@@ -59,6 +63,10 @@ pub enum Source {
     Operation,
     /// `setImmediate`.
     Immediate,
+    /// A page's request for data or for a script.
+    Request,
+    /// The test's call to a page.
+    Action,
     /// No call: the line at which the test failed.
     #[serde(skip)]
     Failure,
@@ -143,6 +151,12 @@ impl Trace {
         moments.chain(reads).any(|made| made == call)
     }
 
+    /// Whether a wait on a page gave up that more time might have ended. If the page had long been idle, nothing was coming.
+    pub fn was_cut_short(&self, failure: &Thrown, setting: &Setting) -> bool {
+        let delayed_ms: u32 = setting.delays().iter().map(|delay| delay.ms).sum();
+        self.idle_ms.is_some_and(|ms| failure.tells_of_a_wait() && ms < f64::from(delayed_ms.max(LONG_IDLE_MS)))
+    }
+
     /// Adds what another realm saw.
     pub fn extend(&mut self, other: Self) {
         self.sites.extend(other.sites);
@@ -157,9 +171,23 @@ impl Trace {
 }
 
 impl CallSite {
+    pub fn of_failure(what: &str, failure: &Thrown) -> Self {
+        Self {
+            id: String::new(),
+            source: Source::Failure,
+            what: what.to_owned(),
+            position: failure.position.clone(),
+            library: None,
+        }
+    }
+
+    pub fn is_in_page(&self) -> bool {
+        self.id.starts_with("page/")
+    }
+
     /// Such as `Math.random() in lodash`.
     pub fn label(&self) -> String {
-        if self.source == Source::Failure {
+        if self.source == Source::Failure || self.what.contains(" /") {
             return self.what.clone();
         }
         let library = self.library.as_ref().map(|library| format!(" in {library}")).unwrap_or_default();

@@ -40,10 +40,14 @@ pub fn outline(invocation: &Invocation, root: &Path) -> Launch {
 }
 
 /// Adds the installed runner's script. Returns a note if its version is untested.
-pub fn complete(launch: &mut Launch, invocation: &Invocation) -> Result<Option<String>> {
+pub fn complete(launch: &mut Launch, invocation: &Invocation, project: Option<&str>) -> Result<Option<String>> {
     let Invocation { runner, environment, program, path, args, .. } = invocation;
     plug_and_play::enable(launch);
     let profile = runner.profile();
+    if let Some(project) = project.filter(|_| profile.has_browser()) {
+        launch.args = flags::without_list(&launch.args, "--project");
+        launch.args.push(format!("--project={project}"));
+    }
     let configs = Vec::from_iter(flags::values(&launch.args, "--config -c").chain([profile.workers.configs])).join(" ");
     let settings = Settings::read(&launch.cwd, &configs, profile.npm.as_ref().map_or("", |it| it.package));
     launch.is_parallel = !environment.is_serial && profile.workers.are_several(args, |key| settings.values(key));
@@ -65,7 +69,9 @@ pub fn complete(launch: &mut Launch, invocation: &Invocation) -> Result<Option<S
             folder.display()
         ))
     };
-    let package = find(name, path.as_deref().and_then(Path::parent).unwrap_or(folder)).ok_or_else(missing)?;
+    let from = path.as_deref().and_then(Path::parent).unwrap_or(folder);
+    // `playwright` holds all of `@playwright/test`.
+    let package = find(name, from).or_else(|| find(program.names, from)).ok_or_else(missing)?;
     let own = if name == npm.package { Some(package.clone()) } else { find(npm.package, &package.folder) };
     let script = package.program(program.names.split(' ').next().unwrap_or_default());
     // Yarn keeps a package in an archive.

@@ -73,6 +73,8 @@ pub trait Lister {
 #[derive(Clone, Debug)]
 pub struct Resolved {
     pub launch: Launch,
+    /// That of a browser runner, if the pattern named one.
+    pub project: Option<String>,
     pub target: ListedTest,
     /// Every test in the target's file, the target included, in declared order.
     pub file_tests: Vec<ListedTest>,

@@ -9,14 +9,16 @@ use super::regex;
 use crate::model::{ListedTest, TITLE_SEPARATOR};
 
 /// What runners and CI logs print around a name. Each is stripped in turn, and each result is a reading.
-static DECORATIONS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
+static DECORATIONS: LazyLock<[Regex; 11]> = LazyLock::new(|| {
     [
         r"(?m)^[0-9]{4}-[0-9][0-9]-[0-9][0-9]T[0-9:.]+Z ",
         r"(?m)^(?:##\[error\]|[@a-zA-Z0-9./_-]+[: ]test[a-z0-9:_-]*: )",
         r"^test at \S+\s*\n",
         r"^(?:[●✕✖✗×✘❯✓✔√○↓▶﹣⚠•]\s*|(?:FAIL|PASS|FAILED)\s+|(?:not )?ok [0-9]+ (?:- )?|# Subtest: |[0-9]+\)\s+)+",
+        r"^(?:[0-9]+ )?\[[^\]]+\] › ",
         // The error that follows: after a colon from Mocha, after a blank line from Jest, on the next line otherwise.
         r"(?s)(?::[ \r]*\n|\n\s*\n|\n\s*(?:→|[A-Za-z]*Error(?-u:\b))).*",
+        r"(?:\s+(?:─+|\(retry #[0-9]+\)|@[a-zA-Z0-9_-]+))+$",
         r"(?:\s+\((?:retry|repeat) x[0-9]+\))+$",
         r"\s+(?:\([0-9][0-9.]* ?m?s\)|[0-9][0-9.]*m?s)$",
         r":$",
@@ -197,6 +199,12 @@ fn parse_regex(text: &str) -> Option<Result<Regex, regex::Error>> {
 pub(super) fn flatten(name: &str) -> String {
     let words: Vec<_> = name.split_whitespace().filter(|word| !matches!(*word, ">" | "›")).collect();
     words.join(" ").nfc().collect()
+}
+
+/// The project that a name begins with, as in `[chromium] › cart › adds`.
+pub fn project_in(pattern: &str) -> Option<String> {
+    let plain = console::strip_ansi_codes(pattern);
+    Some(::regex::regex!(r"^[^\[a-zA-Z]*\[([^\]]+)\] › ").captures(&plain)?[1].to_owned())
 }
 
 /// The tests that `pattern` names best.

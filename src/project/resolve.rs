@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::catalogue::{Catalogue, Certainty};
 use super::locate::without_position;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, project_in};
 use super::search::{self, Clue, RankedFile};
 use super::{Lister, Resolved, Selection, explain, files, literals, locate};
 use crate::model::{Error, Result, TestId, one_line};
@@ -38,6 +38,7 @@ pub(super) fn resolve_within(
     if text.len() > MAX_PATTERN_BYTES {
         return Err(Error::new(format!("the pattern is over {MAX_PATTERN_BYTES} bytes. Give only the test's name.")));
     }
+    let selection = &Selection { project: project_in(text), ..selection.clone() };
     let (cwd, root) = selection.folders();
     let named_file = named_file(text, selection);
     let pattern = Pattern::new(if named_file.is_some() { EVERY_TEST } else { text });
@@ -236,5 +237,6 @@ fn pick(catalogue: &Catalogue, pattern: &Pattern, selection: &Selection, unloade
     let mut target = target.clone();
     let text = || files::read_text(&route.launch.root.join(&route.file));
     target.line = target.line.or_else(|| literals::line_of(&text()?, &target, &file_tests));
-    Ok(Resolved { launch: route.launch.clone(), target, file_tests, notes: route.notes.clone() })
+    let project = selection.project.clone().filter(|_| route.launch.runner.profile().has_browser());
+    Ok(Resolved { launch: route.launch.clone(), project, target, file_tests, notes: route.notes.clone() })
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{Runner, files, regex};
+use crate::model::is_listed;
 use crate::runners::{PROFILES, unsupported};
 
 /// A call that declares a test or a suite: its modifiers, and the start of its arguments.
@@ -28,13 +29,21 @@ pub fn framework(text: &str) -> Option<Result<Runner, &'static str>> {
         let mut names = bound.split(|c: char| !c.is_alphanumeric());
         let declares =
             !bound.starts_with('{') || names.any(|name| matches!(name, "test" | "it" | "describe" | "suite"));
-        match PROFILES.iter().find(|profile| profile.module == package) {
+        match PROFILES.iter().find(|profile| is_listed(profile.module, package)) {
             _ if bound.starts_with("type ") => None,
             Some(profile) => (declares || !profile.is_module_borrowed).then_some(Ok(profile.runner)),
             None => unsupported::of_package(package).filter(|_| declares).map(Err),
         }
     });
     imported.min_by_key(Result::is_err)
+}
+
+/// The file that `test` is imported from, where that is one of the project's.
+pub fn own_test_module(text: &str) -> Option<&str> {
+    let import = regex::regex!(
+        r#"(?:\{[^{}]*(?-u:\b)test(?-u:\b)[^{}]*\}|import test|export \*)\s*(?:from\s*|=\s*require\()['"](\.[^'"]*)['"]"#
+    );
+    Some(import.captures(text)?.get(1)?.as_str())
 }
 
 /// Whether the file's first test or suite is declared with a name that nothing before it binds.
@@ -59,6 +68,11 @@ pub fn first_use(text: &str, package: &str, from: u32) -> Option<u32> {
     let own =
         lines().filter(|(line, _)| *line >= from).take_while(|(line, text)| *line == from || !declares_tests(text));
     own.chain(lines()).find(|(_, text)| used.is_match(text)).map(|(line, _)| line)
+}
+
+/// Whether a test asks for a browser's fixture.
+pub fn uses_a_page(text: &str) -> bool {
+    regex::regex!(r"async\s*\(\s*\{[^{}]*(?-u:\b)(?:page|browser)(?-u:\b)").is_match(text)
 }
 
 pub fn declares_tests(text: &str) -> bool {

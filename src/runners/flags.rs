@@ -47,6 +47,12 @@ pub fn values<'a>(options: &'a [String], flags: &'a str) -> impl Iterator<Item =
     })
 }
 
+/// The options, less one that takes every word up to the next.
+pub fn without_list(options: &[String], flag: &str) -> Vec<String> {
+    let groups = options.chunk_by(|_, next| !next.starts_with('-'));
+    groups.filter(|group| group[0].split('=').next() != Some(flag)).flatten().cloned().collect()
+}
+
 impl Table {
     pub const EMPTY: Self =
         Self { switches: "", lists: "", dropped: "", selectors: "", subcommands: "", other_jobs: "", browser: None };

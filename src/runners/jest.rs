@@ -59,7 +59,7 @@ const FLAGS: Table = Table {
     ..Table::EMPTY
 };
 
-fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
+pub(super) fn selects(launch: &Launch, candidate: &Candidate) -> Option<bool> {
     candidate.is_selected_by(launch, |spec| {
         let regex = RegexBuilder::new(spec).case_insensitive(true).build();
         regex.is_ok_and(|regex| regex.is_match(&format!("/{}", candidate.file)))

@@ -6,6 +6,7 @@ mod jest;
 mod launch;
 mod mocha;
 mod node;
+mod playwright;
 mod profile;
 pub mod reports;
 pub mod unsupported;
@@ -26,7 +27,7 @@ use workers::Workers;
 
 /// Where a project shows signs of several, the first is taken: projects move from Mocha to Jest to Vitest.
 pub const PROFILES: &[&Profile] =
-    &[&vitest::PROFILE, &jest::PROFILE, &mocha::PROFILE, &jasmine::PROFILE, &node::PROFILE];
+    &[&vitest::PROFILE, &jest::PROFILE, &mocha::PROFILE, &jasmine::PROFILE, &playwright::PROFILE, &node::PROFILE];
 
 /// The one that `node --test` starts.
 pub const BUILT_IN: Runner = Runner::Node;

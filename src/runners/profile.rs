@@ -16,7 +16,7 @@ pub struct Profile {
     pub npm: Option<Npm>,
     /// What a script may call to start it. The first is its own program.
     pub programs: &'static [Program],
-    /// The module that a test file may import its `test` from.
+    /// The modules that a test file may import its `test` from, separated by spaces.
     pub module: &'static str,
     /// Other runners' tests borrow from that module, so only an import of `test` or its like tells the runner.
     pub is_module_borrowed: bool,
@@ -68,12 +68,20 @@ pub enum Isolation {
     SuiteProcess,
     /// A new process, started for one file.
     FileProcess,
+    /// A new browser context, on the stage that one warm process has set for the files that it was started with. A second
+    /// worker joins that stage.
+    Staged,
 }
 
 impl Isolation {
     /// Whether one process serves many plans, and so runs the project's global set-up and teardown once.
     pub fn is_warm(self) -> bool {
-        matches!(self, Self::Sandbox | Self::Child)
+        matches!(self, Self::Sandbox | Self::Child | Self::Staged)
+    }
+
+    /// Whether a worker serves only the files that it was started with, and exits if it has none.
+    pub fn is_bound(self) -> bool {
+        matches!(self, Self::Sandbox | Self::Staged)
     }
 }
 
@@ -109,6 +117,11 @@ pub struct Start<'a> {
 }
 
 impl Profile {
+    /// Its tests drive a page, and import their `test`.
+    pub fn has_browser(&self) -> bool {
+        self.isolation == Isolation::Staged
+    }
+
     /// Whether the runner, Node or flakerad stopped waiting. A message that merely speaks of a timeout is none.
     pub fn is_timeout(&self, error: &Thrown) -> bool {
         matches!(&*error.name, "Timeout" | "TimeoutError")

@@ -3,7 +3,6 @@
 /// The framework that a test file imports from `package`.
 pub fn of_package(package: &str) -> Option<&'static str> {
     Some(match package {
-        "@playwright/test" | "playwright/test" => "Playwright",
         "ava" => "AVA",
         "tap" => "tap",
         "tape" => "tape",
@@ -20,7 +19,6 @@ pub fn of_package(package: &str) -> Option<&'static str> {
 pub fn of_command(program: &str, subcommand: &str) -> Option<&'static str> {
     match (program, subcommand) {
         // Not packages: any runner's tests may import these to drive a browser.
-        ("playwright", _) => Some("Playwright"),
         ("karma", _) => Some("Karma"),
         ("jasmine-browser-runner", _) => Some("Jasmine in a browser"),
         ("cypress", _) => Some("Cypress"),
@@ -31,7 +29,7 @@ pub fn of_command(program: &str, subcommand: &str) -> Option<&'static str> {
 
 /// Whether a framework's command only fetches its browsers.
 pub fn is_install(program: &str, subcommand: &str) -> bool {
-    matches!((program, subcommand), ("playwright" | "cypress", "install"))
+    matches!((program, subcommand), ("cypress", "install"))
 }
 
 /// Whether a framework's tests may call a `test` or `it` that they do not import.

@@ -7,7 +7,7 @@ use super::protocol::{Plan, Task};
 use super::transcript::{Ending, Transcript};
 use crate::model::{Error, Order, Result, Setting, Source};
 use crate::project::{Lister, Listing};
-use crate::runners::{Isolation, Launch};
+use crate::runners::Launch;
 
 /// A file that loads one time in three is then missed one time in 600.
 const MOST_RELOADS: u32 = 15;
@@ -77,7 +77,7 @@ pub fn load(pool: &mut Pool, launch: &Launch, files: &[String], plan: Plan) -> R
 pub fn is_left_out(launch: &Launch, transcript: &Transcript) -> bool {
     match transcript.ending {
         Some(Ending::Done { .. }) => true,
-        Some(Ending::Exited(status)) => status.success() && launch.runner.profile().isolation == Isolation::Sandbox,
+        Some(Ending::Exited(status)) => status.success() && launch.runner.profile().isolation.is_bound(),
         _ => false,
     }
 }

@@ -29,8 +29,8 @@ use serde::Deserialize;
 
 use crate::diagnose::{Company, Outcome, Survey, Trial, Trials};
 use crate::model::{
-    CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TestId, Thrown,
-    shorten,
+    CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Scope, Setting, Site, Source,
+    TITLE_SEPARATOR, TestId, Thrown, shorten,
 };
 use crate::process::Host;
 use crate::project::{self, Resolved};
@@ -39,7 +39,7 @@ use company::Companion;
 use listing::PoolLister;
 use neighbourhood::Neighbourhood;
 use pool::Pool;
-use protocol::Plan;
+use protocol::{Plan, Task};
 pub use sifter::Sifter;
 use supervise::{HangLimit, Limits};
 use survey::Surveyor;
@@ -62,9 +62,9 @@ pub struct ProjectTrials<'a> {
     options: &'a Options,
     pub opened: Instant,
     host: &'a Host,
-    pool: Pool,
-    /// For a test that runs beside the target.
+    /// For a test that runs beside the target. Dropped first, since it may be on the target's stage.
     companions: Option<Pool>,
+    pool: Pool,
     neighbourhood: Neighbourhood,
     surveyor: Surveyor,
     twins: Twins,
@@ -142,10 +142,12 @@ impl<'a> ProjectTrials<'a> {
     }
 
     pub fn company(&self) -> Company {
-        let Launch { is_parallel, node_args, .. } = &self.resolved.launch;
+        let Launch { runner, is_parallel, node_args, .. } = &self.resolved.launch;
         if !is_parallel || self.options.scope == Some(Scope::File) || self.options.safe_mode {
             Company::None
-        } else if self.pool.has_global_setup || node_args.iter().any(|arg| arg.starts_with("--test-global-setup")) {
+        } else if self.pool.has_global_setup && !runner.profile().has_browser()
+            || node_args.iter().any(|arg| arg.starts_with("--test-global-setup"))
+        {
             Company::OutOfReach
         } else {
             Company::Possible
@@ -179,12 +181,18 @@ impl<'a> ProjectTrials<'a> {
 
     fn run_beside(&mut self, plan: Plan, step: u32, companion: Companion) -> Result<Outcome> {
         let target = &self.resolved.target.id;
-        let companions = match &mut self.companions {
-            Some(pool) => pool,
-            none => none.insert(self.pool.another(true)?),
-        };
-        let (transcript, steps) =
-            company::meet([&mut self.pool, companions], &self.resolved.launch, plan, step, companion)?;
+        let launch = &self.resolved.launch;
+        // The companion joins the target's stage, which must be set for both.
+        if launch.runner.profile().has_browser() {
+            let both = [companion.test.file.clone(), target.file.clone()];
+            self.pool.execute(
+                launch,
+                &both,
+                Plan { task: Task::List, files: plan.files.clone(), ..Plan::default() },
+            )?;
+        }
+        let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
+        let (transcript, steps) = company::meet([&mut self.pool, companions], launch, plan, step, companion)?;
         self.executions += u32::from(transcript.has_run(target));
         let mut outcome = transcript.outcome_of(target);
         outcome.trace.companion_steps = steps;
@@ -276,7 +284,8 @@ impl Trials for ProjectTrials<'_> {
     fn replay_arguments(&self, setting: &Setting) -> Vec<String> {
         let TestId { name, file, occurrence } = &self.resolved.target.id;
         let has_namesake = self.resolved.file_tests.iter().any(|test| test.id.name == *name && test.id.occurrence > 0);
-        let mut words = vec!["replay".to_owned(), name.clone(), "--file".to_owned(), file.clone()];
+        let project = self.resolved.project.as_ref().map(|it| format!("[{it}]{TITLE_SEPARATOR}")).unwrap_or_default();
+        let mut words = vec!["replay".to_owned(), project + name, "--file".to_owned(), file.clone()];
         if has_namesake {
             words.extend(["--occurrence".to_owned(), occurrence.to_string()]);
         }
@@ -290,6 +299,10 @@ impl Trials for ProjectTrials<'_> {
     }
 
     fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey> {
+        // The survey's stage takes the place of ours.
+        if self.resolved.launch.runner.profile().has_browser() {
+            self.pool.retire();
+        }
         self.surveyor.survey(&self.pool, &self.resolved, clues, time)
     }
 

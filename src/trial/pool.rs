@@ -40,11 +40,14 @@ struct Ready {
 
 impl Pool {
     pub fn new(host: &Host, limits: Limits, allow_remote: bool, shortcuts: Vec<Shortcut>) -> Result<Self> {
-        let scratch = Scratch::new().context("cannot make a temporary folder")?;
+        let scratch = Scratch::new().context("cannot make a temporary folder")?.into();
         let forks = CAN_FORK && [Shortcut::Fork, Shortcut::Warm].iter().all(|it| shortcuts.contains(it));
-        let supplies = Supplies { host: host.clone(), scratch, shortcuts, allow_remote };
+        Ok(Self::with(Supplies { host: host.clone(), scratch, shortcuts, allow_remote }, limits, forks))
+    }
+
+    fn with(supplies: Supplies, limits: Limits, forks: bool) -> Self {
         let (spares, remote, sharing_files, dies_by_itself, has_global_setup, ready, forking) = Default::default();
-        Ok(Self {
+        Self {
             limits,
             spares,
             remote,
@@ -55,29 +58,31 @@ impl Pool {
             ready,
             forking,
             supplies,
-        })
+        }
     }
 
     /// One for other tests than the target. It never forks, and its tests may take their time.
-    pub fn another(&self, allow_remote: bool) -> Result<Self> {
-        let Supplies { host, shortcuts, .. } = &self.supplies;
+    pub fn another(&self, allow_remote: bool) -> Self {
         let limits = Limits { hang: HangLimit::AtLeast(SILENCE_LIMIT), ..self.limits.clone() };
-        Ok(Self {
-            forks: false,
-            ..Self::new(host, limits, allow_remote && self.supplies.allow_remote, shortcuts.clone())?
-        })
+        Self::with(
+            Supplies { allow_remote: allow_remote && self.allows_remote(), ..self.supplies.clone() },
+            limits,
+            false,
+        )
     }
 
     /// One like this, which ends when `cancel` is requested.
-    pub fn twin(&self, cancel: Cancel) -> Result<Self> {
-        let limits = Limits { cancel, ..self.limits.clone() };
-        Ok(Self { limits, forks: self.forks, ..self.another(true)? })
+    pub fn twin(&self, cancel: Cancel) -> Self {
+        Self::with(self.supplies.clone(), Limits { cancel, ..self.limits.clone() }, self.forks)
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
     pub fn execute(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
         if self.forks && plan.files.len() > 1 && launch.runner.profile().isolation == Isolation::Child {
             self.stop_forking("several files share a worker");
+        }
+        if launch.runner.profile().has_browser() {
+            self.stop_forking("the tests drive a browser");
         }
         if !self.forks {
             return self.on_workers(launch, batch, &plan, false);
@@ -110,7 +115,7 @@ impl Pool {
     fn on_workers(&mut self, launch: &Launch, batch: &[String], plan: &Plan, forks: bool) -> Result<Transcript> {
         let isolation = launch.runner.profile().isolation;
         let bound_to = match isolation {
-            Isolation::Sandbox => batch,
+            Isolation::Sandbox | Isolation::Staged => batch,
             Isolation::FileProcess => &plan.files,
             Isolation::Child | Isolation::SuiteProcess => &[],
         };

@@ -29,6 +29,8 @@ pub struct Brief {
     pub abandon: PathBuf,
     /// The file to add a byte to on starting a child. Its path is the mark in the child's environment.
     pub mark: PathBuf,
+    /// A folder for what all the workers of a job share.
+    pub commons: PathBuf,
     pub allow_remote: bool,
     /// The first preload of a process that may be forked, if this worker may.
     pub fork_preload: Option<PathBuf>,
@@ -231,6 +233,7 @@ pub enum Event {
         stack: Option<String>,
         /// It is a file or a hook that failed.
         is_outside_test: bool,
+        has_passed_on_retry: bool,
     },
     /// An error that nothing caught, in such a suite.
     Stray {

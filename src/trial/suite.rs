@@ -49,8 +49,15 @@ pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<Whol
     let mut run = WholeRun { command: name, status, failures: Vec::new(), strays: IndexSet::new() };
     for record in lines.lines().filter_map(|line| serde_json::from_str::<Record>(line).ok()) {
         match record.event {
-            Event::Failure { name: id, file, message, stack: details, is_outside_test: outside_test } => {
-                let status = TestStatus::Failed;
+            Event::Failure {
+                name: id,
+                file,
+                message,
+                stack: details,
+                is_outside_test: outside_test,
+                has_passed_on_retry: passed_on_retry,
+            } => {
+                let status = if passed_on_retry { TestStatus::Passed } else { TestStatus::Failed };
                 run.failures.push(TestResult {
                     id,
                     status,
@@ -58,6 +65,7 @@ pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<Whol
                     message,
                     details,
                     outside_test,
+                    passed_on_retry,
                     ..TestResult::default()
                 });
             }

@@ -87,7 +87,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
             limits.check().inspect_err(|_| worker.abandon(GRACE))?;
             worker.log.cap();
             match plan.setting.pace {
-                Some(Pace::Slowdown { factor }) if is_in_target => slow_down(worker, factor),
+                Some(Pace::Slowdown { factor }) if is_in_target && worker.can_be_slowed => slow_down(worker, factor),
                 _ => std::thread::sleep(POLL),
             }
         }

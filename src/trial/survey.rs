@@ -54,8 +54,9 @@ impl Surveyor {
             ran
         };
         let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(files.len());
+        let workers = if launch.runner.profile().has_browser() { workers.min(1) } else { workers };
         // Nobody named these tests, so they may not reach another machine whatever the target may.
-        let pools = (0..workers).map(|_| pool.another(false)).collect::<Result<Vec<_>>>()?;
+        let pools = Vec::from_iter((0..workers).map(|_| pool.another(false)));
         let ran: Vec<_> = std::thread::scope(|scope| {
             let threads = Vec::from_iter(pools.into_iter().map(|pool| scope.spawn(|| work(pool))));
             threads

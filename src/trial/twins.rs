@@ -101,7 +101,7 @@ impl Twins {
         let Some((_, first)) = errands.first() else { return };
         let spare_cores = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
         while self.threads.len() < spare_cores.min(MOST_TWINS) {
-            let Ok(pool) = pool.twin(self.cancel.clone()) else { break };
+            let pool = pool.twin(self.cancel.clone());
             let warm_up = Plan { task: Task::List, files: first.plan.files.clone(), ..Plan::default() };
             let (board, launch) = (Arc::clone(&self.board), launch.clone());
             self.threads.push(std::thread::spawn(move || serve(pool, &launch, warm_up, &board)));

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -38,16 +39,19 @@ pub struct Worker {
     plans: u32,
     /// The template that gets the next plan, in place of the worker's first process.
     pub listener: Option<u32>,
+    /// Pausing it slows the test down. A browser is slowed by the hook.
+    pub can_be_slowed: bool,
     /// It has finished its last plan.
     is_idle: bool,
     folder: TempDir,
 }
 
 /// What all the workers of a pool are given.
+#[derive(Clone)]
 pub struct Supplies {
     pub host: Host,
     /// Holds their folders.
-    pub scratch: Scratch,
+    pub scratch: Arc<Scratch>,
     pub shortcuts: Vec<Shortcut>,
     pub allow_remote: bool,
 }
@@ -78,6 +82,7 @@ impl Worker {
                 records: at(RECORDS),
                 abandon: at(ABANDON),
                 mark: at(MARK),
+                commons: scratch.path().to_owned(),
                 allow_remote: *allow_remote,
                 fork_preload: forks.then(|| script_for(FORK_HOOK)),
                 shortcuts: shortcuts.clone(),
@@ -104,6 +109,7 @@ impl Worker {
             partial_line: Vec::new(),
             plans: 0,
             listener: None,
+            can_be_slowed: !launch.runner.profile().has_browser(),
             is_idle: true,
             folder,
         })

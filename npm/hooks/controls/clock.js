@@ -73,7 +73,7 @@ class Clock {
 
   /** The next read is a target's first again. */
   forget() {
-    [this.reads, this.#hasReadInTarget] = [[], false];
+    [this.reads, this.#hasReadInTarget, this.#pushedMs] = [[], false, 0];
   }
 
   /** The time, for what is not one of the project's reads. Before the first of those, it is just short of the instant. */

@@ -24,7 +24,14 @@ function watchFilesAndPrograms(tools) {
   const { channel, patches } = tools;
   const childProcess = require('node:child_process');
   const [reads, writes, deletes, misses, programs] = Array.from({ length: 5 }, () => new Set());
-  watchFiles(tools, ({ resource: { name }, act, what, caller }) => {
+  watchFiles(tools, (touched) => {
+    const {
+      resource: { name },
+      act,
+      what,
+      caller,
+    } = touched;
+    tools.touch(touched);
     if (!caller.file || what.includes('mkdtemp')) return;
     if (act === 'write' || act === 'add') note(writes, name);
     else note(existsSync(path.resolve(channel.root, name)) ? (act === 'delete' ? deletes : reads) : misses, name);

@@ -124,8 +124,10 @@ function install(realm, { meeting, probe, round, task }, tools) {
     }
     side?.step([what, resource.name, caller.frame.getPosition(), request].join());
   };
-  for (const watch of [watchFiles, watchNetwork, watchSqlite]) watch(tools, onTouch);
+  // A probe's files are watched already, for its effects.
+  for (const watch of [watchNetwork, watchSqlite, ...(probe ? [] : [watchFiles])]) watch(tools, onTouch);
   return {
+    onTouch,
     onArranged: () => side?.getReady(),
     onBegin: () => void (task === 'discover' && (count = 0)),
     // What the companion never gives up is still held here.

@@ -1,28 +1,16 @@
 // Times a diagnosis of the random and the order flake in fixtures/shop, against 32 cold runs of the same file.
 //   node npm/scripts/bench/diagnosis.js [jest|vitest|mocha|node]...     after `npm run build`
 'use strict';
-const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT, RUNNERS, chosenRunners, inProject, median } = require('./support.js');
+const { COLD_RUNS, FLAKERAD, ROOT, RUNNERS, chosenRunners, inProject, median, node } = require('./support.js');
 
 const SHOP = path.join(ROOT, 'fixtures', 'shop');
 const FLAKES = [
   { pattern: 'refreshes before it expires', file: 'test/session.test.js', kind: 'random' },
   { pattern: 'cart starts empty', file: 'test/cart.test.js', kind: 'polluter' },
 ];
-const COLD_RUNS = 32;
 const REPEATS = 3;
-
-/**
- * @param {string} cwd
- * @param {string[]} args
- */
-function node(cwd, args) {
-  const started = performance.now();
-  const { stdout } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8' });
-  return { stdout, ms: performance.now() - started };
-}
 
 /**
  * @param {string} folder
@@ -35,7 +23,7 @@ function measure(folder, runner, { pattern, file, kind }) {
   fs.writeFileSync(path.join(folder, file), text.replaceAll('test(', 'it('));
   const rounds = Array.from({ length: REPEATS }, () => {
     const cold = median(Array.from({ length: REPEATS }, () => node(folder, [...RUNNERS[runner].cold, file]).ms));
-    const { stdout, ms } = node(folder, [path.join(ROOT, 'npm', 'lib', 'flakerad.js'), 'watch', pattern, '--json']);
+    const { stdout, ms } = node(folder, [FLAKERAD, 'watch', pattern, '--json']);
     if (JSON.parse(stdout).kind !== kind) throw new Error(`a wrong verdict under ${runner}: ${stdout}`);
     return { cold, ms };
   });

@@ -1,10 +1,13 @@
 // What the benchmarks of diagnoses share.
 'use strict';
+const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 
 const ROOT = path.join(__dirname, '..', '..', '..');
+const FLAKERAD = path.join(ROOT, 'npm', 'lib', 'flakerad.js');
+const COLD_RUNS = 32;
 
 /** @type {Record<string, { script: string, header: string, cold: string[] }>} */
 const RUNNERS = {
@@ -18,6 +21,16 @@ const chosenRunners = () => (process.argv.length > 2 ? process.argv.slice(2) : O
 
 /** @param {number[]} values */
 const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
+
+/**
+ * @param {string} cwd
+ * @param {string[]} args
+ */
+function node(cwd, args) {
+  const started = performance.now();
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 28 });
+  return { status, stdout, stderr, ms: performance.now() - started };
+}
 
 /**
  * Does some work in a throwaway project with an empty `test` folder.
@@ -37,4 +50,4 @@ async function inProject(runner, work) {
   }
 }
 
-module.exports = { ROOT, RUNNERS, chosenRunners, inProject, median };
+module.exports = { COLD_RUNS, FLAKERAD, ROOT, RUNNERS, chosenRunners, inProject, median, node };

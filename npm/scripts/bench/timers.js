@@ -60,6 +60,7 @@ function run(root, mode) {
     records,
     abandon: `${signal}abandon`,
     mark: `${signal}mark`,
+    commons: folder,
     allowRemote: false,
     forkPreload: null,
     shortcuts: [],

@@ -135,7 +135,7 @@ impl Draws {
 
     /// A race may blur what a seed decides, so the draws get one more round with none.
     fn quieten(&mut self, evidence: &Evidence) {
-        let can_race = [Source::Timer, Source::Operation].into_iter().any(|source| evidence.facts().touches(source));
+        let can_race = evidence.facts().waits();
         let has_failed = evidence.natural().has_failed();
         if can_race || !has_failed {
             (self.misses, self.passed, self.pace) = (0, Vec::new(), has_failed.then_some(Pace::Prompt));

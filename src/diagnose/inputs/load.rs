@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use crate::diagnose::{Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency};
+use crate::diagnose::{Blame, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency};
 use crate::model::{CallSite, Kind, Pace, Setting};
 
 /// The most that a real machine is taken to do.
@@ -53,6 +53,12 @@ impl Input for Load {
             Some(_) => "with its work taking no time on the clock".to_owned(),
             None => "at full speed".to_owned(),
         }
+    }
+
+    /// No call of a page's was late, so the check that it was too slow for is the place.
+    fn blame(&self, _: &Pair, evidence: &Evidence) -> Blame {
+        let failure = evidence.last_failure().filter(|_| evidence.has_browser());
+        Blame::These(Vec::from_iter(failure.map(|it| CallSite::of_failure("The check that a slower page fails", it))))
     }
 
     fn explain(&self, _: &Pair, _: &[CallSite], _: &Evidence) -> Option<Explanation> {

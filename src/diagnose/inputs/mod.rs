@@ -54,10 +54,11 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
         (load, Box::new(load::Load)),
     ];
     let collision = Box::new(collision::Collision::new(budget));
-    if is_only_reported || !natural.has_failed() {
+    // Every test of a browser touches the web server, and running them all takes long.
+    if is_only_reported || !natural.has_failed() && !evidence.has_browser() {
         inputs.insert(0, (First, collision));
     } else {
-        inputs.push((Usual, collision));
+        inputs.push((if evidence.has_browser() { Last } else { Usual }, collision));
     }
     inputs.sort_by_key(|(turn, _)| *turn);
     inputs.into_iter().map(|(_, input)| input).collect()

@@ -80,13 +80,17 @@ impl Member {
         self.allowance = self.allowance.saturating_sub(outcome.duration);
         let is_shifted = setting.clock.is_some() && self.touches(Source::Clock);
         let is_held_up = setting.pace.as_ref().is_some_and(|pace| !matches!(pace, Pace::Slowdown { .. }));
+        let is_timeout = |failure: &Thrown| match outcome.trace.idle_ms {
+            Some(_) => outcome.trace.was_cut_short(failure, setting),
+            None => terms.runner.profile().is_timeout(failure),
+        };
         let failure = match (outcome.status, &mut self.shifts) {
             (Status::Passed, shifts) if is_shifted => match std::mem::replace(shifts, Shifts::Passed) {
                 Shifts::OnlyFailed(failure, _) => failure,
                 _ => return None,
             },
             (Status::Passed | Status::Void(_), _) => return None,
-            (Status::Failed(failure), _) if is_held_up && terms.runner.profile().is_timeout(&failure) => {
+            (Status::Failed(failure), _) if is_held_up && is_timeout(&failure) => {
                 self.allowance = Duration::ZERO;
                 return None;
             }

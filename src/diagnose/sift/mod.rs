@@ -19,7 +19,8 @@ use themes::Theme;
 
 /// These are made whatever they cost.
 const FEWEST_ROUNDS: u32 = 6;
-/// Later ones end once the sift has taken this many times its first round, which is about a plain run.
+/// Later ones end once starting and loading have taken this many times what they did in the first. The tests' own time
+/// comes out of their allowances.
 const TIME_FACTOR: u32 = 5;
 const SAFE_ROUNDS: u32 = 4;
 
@@ -80,10 +81,11 @@ pub struct Sifted {
 /// Adds to `sifted` as it goes, so that an interruption loses nothing.
 pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Result<()> {
     let mut members = probe(rounds, terms, sifted)?;
-    let time = (rounds.elapsed() * TIME_FACTOR).max(terms.depth.least_time());
+    let mut in_tests: Duration = members.iter().map(|member| member.duration).sum();
+    let time = (rounds.elapsed().saturating_sub(in_tests) * TIME_FACTOR).max(terms.depth.least_time());
     let mut rng = Rng::with_seed(terms.entropy);
     for theme in Theme::all(terms) {
-        let time_left = time.saturating_sub(rounds.elapsed());
+        let time_left = (time + in_tests).saturating_sub(rounds.elapsed());
         if sifted.rounds >= FEWEST_ROUNDS && time_left.is_zero() && !members.iter().any(Member::is_in_doubt)
             || terms.mode == Mode::Safe && sifted.rounds >= SAFE_ROUNDS
         {
@@ -92,6 +94,7 @@ pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Resu
         let Some(round) = theme.round(&members, terms, time_left, &mut rng) else { continue };
         sifted.rounds += 1;
         for (test, outcome) in rounds.run(&round)? {
+            in_tests += outcome.duration;
             // The error of work that was left is reported with the last test, whichever started it.
             let origin = outcome.trace.outlived.as_ref().and_then(|site| members.iter().position(|it| it.leaves(site)));
             let Some(at) = origin.or_else(|| members.iter().position(|member| member.test == test)) else { continue };

@@ -54,15 +54,16 @@ impl Theme {
         match self {
             Self::Reversed => true,
             _ if !member.can_afford() => false,
-            Self::Shuffled => member.is_quick(),
+            Self::Shuffled => member.is_quick() || touches(Source::Action) && touches(Source::Clock),
             Self::Delayed(index) => member.schedules.len() > *index,
             // A prompt machine waits long for a socket.
-            Self::Prompt if touches(Source::Operation) => false,
+            Self::Prompt if touches(Source::Operation) || touches(Source::Action) => false,
             Self::Prompt => {
                 reads.iter().any(|it| it.gap_ms.is_some_and(|ms| ms < 1.0)) || is_timed && touches(Source::Timer)
             }
             Self::Slow => {
-                let is_measured = is_timed && !touches(Source::Timer) && !touches(Source::Operation);
+                let is_measured =
+                    is_timed && ![Source::Timer, Source::Operation, Source::Action].into_iter().any(touches);
                 let is_near_its_limit = member.trace.timeout.is_some_and(|limit| member.duration * 2 > limit);
                 terms.can_slow_down && member.duration >= SHORTEST_SLOWED && (is_measured || is_near_its_limit)
             }

@@ -84,7 +84,12 @@ pub fn failures_of_suite(options: &Options, may_excuse: bool, deadline: Instant,
         cases.extend(found);
     }
     let obstacle = match status {
-        Some(status) if status.success() => return Ok(Vec::new()),
+        Some(status) if status.success() => {
+            return Ok(failures_in(
+                &Vec::from_iter(failures.into_iter().filter(|it| it.passed_on_retry)),
+                &options.selection,
+            ));
+        }
         None => Some("it was stopped when the job's time ran out. Raise --budget.".to_owned()),
         Some(status) => cases.is_empty().then(|| {
             format!("it failed ({status}), but no test was seen to fail. See its output, or give that to --from-log.")

@@ -76,11 +76,12 @@ impl Stream {
     pub fn read(&mut self, line: &str, log: &mut Log) {
         let text = line.trim();
         let may_tell = regex!(
-            r"^(?:[●✖▶ℹ⎯#>^]|\.\.\.$|(?:FAIL|PASS|RUN|TAP|Failures:|Pending:|Suite error|Seed:|Test Suites:|Node\.js v|::|Errors thrown|test at|ok|not ok|R\w+ (?:tests )?with seed)|[0-9]+[) ]|\S+:test\S*$)|shard|nx run"
+            r"^(?:[●✖▶ℹ⎯#>^]|\.\.\.$|(?:FAIL|PASS|RUN|TAP|Failures:|Pending:|Suite error|Seed:|Test Suites:|Node\.js v|::|Errors thrown|Retry #|attachment #|test at|ok|not ok|R\w+ (?:tests )?with seed)|[0-9]+[) ]|\S+:test\S*$)|shard|nx run"
         );
         let has_told = may_tell.is_match(text)
             && (self.surroundings(text, log)
                 || self.jest_or_vitest(text, log)
+                || self.playwright(text, log)
                 || self.numbered(line, log)
                 || self.node(line, log));
         if !has_told && !self.open.is_empty() {
@@ -208,6 +209,19 @@ impl Stream {
             } else if text.contains(" Failed ") {
                 self.section = if text.contains("Suites") { Section::FailedSuites } else { Section::Progress };
             }
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// A failure's later attempts, and its attachments, are no part of its text.
+    fn playwright(&mut self, text: &str, log: &mut Log) -> bool {
+        let failed = regex!(r"^\d+\) (\[[^\]]+\] › )?(.+?\.[cm]?[jt]sx?):\d+:\d+ › (.+?)(?: ─+)?$");
+        if let Some([project, file, name]) = groups(failed, text) {
+            self.begin(Subject::Test, &format!("{project}{name}"), Some(file.to_owned()), log);
+        } else if regex!(r"^(?:(?:Retry|attachment) #\d+.* ─+|\d+ (?:failed|flaky))$").is_match(text) {
+            self.close(log);
         } else {
             return false;
         }

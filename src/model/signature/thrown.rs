@@ -53,6 +53,11 @@ impl Thrown {
         timeout.is_match(&self.name) || (!self.is_assertion() && !is_engines && timeout.is_match(&unquoted))
     }
 
+    /// Whether an assertion or an action on a page gave up.
+    pub fn tells_of_a_wait(&self) -> bool {
+        regex!(r"(?i)time(?:d out|out(?: of|:)?)\s+\d+ms").is_match(&self.message)
+    }
+
     pub fn first_line(&self) -> &str {
         self.message.trim_start().lines().next().unwrap_or_default()
     }

@@ -12,7 +12,7 @@ use super::package::Package;
 use super::script::{Environment, Findings, Invocation, Reader};
 use super::{Launch, Runner, Selection, compiled, files, launch, source, suite};
 use crate::model::{Error, Result, is_listed, one_line};
-use crate::runners::{Isolation, PROFILES, flags, unsupported};
+use crate::runners::{Isolation, PROFILES, Profile, flags, unsupported};
 
 pub use fallback::detect_runner;
 
@@ -42,13 +42,14 @@ struct Choice {
 
 /// Trying more of a project's commands than this costs more than asking the user.
 const MAX_ROUTES: usize = 3;
+const MOST_FIXTURE_FILES: usize = 4;
 
 /// The ways to run `file`, likeliest first. There is at least one.
 pub fn routes(file: &str, selection: &Selection) -> Result<Vec<Route>> {
     let (cwd, root) = selection.folders();
     let path = files::normalise(&root.join(file));
     let text = files::read_text(&path).unwrap_or_default();
-    let wanted = match (selection.runner, source::framework(&text)) {
+    let wanted = match (selection.runner, source::framework(&text).or_else(|| behind_fixtures(&path, &text).map(Ok))) {
         (None, Some(Err(framework))) => return Err(unsupported(file, framework)),
         (given, imported) => given.or(imported.and_then(|framework| framework.ok())),
     };
@@ -91,9 +92,28 @@ pub fn routes(file: &str, selection: &Selection) -> Result<Vec<Route>> {
     if choices.iter().filter(is_variant).any(|choice| choice.launch.args == choices[0].launch.args) {
         notes.push("The test script runs this file in several environments. To use another than the first, give its command after `--`.".to_owned());
     }
-    let mut routes = choices.into_iter().take(MAX_ROUTES).map(|choice| route(choice, file, &text, &notes));
+    let mut routes = choices.into_iter().take(MAX_ROUTES).map(|choice| route(choice, file, &text, &notes, selection));
     let first = routes.next().expect("a command was chosen")?;
     Ok([first].into_iter().chain(routes.flatten()).collect())
+}
+
+/// A browser's tests mostly get their `test` from a file of fixtures, which may get it from another.
+fn behind_fixtures(path: &Path, text: &str) -> Option<Runner> {
+    let (mut path, mut text) = (path.to_owned(), text.to_owned());
+    for _ in 0..MOST_FIXTURE_FILES {
+        let named = path.parent()?.join(source::own_test_module(&text)?);
+        let stems = [named.with_extension(""), named.join("index"), named.clone()];
+        let mut sources = stems
+            .iter()
+            .flat_map(|stem| ["ts", "js", "mjs", "cjs"].map(|it| PathBuf::from(format!("{}.{it}", stem.display()))));
+        (text, path) = sources.find_map(|source| Some((files::read_text(&source)?, source)))?;
+        let has_it =
+            |profile: &&&Profile| profile.has_browser() && profile.module.split(' ').any(|it| text.contains(it));
+        if let Some(profile) = PROFILES.iter().find(has_it) {
+            return Some(profile.runner);
+        }
+    }
+    None
 }
 
 /// What the user's command or the `test` scripts start, and what the packages' other test scripts do.
@@ -119,13 +139,24 @@ fn read_commands(owners: &[Package], command: &[String], cwd: &Path) -> (Finding
 
 fn is_other_test_script(name: &str) -> bool {
     let has = |words: &str| name.split([':', '-', '_', '.']).any(|word| is_listed(words, word));
-    let names_a_runner = PROFILES.iter().filter_map(|profile| profile.npm.as_ref()).any(|npm| has(npm.package));
+    let names_a_runner = PROFILES
+        .iter()
+        .filter_map(|profile| profile.npm.as_ref())
+        .any(|npm| has(npm.config.split('.').next().unwrap_or_default()) || has(npm.package));
     name != "test" && (names_a_runner || has("test* spec* unit integration e2e cover* ci check")) && !has("debug")
 }
 
 /// The ways that a command may run the file at `path`: as it is, or compiled.
 fn choose(invocation: &Invocation, is_main: bool, path: &Path, root: &Path, wanted: Option<Runner>) -> Vec<Choice> {
     let launch = launch::outline(invocation, root);
+    let profile = launch.runner.profile();
+    // Starting it takes a web server, and it has no globals.
+    if profile.has_browser()
+        && wanted != Some(launch.runner)
+        && !source::uses_a_page(&files::read_text(path).unwrap_or_default())
+    {
+        return Vec::new();
+    }
     let is_built = compiled::build_step(&invocation.steps).is_some();
     let has_loader =
         launch.node_args.iter().any(|option| is_listed("-r --require* --import* --loader* --experimental-*", option));
@@ -134,7 +165,7 @@ fn choose(invocation: &Invocation, is_main: bool, path: &Path, root: &Path, want
     let selects = |path: &Path| {
         let needs_build = is_built && !has_loader && compiled::needs_compiling(path);
         // With no globals and no compiler, it can only run a file that imports it and that Node can load.
-        let by_default = || launch.runner.profile().npm.is_some() || wanted == Some(launch.runner) && !needs_build;
+        let by_default = || profile.npm.is_some() || wanted == Some(launch.runner) && !needs_build;
         suite::selects(&launch, path).unwrap_or_else(|| (moves_root || path.starts_with(&launch.cwd)) && by_default())
     };
     let is_selected = selects(path);
@@ -146,9 +177,9 @@ fn choose(invocation: &Invocation, is_main: bool, path: &Path, root: &Path, want
     [own].into_iter().chain(compiled).collect()
 }
 
-fn route(choice: Choice, source: &str, text: &str, notes: &[String]) -> Result<Route> {
+fn route(choice: Choice, source: &str, text: &str, notes: &[String], selection: &Selection) -> Result<Route> {
     let Choice { invocation, mut launch, path, is_selected, is_main } = choice;
-    let untested = launch::complete(&mut launch, &invocation)?;
+    let untested = launch::complete(&mut launch, &invocation, selection.project.as_deref())?;
     let Invocation { environment, steps, .. } = invocation;
     let steps = Vec::from_iter(IndexSet::<String>::from_iter(steps));
     let file = files::relative(&path, &launch.root);

@@ -120,7 +120,7 @@ fn a_runner_that_cannot_be_used_is_refused_before_it_starts() {
         ("xo && c8 ava", "", "AVA"),
         ("karma start", "", "Karma"),
         ("bun test", "", "Bun"),
-        ("jest", "import { test, expect } from '@playwright/test';", "Playwright"),
+        ("jest", "import test from 'tape';", "tape"),
         ("vitest --browser.headless", "", "a browser"),
         ("echo none", "", "cannot tell which runner"),
     ] {

@@ -72,7 +72,7 @@ impl Project {
         let root = files::real_path(folder.path());
         let project = Self {
             _folder: folder,
-            selection: Selection { cwd: root.clone(), file: None, occurrence: None, runner: None, command: Vec::new() },
+            selection: Selection { cwd: root.clone(), ..Selection::default() },
             root,
             host: Host { node: "node".into(), scripts: PathBuf::new(), cancel: Cancel::default() },
             runner: FakeRunner::default(),

@@ -140,8 +140,11 @@ fn a_file_that_uses_globals_is_not_playwrights() {
     let scripts = json!({ "test": "node run.js && playwright test" });
     project.package(".", json!({ "scripts": scripts, "devDependencies": { "mocha": "11" } }));
     assert_eq!(project.command(FILE), "node mocha");
-    project.write(FILE, "import { test } from './fixtures';\ntest('works', f);");
-    assert_has(&route::routes(FILE, &project.selection).unwrap_err().to_string(), "Playwright");
+    project.write(FILE, "import { test } from '../fixtures';\ntest('works', f);");
+    project
+        .write("fixtures/index.ts", "export * from './page.js';")
+        .write("fixtures/page.ts", "import '@playwright/test';");
+    assert_has(&route::routes(FILE, &project.selection).unwrap_err().to_string(), "@playwright/test is not installed");
 }
 
 #[test]

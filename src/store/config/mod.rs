@@ -96,7 +96,7 @@ impl Config {
             _ => Vec::new(),
         };
         Options {
-            selection: Selection { cwd, file, occurrence: None, runner: self.runner, command },
+            selection: Selection { cwd, file, runner: self.runner, command, ..Selection::default() },
             reruns: self.reruns,
             fast: self.fast.unwrap_or_default(),
             safe_mode: self.safe_mode.unwrap_or_default(),

@@ -72,7 +72,10 @@ impl Collision {
     }
 
     fn next_suspect(&self, evidence: &Evidence) -> Option<Suspect> {
-        suspects(&self.touches, evidence.surveyed()).into_iter().find(|suspect| !self.suspected.contains(suspect))
+        let is_strict = evidence.has_browser() && !evidence.natural().knows_a_failure();
+        suspects(&self.touches, evidence.surveyed(), is_strict)
+            .into_iter()
+            .find(|suspect| !self.suspected.contains(suspect))
     }
 
     fn next(&mut self, evidence: &Evidence) -> Proposal {
@@ -81,7 +84,10 @@ impl Collision {
             return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);
         }
         // The first turn is for the files that mention the resource, and is short: races are far more common.
-        let has_no_lead = self.overlaps.is_empty() && self.surveys.len() == 1 && self.next_suspect(evidence).is_none();
+        let has_no_lead = self.overlaps.is_empty()
+            && self.surveys.len() == 1
+            && !evidence.has_browser()
+            && self.next_suspect(evidence).is_none();
         if self.first_turn_left.take_if(|runs| *runs == 0 || has_no_lead).is_some() {
             return Proposal { next: Next::AfterTheOthers, ..Proposal::none("no collision so far") };
         }
@@ -139,7 +145,7 @@ impl Input for Collision {
                     return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);
                 }
                 let clues = Vec::from_iter(HashSet::<String>::from_iter(exposed.into_iter().filter_map(clue)));
-                self.surveys = vec![Vec::new(), clues];
+                self.surveys = if evidence.has_browser() { vec![Vec::new()] } else { vec![Vec::new(), clues] };
             }
             Stage::Overlap { is_first } => {
                 if is_first && latest.outcome.status.counts() {
@@ -185,12 +191,16 @@ impl Input for Collision {
         Blame::These(ends.into_iter().flatten().map(|touch| touch.site.clone()).collect())
     }
 
-    fn explain(&self, pair: &Pair, _: &[CallSite], _: &Evidence) -> Option<Explanation> {
+    fn explain(&self, pair: &Pair, _: &[CallSite], evidence: &Evidence) -> Option<Explanation> {
         let Order::Beside { test, resource, .. } = &pair.failing.order else { return None };
         let advice = match resource.kind {
             ResourceKind::Port => "Listen on port 0, and read the port that the system chose from server.address().",
             ResourceKind::Socket | ResourceKind::File | ResourceKind::Folder => {
                 "Give each test a temporary folder of its own, from fs.mkdtemp, and keep that path inside it."
+            }
+            ResourceKind::Service if evidence.has_browser() => {
+                "Give each worker a user or a record of its own, named after test.info().parallelIndex, or run these files \
+                 one at a time."
             }
             ResourceKind::Service => {
                 "Give each worker a schema, a database or a key prefix of its own, or run the files that use this \

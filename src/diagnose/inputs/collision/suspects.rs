@@ -6,7 +6,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
-use crate::model::{Act, Resource, ResourceKind, TestId, Touch};
+use crate::model::{Act, Resource, ResourceKind, TestId, Touch, is_listed};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Suspect {
@@ -20,7 +20,7 @@ pub fn is_exposed(touch: &Touch, again: &[Touch], knows_a_failure: bool) -> bool
     let is_in_project = touch.resource.kind == ResourceKind::File && Path::new(&touch.resource.name).is_relative();
     match touch.act {
         // Nearly every test reads something.
-        Act::Read | Act::List => is_fixed && knows_a_failure,
+        Act::Read | Act::List => is_fixed && (knows_a_failure || touch.resource.kind == ResourceKind::Service),
         // The name of a new folder is only begun. But another test may delete the folder that holds it.
         Act::Add => is_in_project,
         Act::Write | Act::Delete => is_fixed || is_in_project,
@@ -36,7 +36,7 @@ pub fn clue(touch: &Touch) -> Option<String> {
 
 fn shared(own: &Touch, other: &Touch) -> Option<Resource> {
     if own.resource.kind != ResourceKind::File || other.resource.kind != ResourceKind::File {
-        return (own.resource == other.resource).then(|| own.resource.clone());
+        return (own.resource == other.resource && other.act != Act::Read).then(|| own.resource.clone());
     }
     let (own_path, other_path) = (Path::new(&own.resource.name), Path::new(&other.resource.name));
     let is_same = own_path == other_path;
@@ -55,14 +55,20 @@ fn shared(own: &Touch, other: &Touch) -> Option<Resource> {
 }
 
 /// The likeliest first: those that share a port or a path, and then those whose requests have most words in common.
-pub fn suspects(own: &[Touch], surveyed: &[(TestId, Vec<Touch>)]) -> Vec<Suspect> {
-    let words = |touches: &'_ [Touch]| -> HashSet<String> { touches.iter().flat_map(|it| it.words.clone()).collect() };
-    let own_words = words(own);
+/// `is_strict` leaves out those that write to a service, but nothing that the target names.
+pub fn suspects(own: &[Touch], surveyed: &[(TestId, Vec<Touch>)], is_strict: bool) -> Vec<Suspect> {
+    let own_words: HashSet<&String> = own.iter().flat_map(|it| &it.words).collect();
     let mut distinct = Vec::from_iter(own);
     distinct.dedup_by(|a, b| (&a.resource, a.act) == (&b.resource, b.act));
     let mut likeness = IndexMap::new();
     for (test, touches) in surveyed {
-        let in_common = words(touches).intersection(&own_words).count();
+        let written: HashSet<&String> =
+            touches.iter().filter(|it| it.act != Act::Read).flat_map(|it| &it.words).collect();
+        let in_common = written.intersection(&own_words).count();
+        let resets = written.iter().any(|word| is_listed("reset* clear* seed* clean*", word));
+        if is_strict && in_common == 0 && !resets && own.iter().all(|it| it.resource.kind == ResourceKind::Service) {
+            continue;
+        }
         let mut resources =
             Vec::from_iter(distinct.iter().flat_map(|own| touches.iter().filter_map(|it| shared(own, it))));
         // Meeting on a folder takes in all that it holds.

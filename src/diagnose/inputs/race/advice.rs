@@ -44,8 +44,7 @@ pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
         sites.push(timer);
     }
     if let Some(failure) = evidence.last_failure().filter(|failure| sites.is_empty() || is_missing_element(failure)) {
-        let (what, position) = ("The check that comes too soon".to_owned(), failure.position.clone());
-        sites.insert(0, CallSite { id: String::new(), source: Source::Failure, what, position, library: None });
+        sites.insert(0, CallSite::of_failure("The check that comes too soon", failure));
     }
     let mut seen = std::collections::HashSet::new();
     sites.retain(|site| seen.insert(site.position.as_ref().map(ToString::to_string)));

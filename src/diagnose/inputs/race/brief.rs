@@ -2,7 +2,7 @@
 
 use super::advice::is_of_ui;
 use super::points::{Point, points};
-use super::schedules::{SHORT_PAUSE_MS, USUAL_PAUSE_MS, USUAL_STALL_MS, latent_late_ms};
+use super::schedules::{Family, SHORT_PAUSE_MS, USUAL_PAUSE_MS, USUAL_STALL_MS, interleaved, latent_late_ms};
 use crate::model::{Delay, DelayKind, Source, Trace};
 
 const MARGIN_MS: u32 = 15;
@@ -11,6 +11,9 @@ const MOST_TOTAL_MS: u32 = 120;
 
 pub fn brief_schedules(trace: &Trace) -> Vec<Vec<Delay>> {
     let points = points(trace, None);
+    if points.iter().any(|point| point.site.source == Source::Action) {
+        return interleaved(&Family::of_page(&points), Some(2)).into_iter().map(|it| it.delays).collect();
+    }
     let of = |source| points.iter().filter(move |point| point.site.source == source);
     let past_rivals = |point: &Point, most_ms: u32| {
         let gaps = point.gaps_ms.iter().map(|&gap| gap as u32).filter(|&gap| gap < most_ms);

@@ -2,6 +2,7 @@
 
 mod advice;
 mod brief;
+mod page;
 mod points;
 mod schedules;
 mod stretch;
@@ -122,7 +123,7 @@ impl Input for Race {
         if let Some(site) = leftovers::outlived(evidence, &pair.failing) {
             return Blame::These(vec![site.clone()]);
         }
-        Blame::These(advice::sites(pair, evidence))
+        Blame::These(page::explain(pair, evidence).map_or_else(|| advice::sites(pair, evidence), |(sites, _)| sites))
     }
 
     fn explain(&self, pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> Option<Explanation> {
@@ -132,7 +133,8 @@ impl Input for Race {
         if advice::bounds_a_duration(pair, evidence) {
             return Explanation::of(Kind::Load, advice::for_a_duration(evidence));
         }
-        let explanation = Explanation::of(Kind::Race, advice::advice(pair, sites, evidence))?;
+        let advice = page::explain(pair, evidence).map_or_else(|| advice::advice(pair, sites, evidence), |(_, it)| it);
+        let explanation = Explanation::of(Kind::Race, advice)?;
         Some(Explanation { timeline: timeline::timeline(pair, evidence), ..explanation })
     }
 }
@@ -150,11 +152,11 @@ impl Race {
     /// The screen points at a race when the frozen clock cures the test and a fixed seed does not decide it. With no
     /// failure to go by and too little time for everything, races are the likeliest cause.
     pub fn goes_first(evidence: &Evidence, budget: Budget) -> bool {
-        if ![Source::Timer, Source::Operation].into_iter().any(|source| evidence.facts().touches(source)) {
+        if !evidence.facts().waits() {
             return false;
         }
         if !evidence.natural().has_failed() {
-            return budget.is_short_of(evidence.subject.mode);
+            return budget.is_short_of(evidence.subject.mode) || evidence.has_browser();
         }
         let seeded = evidence.seen_under(ConditionName::FixedSeed);
         let rate = evidence.natural().failure_rate();
@@ -203,8 +205,7 @@ impl Race {
 }
 
 fn can_race(evidence: &Evidence) -> bool {
-    let touches = |source| evidence.facts().touches(source);
-    [Source::Operation, Source::Timer, Source::Clock, Source::Stopwatch].into_iter().any(touches)
+    evidence.facts().waits() || [Source::Clock, Source::Stopwatch].into_iter().any(|it| evidence.facts().touches(it))
 }
 
 fn with(base: &Setting, is_prompt: bool, delays: Vec<Delay>) -> Setting {

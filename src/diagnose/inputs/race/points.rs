@@ -66,7 +66,7 @@ pub fn points(trace: &Trace, failure: Option<&Position>) -> Vec<Point> {
 /// How much later it could have ended before something that was already under way overtook it.
 fn slack(point: &Point) -> f64 {
     match (point.has_ended, point.site.source) {
-        (false, Source::Operation) => 0.0,
+        (false, Source::Operation | Source::Request) => 0.0,
         (false, Source::Timer) => point.delay_ms.map_or(f64::INFINITY, f64::from),
         _ => point.gaps_ms.iter().copied().fold(f64::INFINITY, f64::min),
     }

@@ -23,6 +23,9 @@ pub const SHORT_PAUSE_MS: u32 = 6;
 pub const USUAL_PAUSE_MS: u32 = 12;
 /// For one trial's delays together: under the 1 s that polls wait, and Mocha's 2 s for a test.
 const MOST_TOTAL_MS: u32 = 900;
+/// Of a browser test's fixed waits together. Longer ones are taken to be enough.
+const MOST_SLEPT_MS: u32 = 2000;
+const SHORT_PAGE_TIMER_MS: u32 = 1000;
 /// A failure that needs more delays than this at once is a slow machine's, and no race.
 const MOST_DELAYS: usize = 3;
 
@@ -56,8 +59,11 @@ impl<'a> Family<'a> {
 
     /// A timer against the tasks and timers that are due within a few milliseconds of it.
     pub fn brief_turns(points: &'a [Point]) -> Self {
-        let is_brief =
-            |point: &Point| point.site.source == Source::Timer && point.delay_ms.is_none_or(|ms| ms < SHORT_PAUSE_MS);
+        let is_brief = |point: &Point| {
+            point.site.source == Source::Timer
+                && !point.site.is_in_page()
+                && point.delay_ms.is_none_or(|ms| ms < SHORT_PAUSE_MS)
+        };
         Self::new(points, DelayKind::SlowTurn, SHORT_PAUSE_MS, MOST_DELAYS, is_brief)
     }
 
@@ -76,6 +82,9 @@ impl<'a> Family<'a> {
     }
 
     pub fn all(points: &'a [Point], licence: Licence) -> Vec<Self> {
+        if points.iter().any(|point| point.site.source == Source::Action) {
+            return Self::of_page(points);
+        }
         let is = |source| move |point: &Point| point.site.source == source;
         let (late_ms, most_late, stall_ms, most_stalls) = match (licence, latent_late_ms(points)) {
             (Licence::Matching, _) => (LONGEST_DELAY_MS, MOST_DELAYS, LONGEST_DELAY_MS, MOST_DELAYS),
@@ -106,10 +115,29 @@ impl<'a> Family<'a> {
         families
     }
 
+    /// A server or a page may be later than any fixed wait allows for, and than a short timer of the page's.
+    pub fn of_page(points: &'a [Point]) -> Vec<Self> {
+        let timers =
+            |in_page| points.iter().filter(move |it| it.site.is_in_page() == in_page).filter_map(|it| it.delay_ms);
+        let slept_ms = timers(false).sum::<u32>().min(MOST_SLEPT_MS);
+        let late_ms =
+            LONGEST_DELAY_MS + slept_ms.max(timers(true).filter(|&ms| ms <= SHORT_PAGE_TIMER_MS).max().unwrap_or(0));
+        let is_page_timer = |it: &Point| it.site.is_in_page() && it.delay_ms.is_some_and(|ms| ms <= MOST_SLEPT_MS);
+        let family = |ms, takes: &dyn Fn(&Point) -> bool| Self::new(points, DelayKind::Late, ms, 1, takes);
+        vec![
+            family(late_ms, &|point| point.site.source == Source::Request),
+            family(LONGEST_DELAY_MS, &|point| {
+                point.site.source == Source::Action || point.site.what.starts_with("page.")
+            }),
+            family(LONGEST_DELAY_MS + slept_ms, &is_page_timer),
+            family(LONGEST_DELAY_MS, &|point| point.site.source == Source::Operation),
+        ]
+    }
+
     /// Deals the points out like cards, in the order made, so that those that race each other are not delayed alike.
     /// The last schedule has the likeliest all at once, for a failure that needs several.
     fn dealt(&self, hands: usize) -> Vec<Schedule> {
-        let per_hand = (MOST_TOTAL_MS / self.ms) as usize;
+        let per_hand = (MOST_TOTAL_MS / self.ms).max(1) as usize;
         let mut ranked: Vec<_> = self.points.iter().copied().enumerate().take(hands * per_hand).collect();
         ranked.sort_by_key(|(_, point)| point.index);
         let hands = hands.min(ranked.len());

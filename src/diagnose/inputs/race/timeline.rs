@@ -12,7 +12,7 @@ pub struct Swap {
 }
 
 /// The latest run of a half. A half with no pace was not traced, so a probe stands in for it.
-fn moments<'a>(half: &Setting, seen: Seen, evidence: &'a Evidence) -> &'a [Moment] {
+pub fn moments<'a>(half: &Setting, seen: Seen, evidence: &'a Evidence) -> &'a [Moment] {
     let mut alike =
         evidence.entries().iter().filter(|it| it.setting.pace == half.pace && it.setting.order == half.order);
     alike

@@ -33,8 +33,11 @@ impl Chooser<'_> {
             [Source::Clock, Source::Stopwatch].into_iter().any(|source| self.evidence.facts().touches(source));
         let has_timer = self.points(true).iter().any(|it| it.has_ended && it.site.source == Source::Timer);
         let early = Setting { pace: Some(Pace::Early), ..self.prompt.clone() };
-        (is_timed && has_timer && self.evidence.latest(self.prompt) == Some(Seen::Passed))
-            .then(|| Experiment::when(&early, Seen::Failed, 1, [Experiment::confirm(&early, self.prompt)]))
+        (is_timed
+            && has_timer
+            && !self.evidence.has_browser()
+            && self.evidence.latest(self.prompt) == Some(Seen::Passed))
+        .then(|| Experiment::when(&early, Seen::Failed, 1, [Experiment::confirm(&early, self.prompt)]))
     }
 
     pub fn first_tries(&self) -> Vec<Try> {

@@ -1,0 +1,163 @@
+// Runs in each document before its own scripts. It is sent as text, so it may use nothing outside itself.
+'use strict';
+
+/**
+ * @typedef {object} PageBrief
+ * @property {string} binding
+ * @property {string} context begins the names, after the test's first context
+ * @property {string} scope of the seed's streams
+ * @property {(number | null)[]} seeds for most sites, and for those that are split off
+ * @property {number[]} offsetsMs of the clock, likewise
+ * @property {string[]} splitSites
+ * @property {Record<string, number>} lateMs by call
+ * @property {boolean} followsTimers
+ *
+ * @typedef {object} Report
+ * @property {'document' | 'random' | 'clock' | 'timer' | 'fired' | 'cleared'} type
+ * @property {string} site
+ * @property {number} count
+ * @property {string} what
+ * @property {{ url: string, line: number }[]} frames
+ * @property {number} [ms]
+ */
+
+/**
+ * @param {PageBrief} brief
+ * @param {typeof import('../generator.js').Generator} Generator
+ */
+function inPage({ binding, context, scope, seeds, offsetsMs, splitSites, lateMs, followsTimers }, Generator) {
+  const [MOST_STACKS, MOST_TIMERS] = [2000, 20];
+  /** @type {any} */
+  const page = globalThis;
+  const { Date: RealDate, Error: RealError, setTimeout: realSetTimeout } = page;
+  const report = (/** @type {Partial<Report>} */ part) => void page[binding]?.(part)?.catch(() => {});
+  /** @type {Map<string, Omit<Report, 'type'>>} */
+  const sites = new Map();
+  /** @type {Map<string, { stacks: number, site: Omit<Report, 'type'> }>} */
+  const recent = new Map();
+  /** @type {Map<string, number>} */
+  const sitesPerScript = new Map();
+
+  /**
+   * @param {string} what
+   * @param {Function} trap the stack is read from below it
+   */
+  function siteOf(what, trap) {
+    const last = recent.get(what);
+    if (last && last.stacks > MOST_STACKS) return Object.assign(last.site, { count: last.site.count + 1 });
+    const holder = new RealError();
+    RealError.captureStackTrace?.(holder, trap);
+    const places = [...String(holder.stack).matchAll(/(https?:\/\/[^\s)]+?):(\d+):(\d+)/g)];
+    const script = places[0] ? new URL(places[0][1]).pathname.replace(/[.-](?=[\w-]*\d)[\w-]{8,}(?=\.)/, '') : 'inline';
+    const key = `${what} ${places[0]?.[0]}`;
+    let site = sites.get(key);
+    if (!site) {
+      const earlier = page[Symbol.for(binding)];
+      const name = `page/${context}${earlier ? `document${earlier + 1}/` : ''}${what}@${script}`;
+      sitesPerScript.set(name, (sitesPerScript.get(name) ?? 0) + 1);
+      const frames = places.map(([, url, line]) => ({ url, line: Number(line) }));
+      sites.set(key, (site = { site: `${name}#${sitesPerScript.get(name)}`, count: 0, what, frames }));
+    }
+    recent.set(what, { stacks: (last?.stacks ?? 0) + 1, site });
+    site.count += 1;
+    return site;
+  }
+
+  /**
+   * Reports a site's first call.
+   * @param {'random' | 'clock'} type
+   * @param {string} what
+   * @param {Function} trap
+   */
+  function observe(type, what, trap) {
+    const site = siteOf(what, trap);
+    if (site.count === 1) report({ ...site, type });
+    return { site: site.site, half: Number(splitSites.includes(site.site)) };
+  }
+
+  /** @type {(owner: any, key: string, apply: (real: Function, self: unknown, args: any[]) => unknown) => void} */
+  const wrap = (owner, key, apply) => void (owner?.[key] && (owner[key] = new Proxy(owner[key], { apply })));
+
+  /** @type {Map<string, import('../generator.js').Generator>} each site draws from a stream of its own */
+  const streams = new Map();
+  /** @type {(owner: any, what: string, draw: (fraction: () => number, real: any) => unknown) => void} */
+  const seed = (owner, what, draw) =>
+    wrap(owner, what.split('.')[1], function trap(real, self, args) {
+      const [value, { site, half }] = [Reflect.apply(real, self, args), observe('random', what, trap)];
+      if (seeds[half] === null) return value;
+      const stream = streams.get(site) ?? new Generator(`${seeds[half]}|${scope}|${site}`);
+      streams.set(site, stream);
+      return draw(() => stream.fraction(), value);
+    });
+  seed(page.Math, 'Math.random', (fraction) => fraction());
+  seed(page.Crypto?.prototype, 'crypto.getRandomValues', (fraction, array) => {
+    const bytes = new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+    bytes.forEach((_, at) => (bytes[at] = fraction() * 256));
+    return array;
+  });
+  seed(page.Crypto?.prototype, 'crypto.randomUUID', (fraction) =>
+    'xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx'.replaceAll(/[xy]/g, (it) =>
+      Math.floor(it === 'x' ? fraction() * 16 : 8 + fraction() * 4).toString(16),
+    ),
+  );
+
+  const realNow = RealDate.now;
+  /** @type {(what: string, trap: Function) => number} */
+  const read = (what, trap) => realNow() + offsetsMs[observe('clock', what, trap).half];
+  wrap(RealDate, 'now', function trap() {
+    return read('Date.now', trap);
+  });
+  page.Date = RealDate.prototype.constructor = new Proxy(RealDate, {
+    construct: function trap(real, args, subclass) {
+      return Reflect.construct(real, args.length > 0 ? args : [read('new Date', trap)], subclass);
+    },
+    apply: function trap() {
+      return String(new RealDate(read('Date', trap)));
+    },
+  });
+
+  /** @type {Map<unknown, () => void> | undefined} while one timer is late, those that fall due wait behind it */
+  let held;
+  /** @type {Map<unknown, Partial<Report>>} */
+  const pending = new Map();
+  const letGo = () => {
+    const [id, fire] = held?.entries().next().value ?? [];
+    if (!held?.delete(id)) return void (held = undefined);
+    realSetTimeout(letGo);
+    fire?.();
+  };
+  /** @type {Parameters<typeof wrap>[2]} */
+  function setTimer(real, self, [callback, delay, ...args]) {
+    // The test's `page.clock` has its own timers.
+    if (typeof callback !== 'function' || page.__pwClock) return Reflect.apply(real, self, [callback, delay, ...args]);
+    const site = { ...siteOf('setTimeout', setTimer) };
+    const ms = lateMs[`${site.site}.${site.count}`];
+    const fire = () => {
+      if (pending.delete(id)) report({ ...site, type: 'fired' });
+      Reflect.apply(callback, page, args);
+    };
+    const onDue = () => {
+      if (ms && !held) realSetTimeout(letGo, ms);
+      if (ms || held) (held ??= new Map()).set(id, fire);
+      else fire();
+    };
+    const id = Reflect.apply(real, self, [onDue, delay]);
+    if (site.count > MOST_TIMERS) return id;
+    pending.set(id, site);
+    report({ ...site, type: 'timer', ms: Math.max(Math.trunc(Number(delay)) || 0, 0) % 2 ** 31 });
+    return id;
+  }
+  if (followsTimers) wrap(page, 'setTimeout', setTimer);
+  for (const key of followsTimers ? ['clearTimeout', 'clearInterval'] : []) {
+    wrap(page, key, (real, self, [id]) => {
+      if (pending.has(id)) report({ ...pending.get(id), type: 'cleared' });
+      pending.delete(id);
+      held?.delete(id);
+      return Reflect.apply(real, self, [id]);
+    });
+  }
+
+  if (page === page.top && page.location.protocol.startsWith('http')) realSetTimeout(report, 0, { type: 'document' });
+}
+
+module.exports = { inPage };

@@ -1,0 +1,43 @@
+// Shows the stage which tests Playwright is about to run or, in a suite that runs by its own command, reports failures.
+'use strict';
+const { reportFailure } = require('../../suite.js');
+const { errorOf } = require('./errors.js');
+
+class Reporter {
+  /** @type {((suite: any) => void) | undefined} */
+  static onSuite;
+  /** @type {any} */
+  #suite;
+
+  /**
+   * @param {unknown} _config
+   * @param {any} suite
+   */
+  onBegin(_config, suite) {
+    if (Reporter.onSuite) Reporter.onSuite(suite);
+    else this.#suite = suite;
+  }
+
+  onEnd() {
+    for (const test of this.#suite?.allTests() ?? []) {
+      const outcome = test.outcome();
+      if (outcome !== 'unexpected' && outcome !== 'flaky') continue;
+      const [, project, , ...titles] = test.titlePath();
+      const failed = test.results.find((/** @type {any} */ { status }) => status !== test.expectedStatus);
+      let file = test.parent;
+      while (file.parent.parent.parent) file = file.parent;
+      reportFailure({
+        titles: [project && `[${project}]`, ...titles].filter(Boolean),
+        file: file.location.file,
+        error: errorOf(failed?.errors ?? []),
+        hasPassedOnRetry: outcome === 'flaky',
+      });
+    }
+  }
+
+  printsToStdio() {
+    return false;
+  }
+}
+
+module.exports = Reporter;

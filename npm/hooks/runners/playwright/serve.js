@@ -1,0 +1,90 @@
+// Gives each plan to a worker of Playwright's, and keeps that worker and its browser for the next.
+'use strict';
+const { fork } = require('node:child_process');
+const { once } = require('node:events');
+const path = require('node:path');
+const { Browsers } = require('./browsers.js');
+const { findStage } = require('./stage.js');
+
+/** @import { Casting, Part, StageRecord } from './stage.js' */
+
+const WORKER = path.join(__dirname, 'worker.js');
+
+class Worker {
+  #process;
+  /** @type {((answer?: { reusable: boolean, isFickle: boolean }) => void) | undefined} */
+  #onDone;
+  isGone = false;
+
+  /**
+   * @param {import('../../protocol.js').Brief} brief
+   * @param {Casting} casting
+   * @param {Browsers} browsers
+   */
+  constructor(brief, casting, browsers) {
+    const { env, execArgv, script, init } = casting;
+    this.project = init.runnerParams.projectId;
+    this.#process = fork(WORKER, [], { env, execArgv, stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
+    this.#process.on('error', () => {});
+    this.#process.on('exit', () => {
+      this.isGone = true;
+      this.#onDone?.();
+    });
+    this.#process.on('message', async (/** @type {any} */ { launch, done }) => {
+      if (launch) this.#process.send({ browser: await browsers.endpoint(script, launch) });
+      if (done) this.#onDone?.(done);
+    });
+    this.#process.send({ begin: { brief, script, init } });
+  }
+
+  /**
+   * @param {Part} part
+   * @returns {Promise<{ reusable: boolean, isFickle: boolean } | undefined>} nothing, if it died
+   */
+  run({ nodes }) {
+    this.#process.send({ run: nodes });
+    return new Promise((resolve) => (this.#onDone = resolve));
+  }
+
+  async end() {
+    if (this.isGone) return;
+    this.#process.send({ end: true });
+    await once(this.#process, 'exit').catch(() => {});
+  }
+}
+
+/**
+ * Until a plan says to stop, or the stage is gone.
+ * @param {import('../../channel.js').Channel} channel
+ * @param {StageRecord} stage
+ */
+async function serve(channel, stage) {
+  const browsers = new Browsers();
+  /** @type {Worker | undefined} */
+  let worker;
+  /** @type {Set<string>} files that get a new worker for every plan */
+  const fickle = new Set();
+  for (;;) {
+    const plan = await channel.nextPlan();
+    const isOnStage = stage.process === process.pid || findStage(channel.brief)?.process === stage.process;
+    if (plan.task === 'stop' || !isOnStage) break;
+    const [file] = plan.files;
+    const part = stage.parts[path.join(channel.root, file)];
+    if (part?.casting) {
+      const { casting } = part;
+      if (worker?.project !== casting.init.runnerParams.projectId) await worker?.end();
+      if (!worker || worker.isGone) worker = new Worker(channel.brief, casting, browsers);
+      const answer = await worker.run(part);
+      if (answer?.isFickle) fickle.add(file);
+      if (!answer?.reusable || fickle.has(file)) {
+        await worker.end();
+        worker = new Worker(channel.brief, casting, browsers);
+      }
+    }
+    channel.emit({ type: 'done', reusable: true });
+  }
+  await worker?.end();
+  await browsers.close();
+}
+
+module.exports = { serve };
