@@ -8,7 +8,7 @@ use crate::model::Mode;
 const FEWEST_A_SIDE: u32 = 3;
 /// A confirmation may shrink to this when the time is nearly up. It still allows three pairs.
 const HURRIED_A_SIDE: u32 = 4;
-const BROWSER_SCREEN: u32 = 4;
+const BROWSER_FRESH: u32 = 2;
 const MOST_PAIRS: u32 = 10;
 const SAFE_EXECUTIONS: u32 = 20;
 
@@ -26,6 +26,8 @@ pub struct Budget {
     pub candidates: u32,
     /// Baseline runs behind `broken` or `not-reproduced`.
     pub baseline: u32,
+    /// How many of those are in a process that has run nothing.
+    pub fresh: u32,
     pub most_executions: Option<u32>,
 }
 
@@ -41,6 +43,7 @@ impl Budget {
             schedules,
             candidates,
             baseline,
+            fresh: 5,
             most_executions: None,
         };
         match mode {
@@ -52,11 +55,15 @@ impl Budget {
         }
     }
 
-    /// A browser's runs are dear, so it gets a smaller screen. The confirmation is the same.
+    /// A browser's runs are dear, so it gets fewer of those that prove nothing. The confirmation is the same.
     pub fn of(subject: &Subject) -> Self {
-        let budget = Self::new(subject.mode, subject.reruns);
-        let is_dear = subject.runner.profile().has_browser() && subject.reruns.is_none();
-        Self { screen: if is_dear { budget.screen.min(BROWSER_SCREEN) } else { budget.screen }, ..budget }
+        let [full, fast] = [subject.mode, Mode::Fast].map(|mode| Self::new(mode, subject.reruns));
+        match subject.runner.profile().has_browser() {
+            true => {
+                Self { screen: full.screen.min(fast.screen), baseline: fast.baseline, fresh: BROWSER_FRESH, ..full }
+            }
+            false => full,
+        }
     }
 
     /// Fits about `runs` runs in all. The screen shrinks first, and the confirmation last.

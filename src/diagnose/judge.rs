@@ -3,7 +3,6 @@
 use super::{Attempt, Lab, Purpose, Stop, Trial};
 use crate::model::{Order, Setting};
 
-pub const FRESH_BASELINES: u32 = 5;
 /// A failure that is as common in cold runs as in forks is then missed one time in twenty.
 const EXPECTED_FAILURES: f64 = 3.0;
 const MOST_SEARCHING_RUNS: u32 = 60;
@@ -14,8 +13,8 @@ pub fn compare_with_cold_runs(lab: &mut Lab) -> Attempt<()> {
         return find_cold_failure(lab);
     }
     let (fails, mut surprises) = (natural.baseline.tally().failed > 0, 0);
-    lab.foresee(vec![cold(Order::Declared); FRESH_BASELINES as usize]);
-    for _ in 0..FRESH_BASELINES {
+    lab.foresee(vec![cold(Order::Declared); lab.budget().fresh as usize]);
+    for _ in 0..lab.budget().fresh {
         let status = &lab.run(&cold(Order::Declared), Purpose::Baseline)?.outcome.status;
         surprises += u32::from(status.counts() && status.failure().is_some() != fails);
     }

@@ -1,7 +1,7 @@
 //! What the screen says about where to look, and the rivals that a cause must beat.
 
 use super::inputs::{self, Neighbours, Race, Ties};
-use super::judge::{FRESH_BASELINES, compare_with_cold_runs};
+use super::judge::compare_with_cold_runs;
 use super::{Attempt, Driver, Evidence, Finding, Lab, Lesson, Purpose, Seen, Stop, Tendency, Trial};
 use crate::model::{ConditionName, Kind, Neighbour, Order, Setting};
 use crate::runners::Isolation;
@@ -101,11 +101,10 @@ fn timing_behind_order(driver: &mut Driver) -> Attempt<Option<Finding>> {
 
 /// `broken` and `not-reproduced` rest on many baseline runs, some in processes that have run nothing else.
 fn add_baselines(lab: &mut Lab) -> Attempt<()> {
-    let made = lab.evidence().natural().baseline.tally().runs;
-    let (runs, forks) =
-        (lab.budget().baseline.saturating_sub(made).max(FRESH_BASELINES), lab.evidence().rests_on_forks());
-    let baseline = |index| Trial { is_fresh: index < FRESH_BASELINES, ..Setting::in_order(Order::Declared).into() };
-    let trials = Vec::from_iter((if forks { FRESH_BASELINES } else { 0 }..runs).map(baseline));
+    let (made, fresh) = (lab.evidence().natural().baseline.tally().runs, lab.budget().fresh);
+    let (runs, forks) = (lab.budget().baseline.saturating_sub(made).max(fresh), lab.evidence().rests_on_forks());
+    let baseline = |index| Trial { is_fresh: index < fresh, ..Setting::in_order(Order::Declared).into() };
+    let trials = Vec::from_iter((if forks { fresh } else { 0 }..runs).map(baseline));
     if !lab.evidence().natural().is_seen_to_flake() {
         lab.foresee(trials.clone());
     }

@@ -1,5 +1,5 @@
 // Diagnoses the Playwright tests of fixtures/browser, scores them by its expected.json, and times each against 32 cold runs.
-//   node npm/scripts/bench/browser.js [<regex of files>]     after `npm run build` and `npm ci --prefix .ci/browser`
+//   node npm/scripts/bench/browser.js [<regex of files>]     after `npm run build`
 'use strict';
 const fs = require('node:fs');
 const path = require('node:path');
@@ -51,8 +51,6 @@ function measure(folder, label) {
 
 inProject('node', (folder) => {
   fs.cpSync(CASES, folder, { recursive: true, filter: (file) => !file.endsWith('expected.json') });
-  fs.rmSync(path.join(folder, 'node_modules'));
-  fs.symlinkSync(path.join(ROOT, '.ci', 'browser', 'node_modules'), path.join(folder, 'node_modules'), 'junction');
   /** @type {Label[]} */
   const labels = JSON.parse(fs.readFileSync(path.join(CASES, 'expected.json'), 'utf8'));
   console.log(

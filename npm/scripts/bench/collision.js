@@ -4,11 +4,10 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { ROOT, RUNNERS, chosenRunners, inProject } = require('./support.js');
+const { FLAKERAD, RUNNERS, chosenRunners, inProject } = require('./support.js');
 
 const FILE_COUNTS = [300, 600];
 const TESTS_PER_FILE = 5;
-const FLAKERAD = path.join(ROOT, 'npm', 'lib', 'flakerad.js');
 
 /**
  * The pair shares its port through a helper, so no file's text gives it away and every file has to be run.

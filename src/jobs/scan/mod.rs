@@ -4,6 +4,7 @@ mod batches;
 mod crew;
 mod findings;
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -11,9 +12,11 @@ pub use findings::merge;
 
 use super::watch::{self, Aim};
 use super::worktree::Worktree;
+use crate::diagnose::Trials;
 use crate::diagnose::sift::Lead;
 use crate::model::{
-    Account, Diagnosis, Error, OnProgress, Options, Progress, Result, Scope, Shard, Undiagnosed, Verdict,
+    Account, Diagnosed, Diagnosis, Error, OnProgress, Options, Progress, Result, Scope, Shard, Undiagnosed, Verdict,
+    Witness, WitnessHalf,
 };
 use crate::process::Host;
 use crate::project::{self, Changes};
@@ -26,6 +29,8 @@ pub const DEFAULT_BUDGET: Duration = Duration::from_secs(600);
 /// A proof's share of the time that is left, and the least that it gets while that lasts.
 const PROOF_SHARE: u32 = 4;
 const SMALLEST_SHARE: Duration = Duration::from_secs(60);
+/// Of each half of a witness. Luck gives that split one time in 256 at most.
+const JOINING_RUNS: usize = 4;
 
 #[derive(Debug)]
 pub struct Request {
@@ -60,14 +65,24 @@ pub fn scan(request: &Request, options: &Options, host: &Host, on_progress: OnPr
     let worktree = Worktree::snapshot(cwd);
     let mut scan = Scan { options, host, on_progress, deadline, changes, quarantine, findings };
     let mut crew = Crew::new(batches, options, host, deadline);
+    let (mut leads, mut proving) = (VecDeque::new(), Duration::ZERO);
     loop {
         let is_halted = scan.halt().is_some();
-        let mut leads = crew.sift_until_a_lead(&mut scan.findings.account, is_halted, on_progress)?;
-        if leads.is_empty() {
+        let new = crew.sift_until_a_lead(&mut scan.findings.account, is_halted, on_progress)?;
+        let is_sifted = new.is_empty();
+        leads.extend(new);
+        leads.make_contiguous().sort_by_key(|(lead, _): &(Lead, bool)| !lead.is_natural);
+        // A few slow proofs must not keep the other files from being sifted.
+        while let Some((lead, had_company)) =
+            (is_sifted || proving < request.budget / 2).then(|| leads.pop_front()).flatten()
+        {
+            let started = Instant::now();
+            scan.follow(lead, had_company);
+            proving += started.elapsed();
+        }
+        if is_sifted {
             break;
         }
-        leads.sort_by_key(|(lead, _)| !lead.is_natural);
-        leads.into_iter().for_each(|(lead, had_company)| scan.follow(lead, had_company));
     }
     let reason = scan.halt().unwrap_or_default();
     scan.findings.account.undiagnosed.extend(crew.unreached().map(|file| Undiagnosed::of_file(file, reason)));
@@ -90,7 +105,7 @@ impl Scan<'_> {
         if let Some(entry) = self.quarantine.in_force(&lead.test) {
             return self.findings.account.quarantined.push(entry.outline());
         }
-        if self.findings.absorbs(&lead) {
+        if self.findings.absorbs(&lead) || self.joins_a_finding(&lead).unwrap_or(false) {
             return;
         }
         let is_finding = |diagnosis: &Diagnosis| diagnosis.kind.is_some() || diagnosis.failed_by_itself();
@@ -108,14 +123,44 @@ impl Scan<'_> {
         }
     }
 
-    fn prove(&self, Lead { test, .. }: &Lead, scope: Option<Scope>) -> Result<Diagnosis> {
+    /// One culprit often decides many tests of its file, and a few runs of its witness show which.
+    fn joins_a_finding(&mut self, lead: &Lead) -> Result<bool> {
+        let is_of_file =
+            |it: &Diagnosis| it.test.id.file == lead.test.file && !it.culprits.is_empty() && it.resource.is_none();
+        let options = self.options_for(lead, Some(Scope::File))?;
+        let mut findings = self.findings.account.diagnoses.iter_mut().filter(|it| is_of_file(&it.diagnosis)).peekable();
+        if findings.peek().is_none() || options.safe_mode {
+            return Ok(false);
+        }
+        let mut trials = ProjectTrials::open(&lead.test.name, &options, self.host, Expect::Many)?;
+        for Diagnosed { diagnosis, alike, failed_by_itself } in findings {
+            let Some(Witness { failing, passing }) = &diagnosis.witness else { continue };
+            let mut halves = [(failing, true), (passing, false)].into_iter().cycle().take(2 * JOINING_RUNS);
+            let mut has = |(half, fails): (&WitnessHalf, bool)| {
+                let status = trials.run(&half.setting.clone().into()).map(|outcome| outcome.status);
+                status.is_ok_and(|status| status.counts() && status.failure().is_some() == fails)
+            };
+            if halves.all(&mut has) {
+                alike.push(lead.test.clone());
+                *failed_by_itself |= lead.is_natural;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn options_for(&self, lead: &Lead, scope: Option<Scope>) -> Result<Options> {
         if self.halt().is_some() {
             return Err(Error::Interrupted);
         }
         let left = self.deadline.saturating_duration_since(Instant::now());
         let max_time = (left / PROOF_SHARE).max(SMALLEST_SHARE).min(left).min(self.options.max_time);
-        let options = Options { scope, max_time, ..watch::options_for(test, self.options) };
-        let trials = ProjectTrials::open(&test.name, &options, self.host, Expect::Many)?;
+        Ok(Options { scope, max_time, ..watch::options_for(&lead.test, self.options) })
+    }
+
+    fn prove(&self, lead: &Lead, scope: Option<Scope>) -> Result<Diagnosis> {
+        let options = self.options_for(lead, scope)?;
+        let trials = ProjectTrials::open(&lead.test.name, &options, self.host, Expect::Many)?;
         watch::diagnose_found(trials, Aim::FindCause, &options, self.on_progress)
     }
 

@@ -44,9 +44,8 @@ class Activity {
     this.#changedAt = natives.now();
   }
 
-  /** @param {(work: unknown) => boolean} [isGone] */
-  forget(isGone = () => true) {
-    for (const work of this.#pending.keys()) if (isGone(work)) this.#pending.delete(work);
+  forget() {
+    this.#pending.clear();
   }
 
   /** @param {number} now */

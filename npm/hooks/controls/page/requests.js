@@ -71,6 +71,7 @@ class Requests {
       tools: { calls },
     } = this.#scene;
     const [type, method, url] = [request.resourceType(), request.method(), new URL(request.url())];
+    if (type === 'document') this.#navigate(request);
     const isPoint = DATA.has(type) || this.#isLateScript(request);
     const path = masked(url.pathname);
     const call =
@@ -86,16 +87,21 @@ class Requests {
     if (caller && (DATA.has(type) || type === 'document')) this.touch(method, url.href, caller);
   }
 
+  /** @param {any} request for a document */
+  #navigate(request) {
+    try {
+      if (request.frame().parentFrame()) return;
+      this.#earlyScripts.set(request.frame().page(), EARLY_SCRIPTS);
+      // Nothing tells of the end of a request that was held as its document went.
+      this.#scene.activity.forget();
+    } catch {
+      // A new window's first request comes before its frame.
+    }
+  }
+
   /** @param {any} request */
   #isLateScript(request) {
-    if (request.serviceWorker() || !['script', 'document'].includes(request.resourceType())) return false;
-    if (request.resourceType() === 'document') {
-      // A new window's first request comes before its frame.
-      try {
-        if (!request.frame().parentFrame()) this.#earlyScripts.set(request.frame().page(), EARLY_SCRIPTS);
-      } catch {}
-      return false;
-    }
+    if (request.serviceWorker() || request.resourceType() !== 'script') return false;
     const page = request.frame().page();
     const left = this.#earlyScripts.get(page);
     if (left) this.#earlyScripts.set(page, left - 1);

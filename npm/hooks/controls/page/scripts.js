@@ -51,7 +51,6 @@ class Scripts {
     await context.exposeBinding(BINDING, (/** @type {unknown} */ _from, /** @type {any} */ report) => {
       if (!tools.patches.isActive) return undefined;
       if (report.type !== 'document') return this.#take(report);
-      this.#scene.activity.forget((work) => typeof work === 'string');
       // The next document must not repeat this one's names and draws.
       return context.addInitScript(`globalThis[Symbol.for('${BINDING}')] = ${++documents}`).catch(() => {});
     });

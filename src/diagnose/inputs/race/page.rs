@@ -47,10 +47,7 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
     })?;
     let meanwhile = || spans.iter().filter(|it| late.site.is_in_page() && it.end > late.start && it.end < late.end);
     let last_call = spans.iter().rfind(|it| it.site.source == Source::Action);
-    let first_act = || {
-        meanwhile()
-            .find(|it| it.start > late.start && it.site.source == Source::Action && !it.is(READS) && !it.is("waitFor*"))
-    };
+    let acts = || meanwhile().filter(|it| it.site.source == Source::Action && !it.is(READS) && !it.is("waitFor* goto"));
     let is_script = late.site.source == Source::Request && regex::regex!(r"\.[cm]?[jt]sx?$").is_match(&late.site.what);
     let what = late.site.label();
 
@@ -66,7 +63,7 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
                 "No fixed wait is long enough for {what}. Wait for its result, with a web-first assertion or page.waitForResponse."
             ),
         )
-    } else if let Some(act) = first_act().filter(|_| is_script) {
+    } else if let Some(act) = acts().find(|it| is_script && !it.is("reload go*")) {
         (&act.site, "The element is there before the script that makes it work. Keep it disabled until the page is hydrated, or wait for a sign of that.".to_owned())
     } else if let Some(read) = meanwhile().rfind(|it| it.is(READS)).filter(|_| !failure.tells_of_a_wait()) {
         (
@@ -80,7 +77,7 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
         .find(|it| it.site.source == Source::Request && it.site.what == late.site.what && it.start > late.start)
     {
         (&rival.site, "Responses can come in any order. Have the page drop or abort a stale one, or let the first arrive before the test goes on.".to_owned())
-    } else if let Some(act) = first_act() {
+    } else if let Some(act) = acts().find(|it| it.start > late.start) {
         (&act.site, format!("The test acts before {what} has ended. Wait first for what that changes on the page."))
     } else {
         let check = CallSite::of_failure("The check that comes too late", failure);

@@ -2,9 +2,10 @@ const assert = require('node:assert/strict');
 const path = require('node:path');
 const { after, before, test } = require('node:test');
 const { pathToFileURL } = require('node:url');
-const { chromium } = require('playwright-core');
-const { record, withHistory } = require('../../__test__/records.js');
-const { ROOT, createProject, flakerad } = require('../../__test__/support.js');
+const { chromium } = require('@playwright/test');
+const { findChromium } = require('./chromium.js');
+const { record, withHistory } = require('./records.js');
+const { ROOT, createProject, flakerad } = require('./support.js');
 
 const MARKUP = `</h2><img src=x onerror="document.title='run'"><script>document.title='run'</script>&amp;`;
 const LONG = `cart › ${'unbroken'.repeat(30)}`;
@@ -22,7 +23,7 @@ const VIEWS = {
 };
 
 let browser;
-before(async () => (browser = await chromium.launch({ executablePath: process.env.CHROMIUM })));
+before(async () => (browser = await chromium.launch({ executablePath: findChromium() })));
 after(() => browser.close());
 
 async function open(t, view) {

@@ -1,0 +1,84 @@
+// Playwright's tests, in a real Chromium, against a server that they start on loopback.
+const assert = require('node:assert/strict');
+const { once } = require('node:events');
+const fs = require('node:fs');
+const net = require('node:net');
+const path = require('node:path');
+const { test } = require('node:test');
+const { findChromium } = require('./chromium.js');
+const { ROOT, createProject, flakerad } = require('./support.js');
+
+async function freePort() {
+  const server = net.createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address();
+  await new Promise((done) => server.close(done));
+  return String(port);
+}
+
+/** The shop of fixtures/browser, with limits that no slow machine reaches. */
+async function shop(t, spec, settings = '') {
+  const cwd = createProject(t, {
+    'tests/own.spec.js': `const { test, expect } = require('@playwright/test');\n${spec}`,
+  });
+  fs.cpSync(path.join(ROOT, 'fixtures', 'browser'), cwd, { recursive: true });
+  const changes = `Object.assign(module.exports, { timeout: 60000, expect: { timeout: 20000 }, ${settings} });`;
+  fs.appendFileSync(path.join(cwd, 'playwright.config.js'), changes);
+  const env = { CHROMIUM: findChromium(), PORT: await freePort() };
+  return { cwd, run: (args, more) => flakerad(args, { cwd, env: { ...env, ...more } }) };
+}
+
+test('a fixed wait for a response gets its line, and a replay that leaves a trace', async (t) => {
+  const { cwd, run } = await shop(t, '');
+  const name = '[chromium] › tests/notes.spec.js:4:3 › notes › keeps a note after a reload';
+  const source = path.join(cwd, 'tests/notes.spec.js');
+  fs.writeFileSync(
+    source,
+    fs
+      .readFileSync(source, 'utf8')
+      .replace(/await expect\((.*)\)\.toHaveValue/, 'await $1.click(); expect(await $1.inputValue()).toBe'),
+  );
+  const { stdout, stderr } = await run(['watch', name, '--fast', '--json']);
+  const { kind, sites, timeline, replay } = JSON.parse(stdout || assert.fail(stderr));
+  assert.deepEqual([kind, sites[0]?.file, sites[0]?.line], ['race', 'tests/notes.spec.js', 9], stdout);
+  assert.match(timeline.failing[0].what, /^PUT \/api\/note is held up/);
+  assert.equal((await run([...replay, '--trace', 'on'])).status, 1);
+  const traces = fs.readdirSync(path.join(cwd, '.flakerad/traces'), { recursive: true });
+  assert.ok(traces.some((file) => file.endsWith('trace.zip')) && !fs.existsSync(path.join(cwd, 'test-results')));
+});
+
+test("the seed, the clock and the zone reach the page, beside the test's own route", async (t) => {
+  const { cwd, run } = await shop(
+    t,
+    `test('reads', async ({ page }) => {
+      await page.route('**/api/orders', (route) => route.fulfill({ json: ['mocked'] }));
+      await page.goto('/orders');
+      await expect(page.getByRole('listitem')).toHaveText(['mocked']);
+      const seen = await page.evaluate(() => [Math.random(), new Date().getFullYear(), new Date(0).getHours()]);
+      require('fs').appendFileSync('seen', seen + '\\n');
+    });`,
+  );
+  const replay = ['replay', 'reads', '--seed', '7', '--clock', '2040-06-01T00:00:00Z', '--zone', 'Asia/Tokyo'];
+  for (const flags of [[], ['--prompt']]) assert.equal((await run([...replay, ...flags])).status, 0);
+  const [first, second] = fs.readFileSync(path.join(cwd, 'seen'), 'utf8').split('\n');
+  assert.match(first, /^0\.\d+,2040,9$/);
+  assert.equal(second, first);
+});
+
+test('a set-up project runs first, and a missing browser gets its own message', async (t) => {
+  const { run } = await shop(t, '');
+  assert.equal((await run(['replay', 'names the signed-in user'])).status, 0);
+  const { status, stderr } = await run(['watch', 'lists every open order'], {
+    CHROMIUM: path.join(ROOT, 'no-browser'),
+  });
+  assert.equal(status, 2);
+  assert.match(stderr, /chromium did not start: .*executable doesn't exist/i);
+});
+
+test('in ci, a test that passed only on a retry has failed', async (t) => {
+  const spec = "test('retried', () => expect(test.info().retry).toBe(1));";
+  const { run } = await shop(t, spec, 'retries: 1, webServer: undefined');
+  const { status, stdout } = await run(['ci', '--fast', '--json', '--', 'npx', 'playwright', 'test', 'own.spec']);
+  const [found] = JSON.parse(stdout).diagnoses;
+  assert.deepEqual([status, found.test.name, found.failedByItself], [1, 'retried', true]);
+});
