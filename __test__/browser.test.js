@@ -65,6 +65,24 @@ test("the seed, the clock and the zone reach the page, beside the test's own rou
   assert.equal(second, first);
 });
 
+test('files go up and down, and frames of one address draw differently', async (t) => {
+  const { run } = await shop(
+    t,
+    `test('moves files', async ({ page }) => {
+      await page.route('**/both', (route) => route.fulfill({ contentType: 'text/html', body:
+        '<input type=file><a download href="data:,saved">a</a><iframe src=/orders></iframe><iframe src=/orders></iframe>' }));
+      await page.goto('/both');
+      await page.setInputFiles('input', __filename);
+      const [download] = await Promise.all([page.waitForEvent('download'), page.click('a')]);
+      expect(require('fs').readFileSync(await download.path(), 'utf8')).toBe('saved');
+      const ids = await Promise.all(page.frames().map((frame) => frame.evaluate(() => crypto.randomUUID())));
+      expect(new Set(ids).size).toBe(3);
+    });`,
+  );
+  const { status, stdout, stderr } = await run(['replay', 'moves files', '--seed', '7', '--prompt']);
+  assert.equal(status, 0, stdout + stderr);
+});
+
 test('a set-up project runs first, and a missing browser gets its own message', async (t) => {
   const { run } = await shop(t, '');
   assert.equal((await run(['replay', 'names the signed-in user'])).status, 0);

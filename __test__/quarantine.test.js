@@ -49,6 +49,12 @@ test('a quarantined test still guards its code', async (t) => {
     assert.deepEqual(await ci(), [1, 0, 'it now fails on the passing half of its witness too']);
   });
 
+  await t.test('nor does it hide a run that ended early', async () => {
+    const exits = "it('exits', () => new Promise(() => setTimeout(() => process.exit(1), 200)));";
+    fs.writeFileSync(path.join(cwd, 'cart.test.js'), `${sourceWith()}\n${exits}`);
+    assert.equal((await ci())[0], 2);
+  });
+
   await t.test('check finds a fix', async () => {
     edit({ empty: 'true' });
     assert.deepEqual(await check(), [1, 'fixed']);

@@ -45,7 +45,7 @@ for (const runner of Object.keys(RUNNERS)) {
 
 test('a file that does not load is not green, and does not cost the others of its process', async (t) => {
   const { status, scanned, undiagnosed } = await scan(
-    projectOf(t, 'mocha', { a: STABLE, b: "require('./gone');", c: STABLE }),
+    projectOf(t, 'mocha', { a: STABLE, b: `require('./gone');\n${STABLE}`, c: STABLE }),
   );
   assert.deepEqual([status, scanned.tests, undiagnosed.map(({ file }) => file)], [2, 2, ['test/b.test.js']]);
 });

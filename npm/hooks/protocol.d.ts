@@ -95,7 +95,7 @@ file: string | null, message: string | null, stack: string | null,
 /**
  * It is a file or a hook that failed.
  */
-isOutsideTest: boolean, hasPassedOnRetry: boolean, } | { "type": "stray",
+isOutsideTest: boolean, hasPassedOnRetry: boolean, } | { "type": "part", name: string, isOver: boolean, } | { "type": "stray",
 /**
  * The test file that was running.
  */

@@ -23,9 +23,21 @@ function start(brief) {
   });
 }
 
+/**
+ * @param {string} name of a file, or of a whole run
+ * @returns {() => void} to call once all of its tests have run
+ */
+function beginPart(name) {
+  const tell = (/** @type {boolean} */ isOver) =>
+    void (existsSync(path.dirname(records)) && appendFileSync(records, lineOf({ type: 'part', name, isOver })));
+  tell(false);
+  return () => tell(true);
+}
+
 /** @param {string} file the test file that this process has begun */
-function noteFile(file) {
+function beginFile(file) {
   runningFile = file;
+  return beginPart(file);
 }
 
 /**
@@ -59,4 +71,4 @@ function onEveryEvent(listener) {
   };
 }
 
-module.exports = { noteFile, onEveryEvent, reportFailure, start };
+module.exports = { beginFile, beginPart, onEveryEvent, reportFailure, start };

@@ -109,10 +109,10 @@ fn cases_in_log(path: &Path, build: &Build) -> Result<Vec<Case>> {
     if !log.circumstances.is_empty() {
         stream::tell(&format!("The run had {}.", Vec::from_iter(log.circumstances).join(", ")));
     }
-    if log.is_cut {
-        stream::tell(&format!("Only the log's first {MAX_FAILURES} failures are taken."));
-    }
-    Ok(ci::cases_of(&log.failures, build.options, build.deadline, build.host))
+    let mut cases = ci::cases_of(&log.failures, build.options, build.deadline, build.host);
+    let obstacle = Some(format!("only the first {MAX_FAILURES} failures are taken."));
+    cases.extend(log.is_cut.then(|| Case { obstacle, ..Case::named("the rest of the log") }));
+    Ok(cases)
 }
 
 fn exit(account: &Account, strict: bool) -> Exit {

@@ -15,6 +15,8 @@ const SPARE_RUNS: u32 = 3;
 /// With no failure to explain, nobody waits for a long suite.
 const LATENT_SURVEY_TIME: Duration = Duration::from_secs(60);
 
+pub const FORKS_MISLED: &str = "It behaves differently in a fork than in a cold run, so no fork counts.";
+
 /// Why a diagnosis ends early.
 #[derive(Debug)]
 pub enum Stop {
@@ -111,7 +113,7 @@ impl<'a> Lab<'a> {
     pub fn begin_again_without_forks(&mut self) {
         self.stop_forking("cold runs disagree with them");
         let subject = self.evidence.subject;
-        (self.budget, self.costs, self.notes) = (Budget::of(subject), Costs::default(), Vec::new());
+        (self.budget, self.costs, self.notes) = (Budget::of(subject), Costs::default(), vec![FORKS_MISLED.to_owned()]);
         self.learn(Lesson::ForksMislead);
     }
 

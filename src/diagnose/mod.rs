@@ -39,6 +39,7 @@ use statistics::one_sided_chance;
 
 pub use facts::is_own_timeout;
 pub use inputs::{LINGER_MS, OUTLIVING_MS, outlasting};
+pub use lab::FORKS_MISLED;
 pub use trials::{Outcome, Status, Survey, Trial, Trials, Variation};
 
 /// The test to diagnose, and everything about the machine that the method needs.

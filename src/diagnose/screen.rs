@@ -10,6 +10,7 @@ const FEWEST_FRESH_RUNS: u32 = 3;
 const MOST_FRESH_RUNS: u32 = 10;
 const MOST_FIRST_BASELINES: u32 = 5;
 const FORKING_BASELINES: u32 = 3;
+const MOST_PAGE_NEIGHBOURS: usize = 3;
 
 pub fn screen(lab: &mut Lab) -> Attempt<()> {
     let seed = new_seed(lab.rng());
@@ -80,14 +81,25 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
 
 fn setting_of(name: ConditionName, seed: u32, evidence: &Evidence) -> Setting {
     let baseline = Setting::in_order(Order::Declared);
+    let held = if are_neighbours_a_waste(evidence) { Setting::in_order(Order::Alone) } else { baseline.clone() };
     match name {
         ConditionName::Baseline => baseline,
-        ConditionName::FixedSeed => Setting { seed: Some(seed), ..baseline },
+        ConditionName::FixedSeed => Setting { seed: Some(seed), ..held },
         ConditionName::FrozenClock => {
-            Setting { clock: Some(evidence.subject.started_at), pace: Some(Pace::Prompt), ..baseline }
+            Setting { clock: Some(evidence.subject.started_at), pace: Some(Pace::Prompt), ..held }
         }
         ConditionName::IsolatedOrder => Setting::in_order(Order::Alone),
     }
+}
+
+/// In a browser each takes seconds, and has a context of its own. The first runs with and without them went alike.
+fn are_neighbours_a_waste(evidence: &Evidence) -> bool {
+    let first_runs = evidence.entries().first().zip(evidence.screened(ConditionName::Baseline).next());
+    evidence.has_browser()
+        && evidence.usual_neighbours().len() > MOST_PAGE_NEIGHBOURS
+        && first_runs.is_some_and(|(alone, in_place)| {
+            (alone.outcome.status == Status::Passed) == (in_place.outcome.status == Status::Passed)
+        })
 }
 
 /// Returns why the run does not count, if it does not.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{Selection, files, locate, route, source};
-use crate::model::{Error, Result, one_line};
+use super::route::{self, Route};
+use super::{Selection, files, locate, source};
+use crate::model::{Error, Result, is_listed, one_line};
 use crate::runners::Launch;
 
 #[derive(Clone, Debug)]
@@ -52,20 +53,32 @@ pub fn inventory(
         found.into_par_iter().filter(|it| is_wanted(it)).map(|it| (route::routes(&it, selection), it)).collect();
     let mut inventory = Inventory { named, ..Inventory::default() };
     for (routes, source) in routed {
+        let is_named = inventory.named.contains(&source);
+        let is_placed =
+            files::is_named_like_a_test(&source) || files::is_in_a_test_folder(&source) || source.contains("e2e");
         match routes.map(|mut routes| routes.remove(0)) {
-            Ok(route) if route.is_selected || inventory.named.contains(&source) => inventory.files.push(TestFile {
-                source,
-                file: route.file,
-                launch: route.launch,
-                is_main: route.is_main,
-            }),
-            Ok(_) => {}
-            Err(error) => inventory.refused.push((source, error.to_string())),
+            Ok(Route { file, launch, is_main, is_selected, .. }) => {
+                // A runner that chooses by its own configuration will leave the rest out.
+                let is_asked_for = is_placed || !launch.specs.is_empty() || launch.runner.profile().isolation.is_warm();
+                let is_sample =
+                    launch.cwd.strip_prefix(&cwd).is_ok_and(|package| is_a_sample(&package.to_string_lossy()));
+                if is_named || is_selected && is_asked_for && !is_sample {
+                    inventory.files.push(TestFile { source, file, launch, is_main });
+                }
+            }
+            Err(error) if is_named || is_placed && !is_a_sample(&source) => {
+                inventory.refused.push((source, error.to_string()))
+            }
+            Err(_) => {}
         }
     }
     let mut seen = std::collections::HashSet::new();
     inventory.files.retain(|it| seen.insert(it.file.clone()));
     Ok(inventory)
+}
+
+fn is_a_sample(path: &str) -> bool {
+    path.split(['/', '\\']).any(|part| is_listed("fixture* template*", part.trim_matches('_')))
 }
 
 fn tests_under(folder: &Path, root: &Path) -> Result<Vec<String>> {
@@ -75,11 +88,8 @@ fn tests_under(folder: &Path, root: &Path) -> Result<Vec<String>> {
         return Err(Error::new(format!("{folder} has over {limit} scripts to search. Name the folders of its tests.")));
     }
     let test_file = |path: &PathBuf| {
-        let (file, text) = (files::relative(path, root), files::read_searchable(path)?);
-        let is_placed = files::is_in_a_test_folder(&file) || file.contains("e2e");
-        let is_sample = file.split('/').any(|part| matches!(part.trim_matches('_'), "fixture" | "fixtures" | "mocks"));
-        let is_test = files::is_named_like_a_test(&file) || is_placed && source::declares_tests(&text);
-        (is_test && (!is_sample || files::relative(folder, root).contains("fixture"))).then_some(file)
+        let file = files::relative(path, root);
+        source::is_test_file(&file, &files::read_searchable(path)?).then_some(file)
     };
     Ok(scripts.par_iter().filter_map(test_file).collect())
 }

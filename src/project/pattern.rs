@@ -18,7 +18,7 @@ static DECORATIONS: LazyLock<[Regex; 11]> = LazyLock::new(|| {
         r"^(?:[0-9]+ )?\[[^\]]+\] › ",
         // The error that follows: after a colon from Mocha, after a blank line from Jest, on the next line otherwise.
         r"(?s)(?::[ \r]*\n|\n\s*\n|\n\s*(?:→|[A-Za-z]*Error(?-u:\b))).*",
-        r"(?:\s+(?:─+|\(retry #[0-9]+\)|@[a-zA-Z0-9_-]+))+$",
+        r"(?:\s+(?:─+|\(retry #[0-9]+\)|@[a-zA-Z0-9_-]+))+(?:\s+\([0-9][0-9.]*(?:ms|s|m)\))?$",
         r"(?:\s+\((?:retry|repeat) x[0-9]+\))+$",
         r"\s+(?:\([0-9][0-9.]* ?m?s\)|[0-9][0-9.]*m?s)$",
         r":$",

@@ -27,8 +27,9 @@ fn by_reason(account: &Account) -> impl Iterator<Item = &[Undiagnosed]> {
 }
 
 fn asides(account: &Account) -> impl Iterator<Item = String> {
-    let quarantined =
-        account.quarantined.iter().map(|test| format!("Excused by the quarantine: {}", quarantine::outline(test)));
+    let label =
+        if account.scanned.is_some() { "Failed, but is in the quarantine" } else { "Excused by the quarantine" };
+    let quarantined = account.quarantined.iter().map(move |test| format!("{label}: {}", quarantine::outline(test)));
     quarantined.chain(account.notes.iter().map(|note| format!("Note: {}", printable(note))))
 }
 
@@ -58,7 +59,7 @@ pub fn totals(account: &Account) -> String {
         (failed > 0).then(|| format!("{} failed", count(failed, "test"))),
         (latent > 0).then(|| count(latent, "latent finding")),
         (left > 0).then(|| format!("{left} not diagnosed")),
-        (!account.quarantined.is_empty()).then(|| format!("{} excused", account.quarantined.len())),
+        (!account.quarantined.is_empty()).then(|| format!("{} quarantined", account.quarantined.len())),
     ];
     let said: Vec<_> = parts.into_iter().flatten().collect();
     let said = if said.is_empty() { "No test failed".to_owned() } else { said.join(", ") };

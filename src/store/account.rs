@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::{Account, Context, Error, FORMAT_VERSION, Result};
+use crate::model::{Account, Context, Error, FORMAT_VERSION, Result, Undiagnosed};
 
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -17,7 +17,12 @@ pub fn read(path: &Path) -> Result<Account> {
         _ if is_garbled => "is not in UTF-8. Save it as UTF-8.".to_owned(),
         Ok(account) if account.version <= FORMAT_VERSION => return Ok(account),
         Ok(_) => "is from a later flakerad. Update flakerad.".to_owned(),
-        Err(_) if text.trim().is_empty() => "is empty: its scan could not start. See that job's log.".to_owned(),
+        // One shard that died must not cost the report of the others.
+        Err(_) if text.trim().is_empty() => {
+            let missing =
+                Undiagnosed::of_file(name.to_string(), "it is empty: its scan did not finish. See that job's log.");
+            return Ok(Account { undiagnosed: vec![missing], ..Account::default() });
+        }
         Err(cause) => format!("is not what this flakerad's scan --json prints: {cause}."),
     };
     Err(Error::new(format!("{name} {cause}")))

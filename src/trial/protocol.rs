@@ -235,6 +235,11 @@ pub enum Event {
         is_outside_test: bool,
         has_passed_on_retry: bool,
     },
+    /// A runner in such a suite has begun a file or a whole run or, with `is_over`, has run all of its tests.
+    Part {
+        name: String,
+        is_over: bool,
+    },
     /// An error that nothing caught, in such a suite.
     Stray {
         /// The test file that was running.

@@ -24,6 +24,8 @@ pub struct WholeRun {
     pub failures: Vec<TestResult>,
     /// The errors that nothing caught, each after the test file that was running, if that is known.
     pub strays: IndexSet<(Option<String>, String)>,
+    /// The files and runs that began, and did not reach their end.
+    pub unfinished: IndexSet<(u32, String)>,
 }
 
 /// The suite's output goes to stderr.
@@ -46,7 +48,8 @@ pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<Whol
         return Err(Error::Interrupted);
     }
     let lines = fs::read_to_string(&records).unwrap_or_default();
-    let mut run = WholeRun { command: name, status, failures: Vec::new(), strays: IndexSet::new() };
+    let (failures, strays, unfinished) = Default::default();
+    let mut run = WholeRun { command: name, status, failures, strays, unfinished };
     for record in lines.lines().filter_map(|line| serde_json::from_str::<Record>(line).ok()) {
         match record.event {
             Event::Failure {
@@ -70,6 +73,8 @@ pub fn run(selection: &Selection, deadline: Instant, host: &Host) -> Result<Whol
                 });
             }
             Event::Stray { file, text } => _ = run.strays.insert((file, text)),
+            Event::Part { name, is_over: false } => _ = run.unfinished.insert((record.realm.process, name)),
+            Event::Part { name, is_over: true } => _ = run.unfinished.shift_remove(&(record.realm.process, name)),
             _ => {}
         }
     }

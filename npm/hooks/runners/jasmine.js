@@ -8,7 +8,7 @@ const { Channel } = require('../channel.js');
 const { planForThisProcess } = require('../forks/serve.js');
 const { Patches } = require('../patches.js');
 const { fromRoot } = require('../stack.js');
-const { reportFailure } = require('../suite.js');
+const { beginPart, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
 const { filesToLoad } = require('./files.js');
 const specs = require('./jasmine/specs.js');
@@ -138,6 +138,7 @@ function observe() {
       reportFailure({ titles: [...titles, description], file, error: first, isOutsideTest });
     };
     runner.env.addReporter({
+      jasmineDone: beginPart("Jasmine's run"),
       suiteStarted: (/** @type {any} */ { description }) => void titles.push(description),
       specDone: (/** @type {unknown} */ result) => report(result, false),
       suiteDone(/** @type {unknown} */ result) {

@@ -6,7 +6,7 @@ const { Channel } = require('../channel.js');
 const { planForThisProcess } = require('../forks/serve.js');
 const { Patches } = require('../patches.js');
 const { fromRoot } = require('../stack.js');
-const { onEveryEvent, reportFailure } = require('../suite.js');
+const { beginPart, onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
 const { filesToLoad } = require('./files.js');
 
@@ -178,7 +178,11 @@ function start(brief) {
 }
 
 function observe() {
-  onEveryEvent((_runner, event, [failed, error]) => {
+  /** @type {WeakMap<object, () => void>} */
+  const ends = new WeakMap();
+  onEveryEvent((/** @type {any} */ runner, event, [failed, error]) => {
+    if (event === 'start' && typeof runner.suite?.bail === 'function') ends.set(runner, beginPart("Mocha's run"));
+    if (event === 'end' && !(runner.failures > 0 && ends.has(runner) && runner.suite.bail())) ends.get(runner)?.();
     if (event !== 'fail' || typeof failed?.fullTitle !== 'function') return;
     const test = / each" hook/.test(failed.title) ? (failed.ctx?.currentTest ?? failed) : failed;
     reportFailure({

@@ -8,7 +8,8 @@ const { Channel } = require('../channel.js');
 const { planForThisProcess } = require('../forks/serve.js');
 const natives = require('../natives.js');
 const { Patches, around } = require('../patches.js');
-const { noteFile, onEveryEvent, reportFailure } = require('../suite.js');
+const { projectCaller } = require('../stack.js');
+const { beginFile, onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
 
 /** @typedef {any} Test */
@@ -213,11 +214,23 @@ function start(brief) {
 }
 
 function observe() {
-  if (process.env.NODE_TEST_CONTEXT && process.argv[1]) noteFile(process.argv[1]);
+  const file = process.env.NODE_TEST_CONTEXT && isMainThread ? process.argv[1] : undefined;
+  /** @type {(() => void) | undefined} */
+  let end;
+  // Not sooner: a program that a test starts has the variable too, and may end as it likes.
+  const begin = () => {
+    if (end || !file) return;
+    process.on('exit', (end = beginFile(file)));
+    new Patches().wrap(process, 'exit', (proceed) => {
+      if (end && projectCaller(false)) process.off('exit', end);
+      return proceed();
+    });
+  };
   /** @type {string[]} those of the test that started last */
   const titles = [];
   onEveryEvent((emitter, event, [data]) => {
     if (emitter.constructor?.name !== 'TestsStream') return;
+    begin();
     if (event === 'test:start') titles.splice(data.nesting, Infinity, data.name);
     if (event === 'test:fail') reportTest(data, titles);
   });

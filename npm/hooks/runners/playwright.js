@@ -14,7 +14,7 @@ function start(brief) {
   // The workers of set-up projects would inherit the preload.
   process.execArgv.splice(0, 2);
   const channel = new Channel(brief);
-  require('../trial.js').confine(channel);
+  require('./playwright/set-up.js').guardSetUp(channel);
   channel.emit({ type: 'global-setup' });
   const { Stage, findStage } = require('./playwright/stage.js');
   const { serve } = require('./playwright/serve.js');

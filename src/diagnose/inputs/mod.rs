@@ -41,6 +41,7 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
     let load = match is_hurried {
         true if load::Load::is_likely(evidence) => First,
         true if races_go_first && natural.knows_a_failure() => Early,
+        _ if races_go_first && evidence.has_browser() => Early,
         _ => Last,
     };
     let mut inputs: Vec<(Turn, Box<dyn Input>)> = vec![

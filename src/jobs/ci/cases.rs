@@ -64,7 +64,7 @@ pub fn named_by(pattern: &str, options: &Options, host: &Host) -> Vec<Case> {
 
 /// What fails in one run of the suite. A command that did not succeed gives at least one case.
 pub fn failures_of_suite(options: &Options, may_excuse: bool, deadline: Instant, host: &Host) -> Result<Vec<Case>> {
-    let WholeRun { command, status, failures, strays } = suite::run(&options.selection, deadline, host)?;
+    let WholeRun { command, status, failures, strays, unfinished } = suite::run(&options.selection, deadline, host)?;
     let mut cases = failures_in(&failures, &options.selection);
     // A failed test may be excused, and must not hide an error that would then go unseen.
     let told = Vec::from_iter(cases.iter().filter(|case| case.obstacle.is_none()).filter_map(|it| it.failure.clone()));
@@ -91,6 +91,9 @@ pub fn failures_of_suite(options: &Options, may_excuse: bool, deadline: Instant,
             ));
         }
         None => Some("it was stopped when the job's time ran out. Raise --budget.".to_owned()),
+        Some(_) if may_excuse && !cases.is_empty() => unfinished.first().map(|(_, part)| {
+            format!("{part} did not reach its end, so some tests may not have run. Turn off any bail option, and see its output.")
+        }),
         Some(status) => cases.is_empty().then(|| {
             format!("it failed ({status}), but no test was seen to fail. See its output, or give that to --from-log.")
         }),

@@ -63,8 +63,12 @@ impl Excuses<'_> {
 
     fn excuses(&self, case: &Case, is_known: impl Fn(&Entry, &ProjectTrials) -> bool, account: &mut Account) -> bool {
         let options = case.options(self.options, self.deadline.saturating_duration_since(Instant::now()));
-        // The diagnosis will say why it cannot be found.
-        let Ok(mut trials) = ProjectTrials::open(&case.name, &options, self.host, Expect::One) else { return false };
+        let Ok(mut trials) = ProjectTrials::open(&case.name, &options, self.host, Expect::One) else {
+            account
+                .notes
+                .push(format!("\"{}\" is not excused, since it does not name one test that loads.", case.name));
+            return false;
+        };
         let Some(entry) = self.quarantine.tests.iter().find(|it| it.test == trials.resolved.target.id) else {
             return false;
         };

@@ -22,6 +22,8 @@ pub struct Batch {
     /// With these, the files that the same runner is given next.
     pub coming: Arc<[String]>,
     pub depth: Depth,
+    /// The user named it, so that it is a fault for it to have no tests.
+    pub is_named: bool,
 }
 
 /// Adds to `account` what is left out.
@@ -66,10 +68,16 @@ pub fn of(
     );
     files.sort_by_key(|it| distance(&it.source));
     let has_few = files.iter().filter(|it| is_chosen(&it.source)).count() <= MOST_THOROUGH;
-    Ok(batches(files, |it| if has_few && is_chosen(&it.source) { Depth::Thorough } else { Depth::Brief }))
+    if files.is_empty() && changes.is_some() && request.shard.is_none() {
+        account.notes.push(
+            "No test was edited, and none imports what changed. A set-up file or a configuration is not followed."
+                .to_owned(),
+        );
+    }
+    Ok(batches(files, &named, |it| if has_few && is_chosen(&it.source) { Depth::Thorough } else { Depth::Brief }))
 }
 
-fn batches(mut files: Vec<TestFile>, depth_of: impl Fn(&TestFile) -> Depth) -> Vec<Batch> {
+fn batches(mut files: Vec<TestFile>, named: &[String], depth_of: impl Fn(&TestFile) -> Depth) -> Vec<Batch> {
     files.sort_by_key(&depth_of);
     let mut batches = Vec::new();
     while let Some(first) = files.first() {
@@ -82,6 +90,7 @@ fn batches(mut files: Vec<TestFile>, depth_of: impl Fn(&TestFile) -> Depth) -> V
                 files: files.to_vec(),
                 coming: coming.clone(),
                 depth,
+                is_named: files.iter().all(|file| named.contains(file)),
             };
             batches.extend(coming.chunks(size).map(batch));
         }

@@ -110,6 +110,10 @@ impl<'a> Crew<'a> {
         let scanned = account.scanned.get_or_insert_default();
         scanned.trials += sifted.rounds;
         match (ending, &batch.files[..]) {
+            (Ok(()), [file]) if batch.is_named && sifted.tests == 0 && sifted.unrun.is_empty() => {
+                let reason = "it has no test that runs. The runner's configuration may leave it out.";
+                account.undiagnosed.push(Undiagnosed::of_file(file.clone(), reason));
+            }
             (Ok(()), files) => {
                 let left_out = if sifted.tests == 0 { files.len() as u32 } else { 0 };
                 scanned.files += files.len() as u32 - left_out;

@@ -49,7 +49,8 @@ impl Findings {
 
     /// The diagnosis, unless an earlier finding has its cause.
     pub fn add(&mut self, lead: &Lead, diagnosis: Diagnosis) -> Option<&Diagnosis> {
-        let (all, known) = (&mut self.account.diagnoses, Diagnosed::of(diagnosis));
+        let failed_by_itself = diagnosis.failed_by_itself() || lead.is_natural && diagnosis.kind.is_none();
+        let (all, known) = (&mut self.account.diagnoses, Diagnosed { failed_by_itself, ..Diagnosed::of(diagnosis) });
         let count = all.len();
         let place = join(all, known);
         self.followed.push((lead.clone(), Some(place)));

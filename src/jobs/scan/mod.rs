@@ -12,11 +12,11 @@ pub use findings::merge;
 
 use super::watch::{self, Aim};
 use super::worktree::Worktree;
-use crate::diagnose::Trials;
 use crate::diagnose::sift::Lead;
+use crate::diagnose::{FORKS_MISLED, Trials};
 use crate::model::{
-    Account, Diagnosed, Diagnosis, Error, OnProgress, Options, Progress, Result, Scope, Shard, Undiagnosed, Verdict,
-    Witness, WitnessHalf,
+    Account, Diagnosed, Diagnosis, Error, Failure, OnProgress, Options, Progress, Result, Scope, Shard, Undiagnosed,
+    Verdict, Witness, WitnessHalf,
 };
 use crate::process::Host;
 use crate::project::{self, Changes};
@@ -111,12 +111,22 @@ impl Scan<'_> {
         let is_finding = |diagnosis: &Diagnosis| diagnosis.kind.is_some() || diagnosis.failed_by_itself();
         // Its own file is far quicker to search than the suite, and nearly always holds the cause.
         let mut proved = self.prove(&lead, self.options.scope.or(Some(Scope::File)));
+        // Watching a first run slows it, so a timeout there may be our doing.
+        let is_one_off = |it: &Diagnosis| {
+            let is_ours =
+                it.runner.profile().is_timeout(&lead.failure) || it.notes.iter().any(|note| note == FORKS_MISLED);
+            lead.is_natural && it.verdict == Verdict::NotReproduced && !is_ours
+        };
+        let has_failed_once = proved.as_ref().is_ok_and(is_one_off);
         let needs_others = |it: &Diagnosis| !is_finding(it) || had_company && it.verdict == Verdict::Broken;
         if (lead.is_natural || had_company) && self.options.scope.is_none() && proved.as_ref().is_ok_and(needs_others) {
             proved = self.prove(&lead, None).or(proved);
         }
         match proved {
             Ok(diagnosis) if is_finding(&diagnosis) => self.accuse(&lead, diagnosis),
+            Ok(diagnosis) if diagnosis.verdict == Verdict::NotReproduced && has_failed_once => {
+                self.accuse(&lead, Diagnosis { failure: Some(Failure::of(&lead.failure, 1)), ..diagnosis })
+            }
             Ok(diagnosis) if diagnosis.verdict == Verdict::NotReproduced => self.findings.clear(&lead),
             Ok(diagnosis) => self.findings.leave(&lead, &format!("{} {}", diagnosis.evidence, diagnosis.remediation)),
             Err(error) => self.findings.leave(&lead, &self.halt().map_or_else(|| error.to_string(), String::from)),

@@ -15,7 +15,7 @@ use edits::Edit;
 
 #[derive(Debug)]
 pub struct Changes {
-    /// The files that are new or edited, from the root.
+    /// The files that are new, edited or deleted, from the root.
     edits: BTreeMap<String, Edit>,
     /// For each script that the changes reach, how many imports away they are.
     distances: HashMap<String, u32>,
@@ -33,7 +33,7 @@ impl Changes {
         let (commit, note) = base::fork_point(base, root)?;
         let list =
             |args: &[&str]| git(root, args)?.map_err(|said| Error::new(format!("git {} failed: {said}", args[0])));
-        let statuses = list(&["diff", "--name-status", "--no-renames", "--diff-filter=d", "-z", &commit, "--"])?;
+        let statuses = list(&["diff", "--name-status", "--no-renames", "-z", &commit, "--"])?;
         let untracked = list(&["ls-files", "--others", "--exclude-standard", "-z"])?;
         let mut edits =
             BTreeMap::from_iter(untracked.split_terminator('\0').map(|file| (file.to_owned(), Edit::Whole)));

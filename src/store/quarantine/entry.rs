@@ -4,6 +4,7 @@ use std::path::Path;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use regex::regex;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Frame, Position, Quarantined, Setting, TestId, Thrown, strip_colour};
@@ -81,12 +82,21 @@ impl KnownFailure {
         Some(Thrown { position: Some(Position { file: file.clone(), line }), ..thrown })
     }
 
-    /// Stricter than aiming a diagnosis: the same words on another line are another failure.
+    /// Stricter than aiming a diagnosis: the same words on another line, or another error on this one, are another failure.
     pub fn is_described_by(&self, text: &str, root: &Path) -> bool {
         self.today(root).is_some_and(|thrown| {
             let plain = strip_colour(text);
             let places = Frame::first_own(&plain).zip(thrown.position.as_ref());
-            thrown.is_described_by(text) && places.is_none_or(|(frame, position)| frame.line == position.line)
+            let mut classes = regex!(r"(?m)(?:^|[\s\[])([A-Z]\w+Error)(?: \[\w+\])?: ").captures_iter(&plain);
+            let is_same_class = classes.next().is_none_or(|it| it[1] == thrown.name || thrown.message.contains(&it[1]));
+            // An assertion's values may differ, but a plain error on its line is not it.
+            let plain_error = regex!(r"(?m)^\s*Error: (.*)").captures(&plain).filter(|_| thrown.is_assertion());
+            let is_plain =
+                plain_error.is_some_and(|it| !it[1].contains("xpect") && !thrown.message.contains(it[1].trim()));
+            is_same_class
+                && !is_plain
+                && thrown.is_described_by(text)
+                && places.is_none_or(|(frame, position)| frame.line == position.line)
         })
     }
 }

@@ -60,6 +60,12 @@ fn a_known_failure_follows_its_line_and_covers_no_other() {
     let known = KnownFailure::of(Thrown { position, ..Thrown::new("AssertionError", "1 !== 2".into()) }, root, true);
     let lines = || [1, 2, 3].map(|line| known.is_described_by(&format!("1 !== 2\n at a.js:{line}:1"), root));
     assert_eq!(lines(), [true, false, false]);
+    let errors =
+        ["AssertionError [ERR_ASSERTION]: 3 !== 4", "Error: expect(a).toBe(b)", "TypeError: a is null", "Error: boom"];
+    assert_eq!(
+        errors.map(|it| known.is_described_by(&format!("{it}\n at a.js:1:1"), root)),
+        [true, true, false, false]
+    );
     fs::write(root.join("a.js"), "check(c);\r\n  check(a);\r\ncheck(b);").unwrap();
     assert_eq!(lines(), [false, true, false]);
 }

@@ -97,6 +97,9 @@ class Actions {
         this.#requests.letGo();
         await activity.settle(page);
       }
+      // In a real browser, only a read that does not wait can come before a frame that is due.
+      const lateFrame = scene.delays.find((delay) => delay.call.includes('/requestAnimationFrame@'));
+      if (lateFrame && !READS.split(' ').includes(method)) await activity.nextFrame(page, lateFrame.ms);
       calls.moments.begin(call);
       if (sleepMs !== undefined && !call.neighbour)
         scene.timers.push({ call: call.id, ms: Math.round(sleepMs) || 0, fired: true });

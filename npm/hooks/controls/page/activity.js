@@ -64,6 +64,15 @@ class Activity {
     return isAwaited && natives.now() - since < PATIENCE_MS;
   }
 
+  /**
+   * @param {any} page
+   * @param {number} mostMs
+   */
+  async nextFrame(page, mostMs) {
+    const drawn = page.mainFrame().evaluate('new Promise((resolve) => requestAnimationFrame(resolve))');
+    await Promise.race([drawn.catch(() => {}), sleep(mostMs + MOST_TURN_MS)]);
+  }
+
   /** @param {any} page */
   async settle(page) {
     const deadline = natives.now() + MOST_SETTLING_MS;

@@ -5,7 +5,6 @@ const { keyOf } = require('../../order.js');
 const { delaysOf } = require('../pace.js');
 const { Actions } = require('./actions.js');
 const { Activity } = require('./activity.js');
-const { PageGuard } = require('./guard.js');
 const { Requests } = require('./requests.js');
 const { Scripts } = require('./scripts.js');
 
@@ -46,7 +45,7 @@ class Scene {
 
 /**
  * @param {any} playwright
- * @param {((type: any, options: object) => Promise<any>) | undefined} launchShared
+ * @param {((type: any) => Promise<any>) | undefined} launchShared
  */
 function pageControl(playwright, launchShared) {
   /** @type {Scene} */
@@ -60,7 +59,7 @@ function pageControl(playwright, launchShared) {
   function install(_realm, plan, tools) {
     const { channel, calls, patches } = tools;
     scene = new Scene(plan, tools);
-    const [guard, requests, scripts] = [new PageGuard(channel), new Requests(scene), new Scripts(scene)];
+    const [requests, scripts] = [new Requests(scene), new Scripts(scene)];
     const actions = new Actions(scene, requests);
     /** @type {string | undefined} */
     let ownZone;
@@ -96,7 +95,6 @@ function pageControl(playwright, launchShared) {
         await context.close();
         context = await proceed([{ ...options, timezoneId: plan.setting.zone }]);
       }
-      await guard.watch(context);
       patches.wrap(context, 'newPage', async (open) => {
         const page = await open();
         await prepare(page);
@@ -109,8 +107,7 @@ function pageControl(playwright, launchShared) {
     }
 
     patches.wrap(Object.getPrototypeOf(playwright.chromium), 'launch', async (proceed, [given], type) => {
-      const options = guard.launchOptions(type.name(), { ...playwright._defaultLaunchOptions, ...given });
-      const launching = launchShared && !given ? launchShared(type, options) : proceed([options]);
+      const launching = launchShared && !given ? launchShared(type) : proceed();
       const browser = await launching.catch((/** @type {Error} */ error) => {
         const test = plan.target ?? scene.test;
         if (test) channel.emit({ type: 'void', test, reason: `${type.name()} did not start: ${error.message}` });

@@ -38,6 +38,12 @@ function inPage({ binding, context, scope, seeds, offsetsMs, splitSites, lateMs,
   /** @type {Map<string, number>} */
   const sitesPerScript = new Map();
 
+  /** @type {(frame: any) => string} frames of one address must not draw alike */
+  const pathOf = (frame) =>
+    !frame.parent || frame === frame.parent
+      ? ''
+      : `${pathOf(frame.parent)}frame${Array.from({ length: frame.parent.length }).findIndex((_, at) => frame.parent[at] === frame) + 1}/`;
+
   /**
    * @param {string} what
    * @param {Function} trap the stack is read from below it
@@ -53,7 +59,7 @@ function inPage({ binding, context, scope, seeds, offsetsMs, splitSites, lateMs,
     let site = sites.get(key);
     if (!site) {
       const earlier = page[Symbol.for(binding)];
-      const name = `page/${context}${earlier ? `document${earlier + 1}/` : ''}${what}@${script}`;
+      const name = `page/${context}${earlier ? `document${earlier + 1}/` : ''}${pathOf(page)}${what}@${script}`;
       sitesPerScript.set(name, (sitesPerScript.get(name) ?? 0) + 1);
       const frames = places.map(([, url, line]) => ({ url, line: Number(line) }));
       sites.set(key, (site = { site: `${name}#${sitesPerScript.get(name)}`, count: 0, what, frames }));
@@ -116,45 +122,56 @@ function inPage({ binding, context, scope, seeds, offsetsMs, splitSites, lateMs,
     },
   });
 
-  /** @type {Map<unknown, () => void> | undefined} while one timer is late, those that fall due wait behind it */
+  /** @type {Map<string, () => void> | undefined} while one timer or frame is late, those that fall due wait behind it */
   let held;
-  /** @type {Map<unknown, Partial<Report>>} */
+  /** @type {Map<string, Partial<Report>>} */
   const pending = new Map();
   const letGo = () => {
-    const [id, fire] = held?.entries().next().value ?? [];
-    if (!held?.delete(id)) return void (held = undefined);
+    const [key, fire] = held?.entries().next().value ?? [''];
+    if (!held?.delete(key)) return void (held = undefined);
     realSetTimeout(letGo);
     fire?.();
   };
-  /** @type {Parameters<typeof wrap>[2]} */
-  function setTimer(real, self, [callback, delay, ...args]) {
-    // The test's `page.clock` has its own timers.
-    if (typeof callback !== 'function' || page.__pwClock) return Reflect.apply(real, self, [callback, delay, ...args]);
-    const site = { ...siteOf('setTimeout', setTimer) };
-    const ms = lateMs[`${site.site}.${site.count}`];
-    const fire = () => {
-      if (pending.delete(id)) report({ ...site, type: 'fired' });
-      Reflect.apply(callback, page, args);
-    };
-    const onDue = () => {
-      if (ms && !held) realSetTimeout(letGo, ms);
-      if (ms || held) (held ??= new Map()).set(id, fire);
-      else fire();
-    };
-    const id = Reflect.apply(real, self, [onDue, delay]);
-    if (site.count > MOST_TIMERS) return id;
-    pending.set(id, site);
-    report({ ...site, type: 'timer', ms: Math.max(Math.trunc(Number(delay)) || 0, 0) % 2 ** 31 });
-    return id;
-  }
-  if (followsTimers) wrap(page, 'setTimeout', setTimer);
-  for (const key of followsTimers ? ['clearTimeout', 'clearInterval'] : []) {
-    wrap(page, key, (real, self, [id]) => {
-      if (pending.has(id)) report({ ...pending.get(id), type: 'cleared' });
-      pending.delete(id);
-      held?.delete(id);
-      return Reflect.apply(real, self, [id]);
+  /**
+   * @param {string} what
+   * @param {string[]} cancellers
+   */
+  function follow(what, cancellers) {
+    const isFrame = what === 'requestAnimationFrame';
+    wrap(page, what, function trap(real, self, args) {
+      const [callback, delay, ...rest] = args;
+      // The test's `page.clock` has its own timers.
+      if (typeof callback !== 'function' || page.__pwClock) return Reflect.apply(real, self, args);
+      const site = { ...siteOf(what, trap) };
+      const ms = lateMs[`${site.site}.${site.count}`];
+      const onDue = (/** @type {unknown[]} */ ...given) => {
+        const fire = () => {
+          if (pending.delete(what + id)) report({ ...site, type: 'fired' });
+          Reflect.apply(callback, page, given);
+        };
+        if (ms && !held) realSetTimeout(letGo, ms);
+        if (ms || held) (held ??= new Map()).set(what + id, fire);
+        else fire();
+      };
+      const id = Reflect.apply(real, self, [onDue, delay, ...rest]);
+      // A frame that no script of the page asked for is Playwright's.
+      if (site.count > MOST_TIMERS || (isFrame && site.frames.length === 0)) return id;
+      pending.set(what + id, site);
+      report({ ...site, type: 'timer', ms: Math.max(Math.trunc(Number(delay)) || 0, 0) % 2 ** 31 });
+      return id;
     });
+    for (const canceller of cancellers) {
+      wrap(page, canceller, (real, self, [id]) => {
+        if (pending.has(what + id)) report({ ...pending.get(what + id), type: 'cleared' });
+        pending.delete(what + id);
+        held?.delete(what + id);
+        return Reflect.apply(real, self, [id]);
+      });
+    }
+  }
+  if (followsTimers) {
+    follow('setTimeout', ['clearTimeout', 'clearInterval']);
+    follow('requestAnimationFrame', ['cancelAnimationFrame']);
   }
 
   if (page === page.top && page.location.protocol.startsWith('http')) realSetTimeout(report, 0, { type: 'document' });

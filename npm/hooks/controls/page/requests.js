@@ -120,7 +120,7 @@ class Requests {
     const act = ['GET', 'HEAD', 'OPTIONS'].includes(method) ? 'read' : 'write';
     const request = pathname.replace(/^\/api\b/, '');
     this.#scene.tools.touch({
-      resource: { type: 'service', name: 'the web server' },
+      resource: { type: 'service', name: 'web-server' },
       act,
       what: `${method} ${masked(pathname)}`,
       caller,

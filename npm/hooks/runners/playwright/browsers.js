@@ -1,6 +1,9 @@
 // A browser outlasts the workers: it is a server of their parent's, and a worker's `launch` connects to it.
 'use strict';
+const { mkdtemp } = require('node:fs/promises');
 const { createRequire } = require('node:module');
+const path = require('node:path');
+const { Patches } = require('../../patches.js');
 
 /** @typedef {{ name: string, options: object }} Launch */
 /** @typedef {{ url?: string, error?: string }} Endpoint */
@@ -37,21 +40,42 @@ class Browsers {
 }
 
 /**
+ * A connected browser gives no path for a download, so it gets that of a copy.
+ * @param {any} download
+ * @param {string} scratch
+ */
+function givePath(download, scratch) {
+  /** @type {Promise<string> | undefined} */
+  let saved;
+  const save = async () => {
+    const file = path.join(await mkdtemp(path.join(scratch, 'download-')), 'file');
+    await download.saveAs(file);
+    return file;
+  };
+  download.path = () => (saved ??= save());
+}
+
+/**
  * In a worker, in place of `type.launch()`.
  * @param {any} type such as `chromium`
  * @param {object} options
+ * @param {string} scratch a folder
  */
-async function connectToShared(type, options) {
+async function connectToShared(type, options, scratch) {
   /** @type {Endpoint} */
   const { url, error } = await new Promise((resolve) => {
     const listen = (/** @type {any} */ { browser }) => browser && process.off('message', listen) && resolve(browser);
     process.on('message', listen);
     process.send?.({ launch: { name: type.name(), options } });
   });
-  if (error) throw new Error(error);
+  // With our frames in its stack, it would pass for a fault of the hooks.
+  if (error) throw Object.assign(new Error(error), { stack: `Error: ${error}` });
   const browser = await type.connect(url);
-  // It is on this machine, so the paths of its downloads are good.
-  if (browser._connection?._isRemote) browser._connection._isRemote = false;
+  new Patches().wrap(browser, 'newContext', async (proceed) =>
+    (await proceed()).on('page', (/** @type {any} */ page) =>
+      page.on('download', (/** @type {any} */ download) => givePath(download, scratch)),
+    ),
+  );
   return browser;
 }
 

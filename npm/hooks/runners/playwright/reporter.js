@@ -1,6 +1,6 @@
 // Shows the stage which tests Playwright is about to run or, in a suite that runs by its own command, reports failures.
 'use strict';
-const { reportFailure } = require('../../suite.js');
+const { beginPart, reportFailure } = require('../../suite.js');
 const { errorOf } = require('./errors.js');
 
 class Reporter {
@@ -8,6 +8,8 @@ class Reporter {
   static onSuite;
   /** @type {any} */
   #suite;
+  /** @type {(() => void) | undefined} */
+  #end;
 
   /**
    * @param {unknown} _config
@@ -15,11 +17,18 @@ class Reporter {
    */
   onBegin(_config, suite) {
     if (Reporter.onSuite) Reporter.onSuite(suite);
-    else this.#suite = suite;
+    else [this.#suite, this.#end] = [suite, beginPart("Playwright's run")];
+  }
+
+  onError() {
+    this.#end = undefined;
   }
 
   onEnd() {
-    for (const test of this.#suite?.allTests() ?? []) {
+    const tests = this.#suite?.allTests() ?? [];
+    if (tests.every((/** @type {any} */ it) => it.outcome() !== 'skipped' || it.expectedStatus === 'skipped'))
+      this.#end?.();
+    for (const test of tests) {
       const outcome = test.outcome();
       if (outcome !== 'unexpected' && outcome !== 'flaky') continue;
       const [, project, , ...titles] = test.titlePath();

@@ -6,6 +6,7 @@ const { EventEmitter } = require('node:events');
 const { readFileSync, renameSync, rmSync, writeFileSync } = require('node:fs');
 const path = require('node:path');
 const Reporter = require('./reporter.js');
+const { guardedFork } = require('./set-up.js');
 
 /** @import { Brief } from '../../protocol.js' */
 
@@ -73,7 +74,7 @@ class Stage {
         /** @type {any} */ more,
       ) =>
         options?.env?.FORCE_COLOR && /playwright/.test(script)
-          ? this.#understudy(script, options, () => fork(script, options))
+          ? this.#understudy(script, options, () => fork(script, guardedFork(options, this.#brief)))
           : fork(script, options, more);
     };
   }

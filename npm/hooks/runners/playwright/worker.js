@@ -5,6 +5,7 @@ const { createRequire } = require('node:module');
 const path = require('node:path');
 const { Channel } = require('../../channel.js');
 const { pageControl } = require('../../controls/page/control.js');
+const { PageGuard } = require('../../controls/page/guard.js');
 const natives = require('../../natives.js');
 const { addTools } = require('../../stack.js');
 const { Trial, confine } = require('../../trial.js');
@@ -81,6 +82,7 @@ class Session {
   #channel;
   #runner;
   #playwright;
+  #guard;
   /** @type {Modules | undefined} */
   #modules;
 
@@ -91,6 +93,7 @@ class Session {
     confine(this.#channel);
     this.#runner = new Runner(casting);
     this.#playwright = createRequire(casting.script)('playwright-core');
+    this.#guard = new PageGuard(this.#channel, this.#playwright);
   }
 
   /** @param {Node[]} nodes */
@@ -111,7 +114,9 @@ class Session {
       line: (test) => test.line,
     });
     if (plan.task !== 'list') await runner.renew(index);
-    const page = pageControl(this.#playwright, runner.isRecording ? undefined : connectToShared);
+    /** @param {any} type */
+    const launchShared = (type) => connectToShared(type, this.#guard.launchOptions(type, {}), channel.brief.commons);
+    const page = pageControl(this.#playwright, runner.isRecording ? undefined : launchShared);
     trial.install(globalThis, { control: page.install });
     trial.loadFile(file);
     let sequence = groups.sequence(trial.arrange(groups.nodes), trial.order.target);

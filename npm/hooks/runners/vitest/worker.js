@@ -2,7 +2,7 @@
 'use strict';
 const { Channel } = require('../../channel.js');
 const { fromRoot } = require('../../stack.js');
-const { noteFile, reportFailure } = require('../../suite.js');
+const { beginFile, reportFailure } = require('../../suite.js');
 const { Trial, loadControls } = require('../../trial.js');
 const { STATE, followWorker } = require('./state.js');
 
@@ -154,8 +154,16 @@ function reportFailures(task, titles, file) {
 
 /** In the workers, since a reporter on the command line would turn off those of the configuration. */
 function observe() {
-  if (process.env.VITEST)
-    followWorker(() => ({ onLoad: noteFile, onFinished: (file) => reportFailures(file, [], file.filepath) }));
+  if (!process.env.VITEST) return;
+  /** @type {Map<string, () => void>} */
+  const ends = new Map();
+  followWorker((realm) => ({
+    onLoad: (filepath) => void ends.set(filepath, beginFile(filepath)),
+    onFinished(file) {
+      reportFailures(file, [], file.filepath);
+      if (file.result.state !== 'fail' || !Reflect.get(realm, STATE)?.config.bail) ends.get(file.filepath)?.();
+    },
+  }));
 }
 
 module.exports = { OWN_ERROR_RULE, observe, start };

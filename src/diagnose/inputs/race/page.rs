@@ -20,12 +20,25 @@ struct Span {
 
 impl Span {
     fn is(&self, methods: &str) -> bool {
-        self.site.source == Source::Action && is_listed(methods, self.site.what.rsplit('.').next().unwrap_or_default())
+        calls(&self.site, methods)
     }
 
     fn is_sleep(&self) -> bool {
         self.site.source == Source::Timer && !self.site.is_in_page()
     }
+}
+
+fn calls(site: &CallSite, methods: &str) -> bool {
+    site.source == Source::Action && is_listed(methods, site.what.rsplit('.').next().unwrap_or_default())
+}
+
+/// Whether it does something to the page that is there.
+pub fn is_act(site: &CallSite) -> bool {
+    site.source == Source::Action && !calls(site, READS) && !calls(site, "waitFor* goto")
+}
+
+pub fn is_script(site: &CallSite) -> bool {
+    site.source == Source::Request && regex::regex!(r"\.[cm]?[jt]sx?$").is_match(&site.what)
 }
 
 fn spans(pair: &Pair, evidence: &Evidence) -> Vec<Span> {
@@ -47,8 +60,8 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
     })?;
     let meanwhile = || spans.iter().filter(|it| late.site.is_in_page() && it.end > late.start && it.end < late.end);
     let last_call = spans.iter().rfind(|it| it.site.source == Source::Action);
-    let acts = || meanwhile().filter(|it| it.site.source == Source::Action && !it.is(READS) && !it.is("waitFor* goto"));
-    let is_script = late.site.source == Source::Request && regex::regex!(r"\.[cm]?[jt]sx?$").is_match(&late.site.what);
+    let acts = || meanwhile().filter(|it| is_act(&it.site));
+    let undone = spans.iter().find(|it| it.is_late && it.start > late.start && is_act(&it.site));
     let what = late.site.label();
 
     let (site, advice) = if let Some(listener) =
@@ -63,7 +76,7 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
                 "No fixed wait is long enough for {what}. Wait for its result, with a web-first assertion or page.waitForResponse."
             ),
         )
-    } else if let Some(act) = acts().find(|it| is_script && !it.is("reload go*")) {
+    } else if let Some(act) = acts().find(|it| is_script(&late.site) && !it.is("reload go*")) {
         (&act.site, "The element is there before the script that makes it work. Keep it disabled until the page is hydrated, or wait for a sign of that.".to_owned())
     } else if let Some(read) = meanwhile().rfind(|it| it.is(READS)).filter(|_| !failure.tells_of_a_wait()) {
         (
@@ -77,7 +90,7 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
         .find(|it| it.site.source == Source::Request && it.site.what == late.site.what && it.start > late.start)
     {
         (&rival.site, "Responses can come in any order. Have the page drop or abort a stale one, or let the first arrive before the test goes on.".to_owned())
-    } else if let Some(act) = acts().find(|it| it.start > late.start) {
+    } else if let Some(act) = undone.or_else(|| acts().find(|it| it.start > late.start)) {
         (&act.site, format!("The test acts before {what} has ended. Wait first for what that changes on the page."))
     } else {
         let check = CallSite::of_failure("The check that comes too late", failure);

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::advice::is_of_ui;
+use super::page;
 use super::points::Point;
 use crate::model::{Delay, DelayKind, Source};
 
@@ -26,6 +27,9 @@ const MOST_TOTAL_MS: u32 = 900;
 /// Of a browser test's fixed waits together. Longer ones are taken to be enough.
 const MOST_SLEPT_MS: u32 = 2000;
 const SHORT_PAGE_TIMER_MS: u32 = 1000;
+/// How many acts a response may overtake, and a delay that is long enough for them.
+const LANDING_ACTS: usize = 2;
+const LANDING_MS: u32 = 750;
 /// A failure that needs more delays than this at once is a slow machine's, and no race.
 const MOST_DELAYS: usize = 3;
 
@@ -122,7 +126,9 @@ impl<'a> Family<'a> {
         let slept_ms = timers(false).sum::<u32>().min(MOST_SLEPT_MS);
         let late_ms =
             LONGEST_DELAY_MS + slept_ms.max(timers(true).filter(|&ms| ms <= SHORT_PAGE_TIMER_MS).max().unwrap_or(0));
-        let is_page_timer = |it: &Point| it.site.is_in_page() && it.delay_ms.is_some_and(|ms| ms <= MOST_SLEPT_MS);
+        let is_frame = |it: &Point| it.site.what == "requestAnimationFrame";
+        let is_page_timer =
+            |it: &Point| it.site.is_in_page() && !is_frame(it) && it.delay_ms.is_some_and(|ms| ms <= MOST_SLEPT_MS);
         let family = |ms, takes: &dyn Fn(&Point) -> bool| Self::new(points, DelayKind::Late, ms, 1, takes);
         vec![
             family(late_ms, &|point| point.site.source == Source::Request),
@@ -130,6 +136,7 @@ impl<'a> Family<'a> {
                 point.site.source == Source::Action || point.site.what.starts_with("page.")
             }),
             family(LONGEST_DELAY_MS + slept_ms, &is_page_timer),
+            family(LONGEST_DELAY_MS, &is_frame),
             family(LONGEST_DELAY_MS, &|point| point.site.source == Source::Operation),
         ]
     }
@@ -160,6 +167,20 @@ impl<'a> Family<'a> {
     fn singly(&self) -> Vec<Schedule> {
         self.points.iter().map(|&point| self.schedule([point].into_iter())).collect()
     }
+}
+
+/// A response lands just after one of the test's next acts, and before the test goes on. It may undo what the act did.
+pub fn landings(points: &[Point]) -> Vec<Schedule> {
+    let mut in_order = Vec::from_iter(points);
+    in_order.sort_by_key(|point| point.index);
+    let late = |point: &Point, ms| Delay { kind: DelayKind::Late, call: point.call.clone(), ms };
+    let is_data = |it: &&Point| it.site.source == Source::Request && !page::is_script(&it.site);
+    let pairs = (0..LANDING_ACTS).flat_map(|nth| in_order.iter().copied().filter(is_data).map(move |it| (it, nth)));
+    let schedules = pairs.filter_map(|(request, nth)| {
+        let act = in_order[request.index..].iter().filter(|it| page::is_act(&it.site)).nth(nth)?;
+        Some(Schedule { delays: vec![late(request, LANDING_MS), late(act, LANDING_MS)], most: 2 })
+    });
+    schedules.collect()
 }
 
 /// How late an operation may be, with no failure to match.

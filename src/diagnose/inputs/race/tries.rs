@@ -60,7 +60,7 @@ impl Chooser<'_> {
             Some(Seen::Passed) if passes_by_itself => {
                 let mut all = failing_on(false, &Family::all(&on_real, licence), self.prompt);
                 slices().into_iter().enumerate().for_each(|(n, it)| all.insert(all.len().min(4 * n + 2), it));
-                all
+                self.with_landings(all)
             }
             // Where it fails anyway any delay looks guilty. Only with the rest prompt does one show its own effect.
             Some(Seen::Passed) => {
@@ -72,7 +72,7 @@ impl Chooser<'_> {
                     let on_real = failing_on(false, &Family::against_tasks(&on_real), self.prompt);
                     on_real.into_iter().enumerate().for_each(|(n, it)| all.insert(all.len().min(2 * n), it));
                 }
-                all
+                self.with_landings(all)
             }
             _ if self.is_rival && !passes_by_itself => Vec::new(),
             seen => {
@@ -90,11 +90,24 @@ impl Chooser<'_> {
                 if passes_by_itself {
                     // If it also fails by itself, an undelayed run is a poor passing half.
                     let at = if self.evidence.natural().has_failed() { all.len() } else { 0 };
-                    all.splice(at..at, failing_on(false, &Family::all(&on_real, licence), &unheld));
+                    // A page's requests are held through a route, as on the prompt machine. That turns its cache off.
+                    let points = Vec::from_iter(on_real.into_iter().filter(|it| it.site.source != Source::Request));
+                    all.splice(at..at, failing_on(false, &Family::all(&points, licence), &unheld));
                 }
                 all
             }
         }
+    }
+
+    /// The window is too narrow to accuse a test that is not known to fail.
+    fn with_landings(&self, mut all: Vec<Try>) -> Vec<Try> {
+        if licence(self.evidence) == Licence::Matching {
+            for (n, schedule) in schedules::landings(&self.points(true)).into_iter().enumerate() {
+                let landing = Try { schedule, is_prompt: true, wanted: Seen::Failed, other: self.prompt.clone() };
+                all.insert(all.len().min(3 * n + 1), landing);
+            }
+        }
+        all
     }
 
     /// Less likely points. For a failure that is known to exist: the other machine, and then delays at random.
