@@ -28,20 +28,13 @@ async function shop(t, spec, settings = '') {
   return { cwd, run: (args, more) => flakerad(args, { cwd, env: { ...env, ...more } }) };
 }
 
-test('a fixed wait for a response gets its line, and a replay that leaves a trace', async (t) => {
+test('a read that does not wait gets its line, and a replay that leaves a trace', async (t) => {
   const { cwd, run } = await shop(t, '');
-  const name = '[chromium] › tests/notes.spec.js:4:3 › notes › keeps a note after a reload';
-  const source = path.join(cwd, 'tests/notes.spec.js');
-  fs.writeFileSync(
-    source,
-    fs
-      .readFileSync(source, 'utf8')
-      .replace(/await expect\((.*)\)\.toHaveValue/, 'await $1.click(); expect(await $1.inputValue()).toBe'),
-  );
+  const name = '[chromium] › tests/orders.spec.js:4:3 › orders › lists every open order';
   const { stdout, stderr } = await run(['watch', name, '--fast', '--json']);
   const { kind, sites, timeline, replay } = JSON.parse(stdout || assert.fail(stderr));
-  assert.deepEqual([kind, sites[0]?.file, sites[0]?.line], ['race', 'tests/notes.spec.js', 9], stdout);
-  assert.match(timeline.failing[0].what, /^PUT \/api\/note is held up/);
+  assert.deepEqual([kind, sites[0]?.file, sites[0]?.line], ['race', 'tests/orders.spec.js', 7], stdout);
+  assert.match(timeline.failing[0].what, / is held up/);
   assert.equal((await run([...replay, '--trace', 'on'])).status, 1);
   const traces = fs.readdirSync(path.join(cwd, '.flakerad/traces'), { recursive: true });
   assert.ok(traces.some((file) => file.endsWith('trace.zip')) && !fs.existsSync(path.join(cwd, 'test-results')));

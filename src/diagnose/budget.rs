@@ -8,6 +8,7 @@ use crate::model::Mode;
 const FEWEST_A_SIDE: u32 = 3;
 /// A confirmation may shrink to this when the time is nearly up. It still allows three pairs.
 const HURRIED_A_SIDE: u32 = 4;
+const BROWSER_SCREEN: u32 = 2;
 const BROWSER_FRESH: u32 = 2;
 const MOST_PAIRS: u32 = 10;
 const SAFE_EXECUTIONS: u32 = 20;
@@ -60,7 +61,8 @@ impl Budget {
         let [full, fast] = [subject.mode, Mode::Fast].map(|mode| Self::new(mode, subject.reruns));
         match subject.runner.profile().has_browser() {
             true => {
-                Self { screen: full.screen.min(fast.screen), baseline: fast.baseline, fresh: BROWSER_FRESH, ..full }
+                let screen = subject.reruns.map_or(BROWSER_SCREEN, |_| full.screen);
+                Self { screen, baseline: fast.baseline, fresh: BROWSER_FRESH, ..full }
             }
             false => full,
         }

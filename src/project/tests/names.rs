@@ -31,6 +31,7 @@ fn a_name_is_read_as_any_runner_or_log_prints_it() {
         "✖ adds tax (6444.75ms)",
         "test at src/cart.test.ts:3:1\n✖ adds tax (1.2ms)\n  AssertionError [ERR_ASSERTION]: no",
         "not ok 3 - adds tax",
+        "  ✘  2 [chromium] › src/cart.test.ts:3:5 › cart › total › adds tax @fast (retry #1) (1.2s)",
         "  1) cart\n       total\n         adds tax:",
         "  1) cart\r\n       total\r\n         adds tax:\r\n     Error: no\r\n      at x.js:1",
         "1) cart total adds tax:",
