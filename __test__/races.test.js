@@ -178,3 +178,14 @@ test('a decompression stream can be late', async (t) => {
   ];
   assert.ok((await seenWith(t, ['--late', 'zlib.transform@a.test.js#1.1=400'], lines)) > 390);
 });
+
+test('a late chunk is not taken for the last of its stream', async (t) => {
+  const lines = [
+    "const zlib = require('node:zlib');",
+    'const [stream, seen] = [zlib.createGunzip(), []];',
+    "stream.on('data', (chunk) => seen.push(String(chunk)));",
+    "stream.write(zlib.gzipSync('text').subarray(0, -2));",
+    "await once(stream.end(), 'error');",
+  ];
+  assert.deepEqual(await seenWith(t, ['--late', 'zlib.transform@a.test.js#1.1=50'], lines), ['text']);
+});

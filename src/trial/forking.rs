@@ -151,8 +151,12 @@ impl Load {
 impl Isolator for Forking {
     /// A refusal that comes back from here means that no fork is left to try.
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
-        let index = self.load_for(plan);
+        let (index, had_worker) = (self.load_for(plan), self.worker.is_some());
         let transcript = self.attempt(plan, terms)?;
+        // Vitest 4.0 ends when a worker that was held for another file makes way.
+        if had_worker && self.worker.is_none() && transcript.has_died_waiting() && transcript.unforkable.is_none() {
+            return self.execute(plan, terms);
+        }
         self.forget(|_, process| transcript.ended.contains(&process));
         let Some(reason) = &transcript.unforkable else { return Ok(transcript) };
         match index.filter(|_| transcript.is_past_loading) {

@@ -85,8 +85,7 @@ impl<I: Isolator> Isolator for Restarting<I> {
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
         let was_warm = self.0.is_warm();
         let transcript = self.0.execute(plan, terms)?;
-        let died_waiting = was_warm && matches!(transcript.ending, Some(Ending::Exited(_))) && !transcript.is_loaded;
-        if died_waiting { self.0.execute(plan, terms) } else { Ok(transcript) }
+        if was_warm && transcript.has_died_waiting() { self.0.execute(plan, terms) } else { Ok(transcript) }
     }
 
     fn is_warm(&self) -> bool {

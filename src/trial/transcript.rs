@@ -109,6 +109,10 @@ impl Transcript {
             .then(|| traces.iter().flat_map(|it| it.writes.iter().chain(&it.deletes)).cloned().collect())
     }
 
+    pub fn has_died_waiting(&self) -> bool {
+        matches!(self.ending, Some(Ending::Exited(_))) && !self.is_loaded
+    }
+
     pub fn has_begun(&self) -> bool {
         !self.tests.is_empty()
     }

@@ -181,3 +181,31 @@ fn serve(mut pool: Pool, launch: &Launch, warm_up: Plan, board: &Mutex<Board>) {
         lock(board).finished.insert(number, transcript);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::Status;
+    use crate::model::{CallSite, Resource, ResourceKind, Setting, Thrown, Touch, Trace};
+
+    fn probe(act: Act) -> Outcome {
+        let resource = Resource { kind: ResourceKind::File, name: "data.json".into() };
+        let site = CallSite::of_failure("", &Thrown::new("Error", String::new()));
+        let trace = Trace { touches: vec![Touch { resource, act, site, words: Vec::new() }], ..Trace::default() };
+        Outcome { status: Status::Passed, neighbours: Vec::new(), duration: POLL, trace, is_fork: true }
+    }
+
+    #[test]
+    fn only_an_order_that_was_seen_to_write_nothing_is_shared_out() {
+        let taken = |alone, in_place| {
+            let mut twins = Twins::default();
+            twins.learn_from_probe(&Order::Alone, &probe(alone));
+            twins.learn_from_probe(&Order::Declared, &probe(in_place));
+            [Order::Alone, Order::Declared].map(|order| twins.may_take(&Setting::in_order(order).into()))
+        };
+        assert_eq!(taken(Act::Read, Act::Read), [true, true]);
+        assert_eq!(taken(Act::Read, Act::Write), [true, false]);
+        assert_eq!(taken(Act::Write, Act::Read), [false, false]);
+        assert!(!Twins::default().may_take(&Trial::default()));
+    }
+}

@@ -23,8 +23,20 @@ function installZlibStreams({ calls, patches }, pace) {
       if (!caller) return stream;
       around(stream, '_transform', (proceed, [chunk, encoding, callback]) => {
         if (!patches.isActive) return proceed();
-        /** @type {(end: () => void) => void} */
-        const start = (end) => proceed([chunk, encoding, (/** @type {unknown} */ error) => (end(), callback(error))]);
+        const { writableLength, writableEnded } = stream;
+        /** @param {() => void} end */
+        const start = (end) => {
+          // Zlib finishes the stream with a chunk that it takes for the last, which the wait must not make of this one.
+          Object.defineProperty(stream, 'writableLength', {
+            value: writableEnded ? writableLength : -1,
+            configurable: true,
+          });
+          try {
+            proceed([chunk, encoding, (/** @type {unknown} */ error) => (end(), callback(error))]);
+          } finally {
+            delete stream.writableLength;
+          }
+        };
         return void pace.operation(calls.at(caller, 'operation', 'zlib.transform'), start, STREAM_PATIENCE_MS);
       });
       return stream;

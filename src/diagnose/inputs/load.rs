@@ -35,6 +35,9 @@ impl Input for Load {
             // Enough slowness times any test out, which would bury the failure that is not yet explained.
             return Proposal::none("no slower machine: it has failed in another way, which is the better lead");
         }
+        if evidence.has_browser() && evidence.tendency() != Tendency::Passes {
+            return Proposal::none("no slower machine: it fails at full speed, and a prompt page cures a race too");
+        }
         if !evidence.subject.can_slow_down {
             let note = "A slower machine was not tried: this platform cannot pause a process.";
             return Proposal::last(ACTIVITY, [Experiment::Note(note.to_owned())]);

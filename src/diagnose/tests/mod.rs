@@ -4,6 +4,7 @@ mod abstentions;
 mod causes;
 mod forks;
 pub mod model;
+mod pages;
 mod schedules;
 mod simulation;
 mod whole_run;

@@ -38,7 +38,7 @@ pub fn is_act(site: &CallSite) -> bool {
 }
 
 pub fn is_script(site: &CallSite) -> bool {
-    site.source == Source::Request && regex::regex!(r"\.[cm]?[jt]sx?$").is_match(&site.what)
+    site.source == Source::Request && regex::regex!(r"\.(?:[cm]?[jt]sx?|vue|svelte)$| /@").is_match(&site.what)
 }
 
 fn spans(pair: &Pair, evidence: &Evidence) -> Vec<Span> {

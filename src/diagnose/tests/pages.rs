@@ -1,0 +1,44 @@
+use super::model::{Model, Run, SEEDS, fails_if};
+use crate::diagnose::Status;
+use crate::model::{Kind, Order, Runner, Source};
+
+const DATA: &str = "page/GET@/data.1";
+
+/// It opens a page that asks for data, fills a field and clicks.
+fn form(seed: u64, behaviour: impl FnMut(&Run) -> Status + 'static) -> Model {
+    let mut model = Model::new(seed, behaviour)
+        .touching(Source::Action, &["page.goto"])
+        .touching(Source::Request, &["page/GET@/data"])
+        .touching(Source::Action, &["locator.fill", "locator.click"]);
+    model.subject.runner = Runner::Playwright;
+    model
+}
+
+#[test]
+fn a_response_that_undoes_an_act_is_a_race_at_that_act_however_often_it_fails() {
+    for (seed, rate) in SEEDS.flat_map(|seed| [(seed, 0.5), (seed, 1.0)]) {
+        let lands = |run: &Run| run.is_late(DATA) && run.is_late("locator.fill.1") && !run.is_late("locator.click.1");
+        let by_itself = move |run: &Run| run.index == 1 || run.outside < rate;
+        let found =
+            form(seed, move |run| fails_if(if run.is_prompt() { lands(run) } else { by_itself(run) })).diagnose();
+        assert_eq!((found.kind, &*found.sites[0].what), (Some(Kind::Race), "locator.fill"), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_test_that_needs_the_cache_is_not_accused() {
+    for seed in SEEDS {
+        assert_eq!(form(seed, |run| fails_if(run.is_prompt() || run.is_late(DATA))).diagnose().kind, None);
+    }
+}
+
+#[test]
+fn many_neighbours_that_change_nothing_run_only_in_the_baseline() {
+    let mut model = form(0, |_| Status::Passed).in_file("a b c d t");
+    model.diagnose();
+    let mut held = model.trials.iter().filter(|it| it.setting.seed.is_some() || it.setting.clock.is_some()).peekable();
+    assert!(held.peek().is_some() && held.all(|it| it.setting.order == Order::Alone));
+
+    let found = form(0, |run| fails_if(run.follows("b"))).in_file("a b c d t").diagnose();
+    assert_eq!((found.kind, found.culprits.len()), (Some(Kind::Polluter), 1));
+}
