@@ -20,20 +20,22 @@ const KEYS = 'generateKeyPairSync generateKeySync generatePrimeSync';
  */
 function watchLoading(root, changed, listener) {
   const patches = new Patches();
-  /** @type {(owner: object, names: string, counts: (args: any[]) => unknown) => void} */
+  /** @type {(owner: object, names: string, counts: (args: any[], name: string) => unknown) => void} */
   const watch = (owner, names, counts) => {
     for (const name of names.split(' ').flatMap((it) => [it, `${it}Sync`])) {
       patches.wrap(owner, name, (proceed, args) => {
-        if (counts(args)) listener(name);
+        if (counts(args, name)) listener(name);
         return proceed();
       });
     }
   };
   const changedPaths = changed.map((file) => path.resolve(root, file));
-  /** @param {any[]} args */
-  const mayDiffer = ([file]) => {
+  /** @type {(args: any[], name: string) => unknown} */
+  const mayDiffer = ([file], name) => {
     const read = file instanceof URL ? file.pathname : typeof file === 'string' && path.resolve(file);
     if (!read || read.includes('node_modules')) return false;
+    // The project's folder is there in every run. Only what it lists can differ.
+    if (read === root && !name.startsWith('readdir')) return false;
     if (changedPaths.some((it) => it.startsWith(read) || read.startsWith(it))) return projectCaller(false);
     const caller = !read.startsWith(root) && projectCaller(false);
     return caller && (!caller.library || read.startsWith('/dev/'));
