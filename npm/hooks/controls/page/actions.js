@@ -112,6 +112,8 @@ class Actions {
         activity.stir();
         return result;
       } catch (error) {
+        // A read that throws has still looked at the page.
+        if (READS.split(' ').includes(method)) calls.moments.end(call);
         // Playwright takes the frames below its own for the caller's, and here those are ours.
         if (error instanceof Error)
           error.stack = `${error.name}: ${error.message}${origin.slice(origin.indexOf('\n'))}`;
