@@ -91,6 +91,7 @@ class Actions {
     } = scene;
     const call = calls.at((scene.caller = caller), sleepMs === undefined ? 'action' : 'timer', what);
     const method = what.slice(what.indexOf('.') + 1);
+    const [isAct, isRead] = [ACTS, READS].map((methods) => methods.split(' ').includes(method));
     const [isWait, origin] = [method.startsWith('waitFor'), withoutHooks(String(new Error().stack))];
     const run = async () => {
       if (scene.isPrompt && !isWait) {
@@ -99,12 +100,12 @@ class Actions {
       }
       // In a real browser, only a read that does not wait can come before a frame that is due.
       const lateFrame = scene.delays.find((delay) => delay.call.includes('/requestAnimationFrame@'));
-      if (lateFrame && !READS.split(' ').includes(method)) await activity.nextFrame(page, lateFrame.ms);
+      if (lateFrame && !isRead) await activity.nextFrame(page, lateFrame.ms);
       calls.moments.begin(call);
       if (sleepMs !== undefined && !call.neighbour)
         scene.timers.push({ call: call.id, ms: Math.round(sleepMs) || 0, fired: true });
       activity.stir();
-      const endHold = scene.isPrompt && ACTS.split(' ').includes(method) ? this.#requests.hold(method) : undefined;
+      const endHold = scene.isPrompt && isAct ? this.#requests.hold(method) : undefined;
       try {
         const result = await proceed().finally(endHold);
         if (scene.lateMs(call) > 0) await sleep(scene.lateMs(call));
@@ -113,7 +114,7 @@ class Actions {
         return result;
       } catch (error) {
         // A read that throws has still looked at the page.
-        if (READS.split(' ').includes(method)) calls.moments.end(call);
+        if (isRead) calls.moments.end(call);
         // Playwright takes the frames below its own for the caller's, and here those are ours.
         if (error instanceof Error)
           error.stack = `${error.name}: ${error.message}${origin.slice(origin.indexOf('\n'))}`;
