@@ -4,7 +4,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { describe, test } = require('node:test');
 const { platformName } = require('../npm/lib/platform.js');
-const { createProject, flakerad } = require('./support.js');
+const { ROOT, createProject, flakerad } = require('./support.js');
 
 const skip = platformName() !== 'linux-x64-gnu';
 
@@ -93,6 +93,24 @@ describe('a template is held before the project', { skip }, () => {
     assertForksPass(await watch(t, 'node', passes(loading, 'await set; assert.ok(isSet)')), 'setTimeout');
   });
 
+  test('starts a stopwatch, which would run on', async (t) => {
+    const found = await watch(t, 'node', passes('const started = performance.now()', 'note(started)'));
+    assertForksPass(found, 'performance.now');
+    assert.ok(new Set(found.values.flat()).size > found.totalRuns / 2);
+  });
+
+  test('opens a file, whose position the forks would share', async (t) => {
+    const loading = "const file = fs.openSync('package.json')";
+    const found = await watch(t, 'node', passes(loading, "assert.match(fs.readFileSync(file, 'utf8'), /scripts/)"));
+    assertForksPass(found, 'openSync');
+  });
+
+  test('loads a native addon, which may start threads', async (t) => {
+    const files = { 'own.node': fs.readFileSync(path.join(ROOT, 'npm', 'lib', 'flakerad.node')) };
+    const source = passes("const own = require('./own.node')", 'assert.ok(own.Job)');
+    assertForksPass(await watch(t, 'node', source, { files }), 'dlopen');
+  });
+
   test('opens a port, which the parent would keep open', async (t) => {
     const loading = "const net = require('net'), server = net.createServer().listen(0).unref()";
     const body = `
@@ -120,6 +138,42 @@ describe('a fork', { skip }, () => {
       await watch(t, 'vitest', source, { files: { 'late.ts': 'export const late: number = 1;' } }),
       'the hooks',
     );
+  });
+
+  test("does not spoil Vitest's channel by dying with a request under way", async (t) => {
+    const source = `test('works', async () => {
+      const late = import('./late.ts');
+      if (Math.random() < 0.3) process.reallyExit(3);
+      assert.equal((await late).late, 1);
+    });`;
+    const options = { files: { 'late.ts': 'export const late: number = 1;' }, flags: ['--reruns', '3'] };
+    const found = await watch(t, 'vitest', source, options);
+    assert.deepEqual([found.kind, found.failure.name, found.forks > 0], ['random', 'Crash', true]);
+  });
+
+  test('has timers that last their time, however long its parent has waited', async (t) => {
+    const source = `test('works', async () => {
+      const started = performance.now();
+      await new Promise((done) => setTimeout(done, 20));
+      assert.ok(performance.now() - started > 10);
+    });`;
+    assertForksPass(await watch(t, 'mocha', source), 'the hooks');
+  });
+
+  test('gets a server and a file of its own from beforeAll', async (t) => {
+    const source = `const server = require('net').createServer();
+      beforeAll(() => new Promise((done) => (fs.writeFileSync('once', ''), server.listen(0, done))));
+      test('works', () => (fs.unlinkSync('once'), require('util').promisify(server.close).call(server)));`;
+    assertForksPass(await watch(t, 'jest', source), 'the hooks');
+  });
+
+  test("tears down a Jest environment of the project's own", async (t) => {
+    const own = `module.exports = class extends require('jest-environment-node').TestEnvironment {
+      teardown() { require('fs').rmSync('made', { force: true }); return super.teardown(); }
+    };`;
+    const source = "test('works', () => fs.writeFileSync('made', '', { flag: 'wx' }));";
+    const options = { files: { 'own.js': own }, script: 'jest --env ./own.js' };
+    assertForksPass(await watch(t, 'jest', source, options), 'the hooks');
   });
 
   test('ends after a full collection, which wakes a thread that it lacks', async (t) => {
@@ -172,6 +226,21 @@ describe('a fork', { skip }, () => {
     assert.ok(found.forks > found.totalRuns / 2);
   });
 
+  test("is made earlier, for a test that needs esbuild's process", async (t) => {
+    const source = `import { transform } from 'esbuild';
+      import { test } from 'node:test';
+      await transform('0');
+      test('works', () => transform('1'));`;
+    const options = {
+      files: { 'b.test.mjs': source },
+      script: 'node --test b.test.mjs',
+      flags: ['--file', 'b.test.mjs'],
+    };
+    const found = await watch(t, 'node', '', options);
+    assert.deepEqual([found.verdict, found.forks > found.totalRuns / 2], ['not-reproduced', true]);
+    assert.match(found.fallback, /needs a tool's process/);
+  });
+
   test("is made earlier, for a test that needs a loader's thread", async (t) => {
     const files = {
       'register.mjs': "import { register } from 'node:module'; register('data:text/javascript,');",
@@ -198,6 +267,14 @@ describe('forks give way', { skip }, () => {
     const source = `const { Worker } = require('worker_threads');
       test('works', () => require('events').once(new Worker('gc()', { eval: true }), 'exit'));`;
     const found = await watch(t, 'node', source, { script: 'node --expose-gc --test' });
+    assert.deepEqual([found.verdict, found.forks, found.fallback], ['not-reproduced', 0, 'it starts a thread']);
+  });
+
+  test('to a thread that is started at load', async (t) => {
+    const source = `const echo = "const { parentPort: port } = require('worker_threads'); port.on('message', () => port.postMessage(1))";
+      const thread = new (require('worker_threads').Worker)(echo, { eval: true });
+      test('works', () => (thread.postMessage(0), require('events').once(thread, 'message').then(() => thread.terminate())));`;
+    const found = await watch(t, 'node', source, { flags: ['--reruns', '1'] });
     assert.deepEqual([found.verdict, found.forks, found.fallback], ['not-reproduced', 0, 'it starts a thread']);
   });
 

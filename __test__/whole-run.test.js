@@ -58,6 +58,19 @@ describe('a collision', () => {
     assert.deepEqual([conclusion, witnessed], ['passes', true]);
   });
 
+  test("with a file that comes after one which ends Mocha's process", async (t) => {
+    const idle = Array.from('defghi', (name) => [name, `test('${name}', () => 'export.csv');`]);
+    const found = await watch(
+      projectOf(t, 'mocha', {
+        a: exporting('target', "'export.csv'"),
+        b: "test('export.csv', () => process.reallyExit(1));",
+        c: exporting('other', "'export.csv'"),
+        ...Object.fromEntries(idle),
+      }),
+    );
+    assert.deepEqual([found.kind, found.culprits.map(({ name }) => name)], ['collision', ['other']]);
+  });
+
   test('is not sought where files run one at a time', async (t) => {
     const sources = { a: exporting('target', "'export.csv'"), b: "fs.writeFileSync('ran', '');" };
     for (const [runner, script] of Object.entries({

@@ -9,6 +9,11 @@ pub trait Input {
     /// What to try next. The evidence holds the results of all that it proposed before, and `rng` is its own.
     fn propose(&mut self, evidence: &Evidence, rng: &mut Rng) -> Proposal;
 
+    /// Up to `most` settings that it would run next, if none gave a lead.
+    fn likely_next(&self, _most: usize, _evidence: &Evidence, _rng: Rng) -> Vec<Setting> {
+        Vec::new()
+    }
+
     /// Ends the sentence "It failed …" for one half of a pair, as in `with seed 7`.
     fn describe(&self, half: &Setting, pair: &Pair, evidence: &Evidence) -> String;
 

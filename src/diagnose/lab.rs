@@ -54,8 +54,6 @@ pub struct Lab<'a> {
     costs: Costs,
     /// Every run gets a fresh process.
     is_cold: bool,
-    /// How many of the next trials may have been run ahead, so that the wait for them says nothing of their cost.
-    run_ahead: usize,
     notes: Vec<String>,
 }
 
@@ -65,8 +63,8 @@ impl<'a> Lab<'a> {
         let mut budget = Budget::of(subject);
         budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
         let (evidence, rng) = (Evidence::new(subject), Rng::with_seed(subject.entropy));
-        let (costs, is_cold, run_ahead, notes) = Default::default();
-        Self { trials, on_progress, evidence, budget, rng, costs, is_cold, run_ahead, notes }
+        let (costs, is_cold, notes) = Default::default();
+        Self { trials, on_progress, evidence, budget, rng, costs, is_cold, notes }
     }
 
     pub fn evidence(&self) -> &Evidence<'a> {
@@ -195,8 +193,13 @@ impl<'a> Lab<'a> {
 
     /// Says which trials come next.
     pub fn foresee(&mut self, trials: impl IntoIterator<Item = Trial>) {
-        let trials = Vec::from_iter(trials);
-        self.run_ahead = if !self.is_cold && self.trials.foresee(&trials) { trials.len() } else { 0 };
+        if !self.is_cold {
+            self.trials.foresee(&Vec::from_iter(trials));
+        }
+    }
+
+    pub fn foresee_replay(&mut self, setting: &Setting) {
+        self.trials.foresee_replay(setting);
     }
 
     pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
@@ -206,13 +209,12 @@ impl<'a> Lab<'a> {
         debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
         let before = self.trials.time_left();
         let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
-        let cost = before.saturating_sub(self.trials.time_left());
+        let cost = outcome.cost_ahead.unwrap_or(before.saturating_sub(self.trials.time_left()));
         // The probe may have paid for a start.
         let is_unusual = (trial.is_fresh || trial.setting.linger.is_some()) && self.trials.is_forking();
-        if !matches!(purpose, Purpose::Probe) && !is_unusual && self.run_ahead == 0 {
+        if !matches!(purpose, Purpose::Probe) && !is_unusual {
             self.costs.add(&trial.setting.order, cost);
         }
-        self.run_ahead = self.run_ahead.saturating_sub(1);
         if let Some(activity) = purpose.activity() {
             self.tell(Progress::Search { activity: activity.to_owned(), total_runs: self.trials.executions() });
         }

@@ -10,11 +10,11 @@ use crate::model::{CallSite, Neighbour, Result, Setting, Site, TestId, Thrown, T
 pub trait Trials {
     fn run(&mut self, trial: &Trial) -> Result<Outcome>;
 
-    /// These will be asked for next, in this order, unless one surprises. They may be run ahead, several at once, and
-    /// it says whether they will be.
-    fn foresee(&mut self, _trials: &[Trial]) -> bool {
-        false
-    }
+    /// These will be asked for next, in this order, unless one surprises. They may be run ahead, several at once.
+    fn foresee(&mut self, _trials: &[Trial]) {}
+
+    /// The same, for the replay that comes after them.
+    fn foresee_replay(&mut self, _setting: &Setting) {}
 
     /// Runs the replay command for `setting` as a user would, and says how the test failed, if it did.
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>>;
@@ -81,6 +81,8 @@ pub struct Outcome {
     pub duration: Duration,
     pub trace: Trace,
     pub is_fork: bool,
+    /// What the whole run took, if it was made ahead: the wait for it then says nothing.
+    pub cost_ahead: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

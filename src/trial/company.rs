@@ -18,6 +18,8 @@ use crate::model::{Context, Resource, Result, TestId};
 use crate::process::{POLL, Scratch};
 use crate::runners::Launch;
 
+const GAVE_WAY: &str = "a fork gave way beside another test";
+
 pub struct Companion<'a> {
     pub test: &'a TestId,
     pub resource: &'a Resource,
@@ -32,6 +34,7 @@ pub fn meet(
     step: u32,
     companion: Companion,
 ) -> Result<(Transcript, u32)> {
+    let (forks, again) = ([pool.forks, companions.forks], plan.clone());
     let scratch = Scratch::new().context("cannot make a temporary folder")?;
     let folder = scratch.path();
     let (resource, pause_ms, variables) = (companion.resource.clone(), None, Vec::new());
@@ -68,12 +71,20 @@ pub fn meet(
             u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX)
         });
         let plan = Plan { meeting: Some(Meeting { pause_ms, ..own }), ..plan };
-        let own = pool.execute_unforked(launch, &plan.files.clone(), plan);
+        let own = pool.execute(launch, &plan.files.clone(), plan);
         give(folder, &["go", "over"]);
         (own, other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let TestId { name, file, .. } = companion.test;
-    let (mut own, outcome) = (own?, other?.outcome_of(companion.test));
+    let (mut own, other) = (own?, other?);
+    // A side whose fork gave way has run again, after its signals were given.
+    if forks != [pool.forks, companions.forks] || own.discarded_runs + other.discarded_runs > 0 {
+        pool.stop_forking(GAVE_WAY);
+        companions.stop_forking(GAVE_WAY);
+        let (transcript, steps) = meet([pool, companions], launch, again.clone(), step, companion)?;
+        return Ok((transcript.after(&own, &again), steps));
+    }
+    let outcome = other.outcome_of(companion.test);
     if let (Status::Void(reason), Some(test)) = (outcome.status, target) {
         own.add(Event::Void { test, reason: format!("\"{name}\" of {file} did not run beside it: {reason}") });
     }

@@ -55,9 +55,10 @@ impl Forking {
         Self { isolation, zone, worker: None, forks_worker, has_refused: false, loads: Vec::new() }
     }
 
-    /// Another zone would change what a date that was made at load means.
+    /// Another zone would change what a date that was made at load means, and a meeting counts the touches made then.
     fn load_for(&self, plan: &Plan) -> Option<usize> {
-        let fits = plan.task == Task::Run && (plan.setting.zone.is_none() || plan.setting.zone == self.zone);
+        let is_in_zone = plan.setting.zone.is_none() || plan.setting.zone == self.zone;
+        let fits = plan.task == Task::Run && is_in_zone && plan.meeting.is_none();
         self.loads.iter().position(|load| fits && load.is_for(plan) && !matches!(load.state, State::Refused))
     }
 

@@ -9,6 +9,7 @@ mod neighbourhood;
 mod pool;
 pub mod protocol;
 mod quote;
+mod replay;
 mod shortcuts;
 mod sifter;
 pub mod suite;
@@ -20,17 +21,14 @@ mod transcript;
 mod twins;
 mod worker;
 
-use std::io::Seek;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-
 use crate::diagnose::{Company, Outcome, Survey, Trial, Trials};
 use crate::model::{
-    CallSite, Context, Error, Failure, Neighbour, Options, Order, Result, Scope, Setting, Site, Source,
-    TITLE_SEPARATOR, TestId, Thrown, shorten,
+    CallSite, Error, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TITLE_SEPARATOR, TestId, Thrown,
+    shorten,
 };
 use crate::process::Host;
 use crate::project::{self, Resolved};
@@ -73,12 +71,6 @@ pub struct ProjectTrials<'a> {
     /// The runs that it took to find the test, which a replay command makes too.
     discoveries: u32,
     longest: Duration,
-}
-
-/// The part of the replay command's JSON that says how the test failed.
-#[derive(Deserialize)]
-struct Replayed {
-    failure: Option<Failure>,
 }
 
 fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> Result<Pool> {
@@ -165,6 +157,26 @@ impl<'a> ProjectTrials<'a> {
         if trial.is_probe {
             self.twins.learn_from_probe(&trial.setting.order, outcome);
         }
+        if self.may_share(&Trial::default()) {
+            self.twins.start(&self.pool, &self.resolved.launch, &self.resolved.target.id.file);
+        }
+    }
+
+    /// Whether the trial may run while another does.
+    fn may_share(&self, trial: &Trial) -> bool {
+        let is_apart = self.pool.forks && !self.pool.has_global_setup && self.options.before_each_run.is_none();
+        is_apart
+            && self.twins.may_take(trial)
+            && (self.neighbourhood.shares_a_process || self.plan_for(trial).files.len() == 1)
+    }
+
+    fn replay_command(&self, setting: &Setting) -> Command {
+        let mut command = Command::new(&self.host.node);
+        let mut arguments = self.replay_arguments(setting);
+        arguments.insert(2, "--json".to_owned());
+        command.arg(self.host.scripts.join("lib").join("flakerad.js")).args(arguments);
+        command.current_dir(&self.options.selection.cwd);
+        command
     }
 
     fn plan_for(&self, trial: &Trial) -> Plan {
@@ -192,6 +204,7 @@ impl<'a> ProjectTrials<'a> {
             )?;
         }
         let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
+        companions.forks = self.pool.forks;
         let (transcript, steps) = company::meet([&mut self.pool, companions], launch, plan, step, companion)?;
         self.executions += u32::from(transcript.has_run(target));
         let mut outcome = transcript.outcome_of(target);
@@ -217,7 +230,8 @@ impl<'a> ProjectTrials<'a> {
             neighbours.extend(ran);
             sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
-        let transcript = foreseen.unwrap_or_else(|| execute(last))?;
+        let cost_ahead = foreseen.as_ref().map(|done| done.cost);
+        let transcript = foreseen.map_or_else(|| execute(last), |done| done.transcript)?;
         if let Some((file, error)) = transcript.unloadable.as_ref().filter(|(file, _)| *file != target.file)
             && plan.whole_suite
             && self.neighbourhood.narrow()
@@ -228,7 +242,7 @@ impl<'a> ProjectTrials<'a> {
             return self.run_in_order(trial, self.plan_for(trial));
         }
         self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
-        let mut outcome = transcript.outcome_of(target);
+        let mut outcome = Outcome { cost_ahead, ..transcript.outcome_of(target) };
         outcome.neighbours.splice(0..0, neighbours);
         outcome.trace.neighbour_sources.extend(sources);
         Ok(outcome)
@@ -249,36 +263,26 @@ impl Trials for ProjectTrials<'_> {
         Ok(outcome)
     }
 
-    fn foresee(&mut self, trials: &[Trial]) -> bool {
-        let errands = Vec::from_iter(
-            trials.iter().map(|it| (it.clone(), Errand { plan: self.plan_for(it), is_fresh: it.is_fresh })),
-        );
-        let is_one_plan = |plan: &Plan| plan.files.len() == 1 || self.neighbourhood.shares_a_process;
-        let is_apart = self.pool.forks && !self.pool.has_global_setup && self.options.before_each_run.is_none();
-        let may_share =
-            is_apart && errands.iter().all(|(it, errand)| self.twins.may_take(it) && is_one_plan(&errand.plan));
-        if may_share {
-            self.twins.foresee(errands, &self.pool, &self.resolved.launch);
+    fn foresee(&mut self, trials: &[Trial]) {
+        if trials.iter().all(|trial| self.may_share(trial)) {
+            let errand = |it: &Trial| (it.clone(), Errand { plan: self.plan_for(it), is_fresh: it.is_fresh });
+            self.twins.foresee(trials.iter().map(errand).collect());
         }
-        may_share
+    }
+
+    fn foresee_replay(&mut self, setting: &Setting) {
+        // To find a subtest, the command runs the tests around it.
+        if self.discoveries == 0 && self.may_share(&setting.clone().into()) {
+            self.twins.foresee_replay(setting, self.replay_command(setting));
+        }
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
         self.pool.retire();
-        let mut command = Command::new(&self.host.node);
-        let mut arguments = self.replay_arguments(setting);
-        arguments.insert(2, "--json".to_owned());
-        command.arg(self.host.scripts.join("lib").join("flakerad.js")).args(arguments);
-        let attempt = "cannot read the replay command's result";
-        let mut printed = tempfile::tempfile().context(attempt)?;
-        let stdout = Some(printed.try_clone().context(attempt)?);
-        command::run(command.current_dir(&self.options.selection.cwd), stdout, &self.pool.limits)?;
+        let foreseen = self.twins.collect_replay(setting, &self.pool.limits);
+        let failure = foreseen.unwrap_or_else(|| replay::run(self.replay_command(setting), &self.pool.limits))?;
         self.executions += 1 + self.discoveries;
-        let text = printed.rewind().and_then(|()| std::io::read_to_string(printed)).context(attempt)?;
-        // A preload in the user's NODE_OPTIONS may have printed first.
-        let json = text.find("{\n  \"version\"").map_or("", |start| &text[start..]);
-        let replayed = serde_json::Deserializer::from_str(json).into_iter::<Replayed>().next();
-        Ok(replayed.and_then(|it| it.ok()?.failure).map(Failure::thrown))
+        Ok(failure)
     }
 
     fn replay_arguments(&self, setting: &Setting) -> Vec<String> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::forking::Forking;
 use super::isolation::{Isolator, Spares, Terms, isolator};
-use super::protocol::Plan;
+use super::protocol::{Plan, Task};
 use super::shortcuts::Shortcut;
 use super::supervise::{HangLimit, Limits, SILENCE_LIMIT};
 use super::transcript::Transcript;
@@ -61,7 +61,7 @@ impl Pool {
         }
     }
 
-    /// One for other tests than the target. It never forks, and its tests may take their time.
+    /// One for other tests than the target. It starts without forks, and its tests may take their time.
     pub fn another(&self, allow_remote: bool) -> Self {
         let limits = Limits { hang: HangLimit::AtLeast(SILENCE_LIMIT), ..self.limits.clone() };
         Self::with(
@@ -141,8 +141,10 @@ impl Pool {
             self.sharing_files.extend(plan.files.clone());
         }
         self.remote = self.remote.take().or(transcript.remote.clone());
+        let is_of_many = plan.round.is_some() || plan.task == Task::Discover && plan.files.len() > 1;
         match &transcript.remote {
-            Some(_) if plan.round.is_some() && transcript.has_begun() => Ok(transcript),
+            // Of many tests that nobody named, only the one that tried fails.
+            Some(_) if is_of_many && transcript.has_begun() => Ok(transcript),
             Some(address) if !self.allows_remote() => Err(Error::new(format!(
                 "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \
                  diagnosis reruns a test 50 times or more.\nPass --safe-mode for at most 20 runs, or \

@@ -6,14 +6,17 @@ use std::time::{Duration, Instant};
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use super::supervise::HangLimit;
+use super::transcript::Ending;
 use crate::diagnose::Survey;
-use crate::model::{Error, Order, Result, Setting};
+use crate::model::{Error, Order, Result, Setting, TestId, Touch};
 use crate::project::{Resolved, read_text, sibling_files};
-use crate::runners::Isolation;
+use crate::runners::{Isolation, Launch};
 
 const MOST_WORKERS: usize = 4;
-/// For a runner whose files share a process. One that does not load costs the others too.
-const FILES_A_PROCESS: usize = 10;
+/// For a runner whose files share a process.
+const MOST_FILES_A_PROCESS: usize = 100;
+
+type Touches = Vec<(TestId, Vec<Touch>)>;
 
 /// Knows which files are yet to run.
 #[derive(Default)]
@@ -30,31 +33,24 @@ impl Surveyor {
                 || read_text(&launch.root.join(file)).is_some_and(|text| clues.iter().any(|it| text.contains(it)))
         };
         let files = Vec::from_iter(left.extract_if(.., has_clue));
-        let shares_process = launch.runner.profile().isolation == Isolation::SuiteProcess;
-        let batches = files.chunks(if shares_process { FILES_A_PROCESS } else { 1 });
-        let (queue, deadline) = (Mutex::new(batches), Instant::now() + time);
+        let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(files.len());
+        let workers = if launch.runner.profile().has_browser() { workers.min(1) } else { workers };
+        let size = match launch.runner.profile().isolation {
+            Isolation::SuiteProcess => files.len().div_ceil(workers.max(1)).clamp(1, MOST_FILES_A_PROCESS),
+            _ => 1,
+        };
+        let (queue, deadline) = (Mutex::new(files.chunks(size)), Instant::now() + time);
         let work = |mut pool: Pool| {
             pool.limits.deadline = deadline.min(pool.limits.deadline);
             pool.limits.hang = HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT);
             let mut ran = Vec::new();
             while let Some(batch) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                let setting = Setting::in_order(Order::Declared);
-                let plan = Plan { task: Task::Discover, files: batch.to_vec(), setting, ..Plan::default() };
-                match pool.execute(launch, &files, plan) {
-                    Ok(transcript) if transcript.listed.is_some() => {
-                        ran.push((batch.len(), transcript.touches_by_test()))
-                    }
-                    // The runner's configuration leaves it out, or it does not load.
-                    Ok(_) if batch.len() == 1 => ran.push((1, Vec::new())),
-                    Ok(_) => {}
-                    Err(Error::Interrupted) => break,
-                    Err(error) => tracing::debug!(?batch, %error, "left out of the survey"),
+                if run_batch(&mut pool, launch, &files, batch, &mut ran).is_err() {
+                    break;
                 }
             }
             ran
         };
-        let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(files.len());
-        let workers = if launch.runner.profile().has_browser() { workers.min(1) } else { workers };
         // Nobody named these tests, so they may not reach another machine whatever the target may.
         let pools = Vec::from_iter((0..workers).map(|_| pool.another(false)));
         let ran: Vec<_> = std::thread::scope(|scope| {
@@ -70,4 +66,32 @@ impl Surveyor {
         tests.sort_by(|(a, _), (b, _)| a.file.cmp(&b.file));
         Ok(Survey { tests, missed })
     }
+}
+
+/// Adds to `ran` how many files got to run, and what their tests touched. One that does not load, or ends the process,
+/// keeps the others from running, so those are tried again in halves.
+fn run_batch(
+    pool: &mut Pool,
+    launch: &Launch,
+    all: &[String],
+    batch: &[String],
+    ran: &mut Vec<(usize, Touches)>,
+) -> Result<()> {
+    let setting = Setting::in_order(Order::Declared);
+    let plan = Plan { task: Task::Discover, files: batch.to_vec(), setting, ..Plan::default() };
+    let mut left = batch.to_vec();
+    match pool.execute(launch, all, plan) {
+        Ok(transcript) => {
+            let is_whole = transcript.listed.is_some() && matches!(transcript.ending, Some(Ending::Done { .. }));
+            left.retain(|file| batch.len() > 1 && !is_whole && !transcript.has_begun_in(file));
+            ran.push((batch.len() - left.len(), transcript.touches_by_test()));
+        }
+        Err(Error::Interrupted) => return Err(Error::Interrupted),
+        Err(error) if batch.len() == 1 => {
+            tracing::debug!(?batch, %error, "left out of the survey");
+            return Ok(());
+        }
+        Err(_) => {}
+    }
+    left.chunks(left.len().div_ceil(2).max(1)).try_for_each(|half| run_batch(pool, launch, all, half, ran))
 }

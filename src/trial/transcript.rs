@@ -117,6 +117,10 @@ impl Transcript {
         !self.tests.is_empty()
     }
 
+    pub fn has_begun_in(&self, file: &str) -> bool {
+        self.tests.keys().any(|test| test.file == file)
+    }
+
     /// A file's first test answers for its loading, and the tests on both sides for a hook of their suites.
     pub fn touches_by_test(self) -> Vec<(TestId, Vec<Touch>)> {
         let mut tests = Vec::from_iter(self.tests.into_keys().map(|test| (test, Vec::new())));
@@ -254,7 +258,7 @@ impl Transcript {
             _ => early_failure.map_or_else(|| Status::Void(self.fault()), Status::Failed),
         };
         let duration = if matches!(self.ending, Some(Ending::Hung(_))) { Duration::ZERO } else { duration };
-        Outcome { is_fork: self.is_from_fork(), status, neighbours: Vec::new(), duration, trace }
+        Outcome { is_fork: self.is_from_fork(), status, neighbours: Vec::new(), duration, trace, cost_ahead: None }
     }
 
     fn interruption(&self, when: &str) -> Thrown {

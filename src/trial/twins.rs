@@ -1,14 +1,19 @@
 //! Runs the trials that are known to be coming on the other cores, each twin with a pool of its own.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::JoinHandle;
+use std::process::Command;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread::{JoinHandle, available_parallelism};
+use std::time::{Duration, Instant};
 
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
+use super::replay;
+use super::supervise::Limits;
 use super::transcript::Transcript;
 use crate::diagnose::{Outcome, Trial};
-use crate::model::{Act, Neighbour, Order, Pace, Result, Source};
+use crate::model::{Act, Neighbour, Order, Pace, Result, Setting, Source, Thrown};
 use crate::process::{Cancel, POLL};
 use crate::runners::Launch;
 
@@ -24,14 +29,23 @@ pub struct Errand {
     pub is_fresh: bool,
 }
 
+pub struct Done {
+    pub transcript: Result<Transcript>,
+    pub cost: Duration,
+}
+
+type Replayed = Result<Option<Thrown>>;
+
 impl Errand {
-    pub fn carry_out(self, pool: &mut Pool, launch: &Launch) -> Result<Transcript> {
-        let files = self.plan.files.clone();
-        if !self.is_fresh {
-            return pool.execute(launch, &files, self.plan);
-        }
-        pool.refresh();
-        pool.execute_unforked(launch, &files, self.plan)
+    fn carry_out(self, pool: &mut Pool, launch: &Launch) -> Done {
+        let (files, started) = (self.plan.files.clone(), Instant::now());
+        let transcript = if self.is_fresh {
+            pool.refresh();
+            pool.execute_unforked(launch, &files, self.plan)
+        } else {
+            pool.execute(launch, &files, self.plan)
+        };
+        Done { transcript, cost: started.elapsed() }
     }
 }
 
@@ -39,7 +53,9 @@ impl Errand {
 #[derive(Default)]
 struct Board {
     waiting: VecDeque<(u32, Errand)>,
-    finished: HashMap<u32, Result<Transcript>>,
+    finished: HashMap<u32, Done>,
+    /// It takes as long as many forks, so it goes first.
+    replay: Option<(Command, Sender<Replayed>)>,
     taken: u32,
 }
 
@@ -48,6 +64,7 @@ pub struct Twins {
     board: Arc<Mutex<Board>>,
     /// In the order that they will be asked for.
     foreseen: VecDeque<(u32, Trial)>,
+    replay: Option<(Setting, Receiver<Replayed>)>,
     numbered: u32,
     collected: u32,
     /// The neighbours that, with the target, touch nothing that a second copy of them could. None if the target does.
@@ -61,7 +78,17 @@ fn lock(board: &Mutex<Board>) -> MutexGuard<'_, Board> {
     board.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn is_same(foreseen: &Trial, asked: &Trial) -> bool {
+    (&foreseen.setting, foreseen.is_fresh) == (&asked.setting, asked.is_fresh)
+        && !asked.is_probe
+        && asked.variation.is_none()
+}
+
 impl Board {
+    fn take_replay(&mut self) -> Option<(Command, Sender<Replayed>)> {
+        self.replay.take().inspect(|_| self.taken += 1)
+    }
+
     fn take(&mut self) -> Option<(u32, Errand)> {
         self.waiting.pop_front().inspect(|_| self.taken += 1)
     }
@@ -95,47 +122,76 @@ impl Twins {
         is_private && setting.linger.is_none() && !matches!(setting.pace, Some(Pace::Slowdown { .. }))
     }
 
-    /// Replaces whatever was foreseen before.
-    pub fn foresee(&mut self, errands: Vec<(Trial, Errand)>, pool: &Pool, launch: &Launch) {
-        self.forget();
-        let Some((_, first)) = errands.first() else { return };
-        let spare_cores = std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-        while self.threads.len() < spare_cores.min(MOST_TWINS) {
+    /// Starts those that are not running. Each loads `file` first, so that nobody waits for its runner.
+    pub fn start(&mut self, pool: &Pool, launch: &Launch, file: &str) {
+        static SPARE_CORES: LazyLock<usize> =
+            LazyLock::new(|| available_parallelism().map_or(0, |cores| cores.get() - 1));
+        while self.threads.len() < MOST_TWINS.min(*SPARE_CORES) {
+            tracing::debug!("starting a twin");
             let pool = pool.twin(self.cancel.clone());
-            let warm_up = Plan { task: Task::List, files: first.plan.files.clone(), ..Plan::default() };
+            let warm_up = Plan { task: Task::List, files: vec![file.to_owned()], ..Plan::default() };
             let (board, launch) = (Arc::clone(&self.board), launch.clone());
             self.threads.push(std::thread::spawn(move || serve(pool, &launch, warm_up, &board)));
         }
-        tracing::debug!(trials = errands.len(), twins = self.threads.len(), "sharing out");
-        for (trial, errand) in errands {
+    }
+
+    /// Replaces what was foreseen before, unless this goes on from it.
+    pub fn foresee(&mut self, errands: Vec<(Trial, Errand)>) {
+        let alike = self.foreseen.iter().zip(&errands).take_while(|((_, old), (new, _))| is_same(old, new)).count();
+        if alike < self.foreseen.len() {
+            self.forget();
+        }
+        for (trial, errand) in errands.into_iter().skip(self.foreseen.len()) {
             self.numbered += 1;
             self.foreseen.push_back((self.numbered, trial));
             lock(&self.board).waiting.push_back((self.numbered, errand));
         }
     }
 
+    /// To run beside the trials that are foreseen, if any are.
+    pub fn foresee_replay(&mut self, setting: &Setting, command: Command) {
+        if !self.foreseen.is_empty() {
+            let (sender, receiver) = channel();
+            (self.replay, lock(&self.board).replay) = (Some((setting.clone(), receiver)), Some((command, sender)));
+        }
+    }
+
+    /// None unless a twin has begun it.
+    pub fn collect_replay(&mut self, setting: &Setting, limits: &Limits) -> Option<Replayed> {
+        lock(&self.board).replay = None;
+        let (_, receiver) = self.replay.take().filter(|(foreseen, _)| foreseen == setting)?;
+        loop {
+            match (receiver.recv_timeout(POLL), limits.check()) {
+                (Ok(replayed), _) => {
+                    self.collected += 1;
+                    return Some(replayed);
+                }
+                (Err(RecvTimeoutError::Disconnected), _) => return None,
+                (_, Err(interrupted)) => return Some(Err(interrupted)),
+                _ => {}
+            }
+        }
+    }
+
     /// None unless the trial is the next that was foreseen. `pool` does its share of the errands meanwhile.
-    pub fn collect(&mut self, trial: &Trial, pool: &mut Pool, launch: &Launch) -> Option<Result<Transcript>> {
-        let is_next = |(_, next): &(u32, Trial)| {
-            (&next.setting, next.is_fresh) == (&trial.setting, trial.is_fresh) && !trial.is_probe
-        };
-        let Some((wanted, _)) = self.foreseen.pop_front().filter(is_next) else {
+    pub fn collect(&mut self, trial: &Trial, pool: &mut Pool, launch: &Launch) -> Option<Done> {
+        let Some((wanted, _)) = self.foreseen.pop_front().filter(|(_, next)| is_same(next, trial)) else {
             self.forget();
             return None;
         };
         loop {
             let mut board = lock(&self.board);
-            if let Some(transcript) = board.finished.remove(&wanted) {
+            if let Some(done) = board.finished.remove(&wanted) {
                 self.collected += 1;
-                return Some(transcript);
+                return Some(done);
             }
             let errand = board.take();
             drop(board);
             match (errand, pool.limits.check()) {
-                (_, Err(interrupted)) => return Some(Err(interrupted)),
+                (_, Err(interrupted)) => return Some(Done { transcript: Err(interrupted), cost: Duration::ZERO }),
                 (Some((number, errand)), _) => {
-                    let transcript = errand.carry_out(pool, launch);
-                    lock(&self.board).finished.insert(number, transcript);
+                    let done = errand.carry_out(pool, launch);
+                    lock(&self.board).finished.insert(number, done);
                 }
                 (None, _) => std::thread::sleep(POLL),
             }
@@ -152,6 +208,7 @@ impl Twins {
         let mut board = lock(&self.board);
         board.waiting.clear();
         board.finished.clear();
+        (board.replay, self.replay) = (None, None);
     }
 
     /// Ends the twins. What was foreseen is left to the first pool.
@@ -168,17 +225,20 @@ impl Drop for Twins {
     }
 }
 
-/// It starts its runner before it takes an errand, so that nobody waits for that.
 fn serve(mut pool: Pool, launch: &Launch, warm_up: Plan, board: &Mutex<Board>) {
-    let is_ready = Errand { plan: warm_up, is_fresh: false }.carry_out(&mut pool, launch).is_ok();
+    let is_ready = Errand { plan: warm_up, is_fresh: false }.carry_out(&mut pool, launch).transcript.is_ok();
     while is_ready && pool.limits.check().is_ok() {
+        let replay = lock(board).take_replay();
+        if let Some((command, sender)) = replay {
+            _ = sender.send(replay::run(command, &pool.limits));
+        }
         let errand = lock(board).take();
         let Some((number, errand)) = errand else {
             std::thread::sleep(POLL);
             continue;
         };
-        let transcript = errand.carry_out(&mut pool, launch);
-        lock(board).finished.insert(number, transcript);
+        let done = errand.carry_out(&mut pool, launch);
+        lock(board).finished.insert(number, done);
     }
 }
 
@@ -186,13 +246,20 @@ fn serve(mut pool: Pool, launch: &Launch, warm_up: Plan, board: &Mutex<Board>) {
 mod tests {
     use super::*;
     use crate::diagnose::Status;
-    use crate::model::{CallSite, Resource, ResourceKind, Setting, Thrown, Touch, Trace};
+    use crate::model::{CallSite, Resource, ResourceKind, Touch, Trace};
 
     fn probe(act: Act) -> Outcome {
         let resource = Resource { kind: ResourceKind::File, name: "data.json".into() };
         let site = CallSite::of_failure("", &Thrown::new("Error", String::new()));
         let trace = Trace { touches: vec![Touch { resource, act, site, words: Vec::new() }], ..Trace::default() };
-        Outcome { status: Status::Passed, neighbours: Vec::new(), duration: POLL, trace, is_fork: true }
+        Outcome {
+            status: Status::Passed,
+            neighbours: Vec::new(),
+            duration: POLL,
+            trace,
+            is_fork: true,
+            cost_ahead: None,
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 // Forks this process for a plan, and reports how the fork ended.
 'use strict';
 const { readFileSync, readdirSync, readlinkSync, realpathSync, statSync } = require('node:fs');
+const { setFlagsFromString } = require('node:v8');
 const { becomeChild } = require('./child.js');
 const heritage = require('./heritage.js');
 const { skipAhead } = require('./randomness.js');
@@ -88,6 +89,8 @@ class Parent {
     if (id === 0) {
       const pid = Number(readlinkSync('/proc/self'));
       becomeChild(pid, native);
+      // What this one loads, it loads for itself alone.
+      if (!plan.template) setFlagsFromString('--lazy');
       heritage.disown((reason) => channel.emit({ type: 'unforkable', reason }));
       channel.emit({ type: 'forked', process: pid });
       return true;

@@ -34,13 +34,11 @@ function start(brief) {
   process.execArgv.splice(at, FLAGS.length + 1);
   state.isStarted = true;
   // Each fork would otherwise compile the same functions, as it first calls them.
-  const { setFlagsFromString } = require('node:v8');
-  setFlagsFromString('--no-lazy');
+  require('node:v8').setFlagsFromString('--no-lazy --no-flush-bytecode');
   require('./heritage.js').watch();
   require('./template.js');
   require('../trial.js').loadControls();
   require('node:assert');
-  setFlagsFromString('--lazy');
   // A wrapper, or the runner's own program, may only start the process that runs the tests.
   passOn(brief, state.relay, () => true);
 }

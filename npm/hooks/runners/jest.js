@@ -2,6 +2,7 @@
 'use strict';
 const Module = require('node:module');
 const path = require('node:path');
+const { setFlagsFromString } = require('node:v8');
 const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
 const { Patches, around } = require('../patches.js');
@@ -15,6 +16,17 @@ const { ProcessState } = require('./jest/process-state.js');
 /** @typedef {{ path: string, context: { config: any } }} TestFile */
 
 const CORE = /[\\/]@jest[\\/]core[\\/]build[\\/]/;
+const OWN_ENVIRONMENT = /[\\/]node_modules[\\/]jest-environment-(node|jsdom)[\\/]/;
+
+/**
+ * By its class, since a comment in the file may choose it.
+ * @param {object} environment
+ */
+const isJestsOwn = (environment) =>
+  Object.entries(require.cache).some(
+    ([file, module]) =>
+      OWN_ENVIRONMENT.test(file) && (module?.exports.default ?? module?.exports) === environment.constructor,
+  );
 
 /**
  * Even with `--ci`, Jest writes a snapshot file anew when some of its tests did not run.
@@ -121,11 +133,24 @@ class Session {
       const testFile = this.#files.find((known) => known.path === path.join(this.#channel.root, file));
       // Results go to a runner that no reporter listens to.
       if (testFile) await this.#run(plan, testFile, new runner.constructor(globalConfig, runner._context), options);
-      this.#channel.emit({ type: 'done', reusable: plan.fork || (await state.isUnchanged()) });
-      if (plan.fork) natives.exit(0);
+      if (plan.fork) this.#endFork();
+      this.#channel.emit({ type: 'done', reusable: await state.isUnchanged() });
     }
     if (!configs.some((config) => config.globalTeardown)) natives.exit(0);
     runner.constructor.prototype.runTests = async () => {};
+  }
+
+  #endFork() {
+    this.#channel.emit({ type: 'done', reusable: true });
+    natives.exit(0);
+  }
+
+  /** Jest's report and its teardown of the sandbox take longer than a small test, and nobody needs them. */
+  async #endForkIfIdle() {
+    // With no thread to do it, optimising the functions that the parent made hot would hold the end up.
+    setFlagsFromString('--no-opt');
+    await new Promise((resolve) => natives.setImmediate(resolve));
+    if (process.getActiveResourcesInfo().every((resource) => resource === 'Timeout')) this.#endFork();
   }
 
   /**
@@ -144,11 +169,13 @@ class Session {
     const trial = new Trial(this.#channel, plan, tree);
     this.#onEnvironment = (environment) => {
       const realm = environment.global;
+      const mayEndEarly = plan.fork && isJestsOwn(environment);
       const usersHandler = environment.handleTestEvent?.bind(environment);
       environment.handleTestEvent = (/** @type {any} */ event, /** @type {any} */ state) => {
         [circusState, isHeard] = [state, true];
         if (event.name === 'run_start') keepSnapshots(realm);
         circus.onEvent(trial, realm, event, state);
+        if (event.name === 'teardown' && mayEndEarly) return this.#endForkIfIdle();
         return usersHandler?.(event, state);
       };
       if (isJasmine2) followJasmine2(realm, trial, () => (isHeard = true));

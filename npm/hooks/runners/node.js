@@ -101,7 +101,8 @@ class Session {
     const patches = new Patches();
     const trial = this.#trial;
     // Nobody reads the report, and it takes longer to write than a small test takes to run.
-    around(root.reporter, 'push', (push, [event]) => event !== null || push());
+    around(root.reporter, 'push', () => true);
+    this.dropSummary = () => root.harness?.teardown && process.off('beforeExit', root.harness.teardown);
     // The root's run is its `after` hooks, which node:test starts by counting tests that may now never run.
     this.runAfterHooks = prototype.run.bind(root);
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
@@ -182,6 +183,7 @@ class Session {
     // A file that declared no test still has its listing.
     this.#trial.arrange([]);
     if (!this.#withheld) await this.runAfterHooks?.();
+    this.dropSummary?.();
     this.#trial.exit();
   }
 }

@@ -28,6 +28,7 @@ enum Era {
 }
 
 /// What was proposed last.
+#[derive(Clone)]
 enum Stage {
     Nothing,
     Draw(Setting),
@@ -37,6 +38,7 @@ enum Stage {
     Pause,
 }
 
+#[derive(Clone)]
 pub struct Draws {
     stage: Stage,
     left: u32,
@@ -79,6 +81,12 @@ impl Input for Draws {
         };
         self.stage = Stage::Pause;
         Proposal { next: self.pauses_at.take().map_or(Next::Never, |_| Next::AfterTheOthers), ..Proposal::none(reason) }
+    }
+
+    fn likely_next(&self, most: usize, evidence: &Evidence, mut rng: Rng) -> Vec<Setting> {
+        let (mut ahead, draws_seeds) = (self.clone(), evidence.facts().touches(Source::Random));
+        let draws = self.pauses_at.unwrap_or(0)..self.left;
+        draws.take(most).map(|_| ahead.draw(draws_seeds, evidence, &mut rng)).collect()
     }
 
     fn describe(&self, half: &Setting, pair: &Pair, evidence: &Evidence) -> String {

@@ -41,7 +41,17 @@ impl Rounds for File {
             has_crashed |= status.failure().is_some_and(|it| it.name == "Crash");
             self.elapsed += duration;
             let id = TestId { name: number.to_string(), file: "a.js".into(), occurrence: 0 };
-            (id, Outcome { status, neighbours: Vec::new(), duration, trace: trace.clone(), is_fork: true })
+            (
+                id,
+                Outcome {
+                    status,
+                    neighbours: Vec::new(),
+                    duration,
+                    trace: trace.clone(),
+                    is_fork: true,
+                    cost_ahead: None,
+                },
+            )
         });
         Ok(outcomes.collect())
     }

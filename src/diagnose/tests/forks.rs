@@ -58,3 +58,16 @@ fn what_forks_showed_is_still_judged_once_they_have_stopped() {
         assert_eq!(model.diagnose().verdict, Verdict::NotReproduced, "seed {seed}");
     }
 }
+
+#[test]
+fn a_search_with_no_lead_makes_the_runs_that_it_foresaw() {
+    for seed in SEEDS {
+        let mut model = forking(seed, |_| Status::Passed).touching_everything();
+        model.diagnose();
+        for (place, foreseen) in &model.foreseen {
+            assert_eq!(model.trials[*place].setting, foreseen.setting, "seed {seed}");
+        }
+        let is_foreseen = |place: &usize| model.foreseen.iter().any(|(foreseen, _)| foreseen == place);
+        assert!((0..model.trials.len()).filter(is_foreseen).count() * 10 > model.trials.len() * 8, "seed {seed}");
+    }
+}

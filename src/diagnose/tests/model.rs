@@ -92,6 +92,8 @@ pub struct Model {
     /// The index of the run after which forks stop by themselves.
     pub last_fork: Option<u32>,
     pub trials: Vec<Trial>,
+    /// Each trial that was foreseen, with the place in `trials` that it was to have.
+    pub foreseen: Vec<(usize, Trial)>,
     rng: fastrand::Rng,
 }
 
@@ -136,6 +138,7 @@ impl Model {
             forks: false,
             last_fork: None,
             trials: Vec::new(),
+            foreseen: Vec::new(),
             rng: fastrand::Rng::with_seed(!seed),
         }
     }
@@ -206,7 +209,18 @@ impl Trials for Model {
         let status = (self.behaviour)(&run, &mut trace);
         self.forks &= self.last_fork != Some(run.index);
         self.trials.push(trial.clone());
-        Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace, is_fork: run.is_fork })
+        Ok(Outcome {
+            status,
+            neighbours,
+            duration: Duration::from_millis(20),
+            trace,
+            is_fork: run.is_fork,
+            cost_ahead: None,
+        })
+    }
+
+    fn foresee(&mut self, trials: &[Trial]) {
+        self.foreseen.extend((self.trials.len()..).zip(trials.iter().cloned()));
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {

@@ -68,6 +68,11 @@ impl Input for Neighbours {
         Proposal::more(activity, [Experiment::Run(trial)])
     }
 
+    fn likely_next(&self, most: usize, _: &Evidence, _: Rng) -> Vec<Setting> {
+        let orders = self.orders.iter().flatten().filter(|_| self.tried.is_some());
+        orders.take(most).map(|tests| after(tests)).collect()
+    }
+
     fn describe(&self, half: &Setting, _: &Pair, _: &Evidence) -> String {
         let names = tests_of(half).iter().map(|neighbour| match neighbour {
             Neighbour::Test(test) => format!("\"{}\"", test.name),

@@ -90,7 +90,7 @@ impl Input for Race {
             && let Some(next) = self.queue.pop_front()
         {
             self.left -= 1;
-            let experiment = Experiment::run(&with(&self.prompt, next.is_prompt, next.schedule.delays.clone()));
+            let experiment = Experiment::run(&self.setting_of(&next));
             self.stage = Stage::Try(next);
             return Proposal::more(ACTIVITY, [experiment]);
         }
@@ -107,6 +107,10 @@ impl Input for Race {
         let is_cut_short = !self.queue.is_empty() && !self.is_rival;
         let note = is_cut_short.then(|| "It has more timers and operations than could all be delayed.".to_owned());
         Proposal::last("no schedule changed the outcome", note.map(Experiment::Note))
+    }
+
+    fn likely_next(&self, most: usize, _: &Evidence, _: Rng) -> Vec<Setting> {
+        self.queue.iter().take(most.min(self.left as usize)).map(|next| self.setting_of(next)).collect()
     }
 
     fn describe(&self, half: &Setting, _: &Pair, evidence: &Evidence) -> String {
@@ -169,6 +173,10 @@ impl Race {
 
     fn chooser<'a>(&'a self, evidence: &'a Evidence) -> Chooser<'a> {
         Chooser { evidence, prompt: &self.prompt, budget: self.budget, is_rival: self.is_rival }
+    }
+
+    fn setting_of(&self, next: &Try) -> Setting {
+        with(&self.prompt, next.is_prompt, next.schedule.delays.clone())
     }
 
     fn begin_turn(&mut self, tries: Vec<Try>, most: u32, evidence: &Evidence) {
