@@ -146,9 +146,9 @@ describe('a fork', { skip }, () => {
       if (Math.random() < 0.3) process.reallyExit(3);
       assert.equal((await late).late, 1);
     });`;
-    const options = { files: { 'late.ts': 'export const late: number = 1;' }, flags: ['--reruns', '3'] };
+    const options = { files: { 'late.ts': 'export const late: number = 1;' } };
     const found = await watch(t, 'vitest', source, options);
-    assert.deepEqual([found.kind, found.failure.name, found.forks > 0], ['random', 'Crash', true]);
+    assert.deepEqual([found.kind, found.failure.name, found.fallback], ['random', 'Crash', undefined]);
   });
 
   test('has timers that last their time, however long its parent has waited', async (t) => {

@@ -137,7 +137,7 @@ fn seeds_clash(evidence: &Evidence) -> bool {
 fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
     let sequence = lab.evidence().sequence();
     let streak = sequence.iter().rev().take_while(|&&failed| failed).count();
-    if streak * 2 <= sequence.len() {
+    if streak * 2 <= sequence.len() || is_cured_by_a_prompt_page(lab.evidence()) {
         return Ok(false);
     }
     let warm = lab.evidence().last_failure().map(Thrown::signature);
@@ -159,13 +159,20 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
     Ok(false)
 }
 
+/// Then a warm browser has only tipped a race, as it does for every test but a worker's first.
+fn is_cured_by_a_prompt_page(evidence: &Evidence) -> bool {
+    let prompt = evidence.seen_under(ConditionName::FrozenClock);
+    evidence.has_browser() && prompt.len() > 1 && prompt.iter().all(|&seen| seen == Seen::Passed)
+}
+
 /// A web server outlasts the runs. What a neighbour left there then decides the runs alone too.
 fn is_changed_by_earlier_runs(lab: &mut Lab) -> Attempt<bool> {
     let passes = |entry: &Entry| entry.outcome.status == Status::Passed;
     let Some(at_first) = lab.evidence().entries().first().map(passes).filter(|_| lab.evidence().has_browser()) else {
         return Ok(false);
     };
-    if lab.evidence().screened(ConditionName::IsolatedOrder).any(|entry| passes(entry) == at_first) {
+    let is_as_at_first = lab.evidence().screened(ConditionName::IsolatedOrder).any(|entry| passes(entry) == at_first);
+    if is_as_at_first || at_first && is_cured_by_a_prompt_page(lab.evidence()) {
         return Ok(false);
     }
     for _ in 0..FEWEST_FRESH_RUNS {

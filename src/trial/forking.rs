@@ -153,7 +153,8 @@ impl Isolator for Forking {
     /// A refusal that comes back from here means that no fork is left to try.
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
         let (index, had_worker) = (self.load_for(plan), self.worker.is_some());
-        let transcript = self.attempt(plan, terms)?;
+        let mut transcript = self.attempt(plan, terms)?;
+        transcript.hides_exit_status = self.isolation == Isolation::Child && transcript.has_ended_fork();
         // Vitest 4.0 ends when a worker that was held for another file makes way.
         if had_worker && self.worker.is_none() && transcript.has_died_waiting() && transcript.unforkable.is_none() {
             return self.execute(plan, terms);

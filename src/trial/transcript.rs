@@ -33,6 +33,8 @@ pub struct Transcript {
     /// It was given to a template, or made one as far as its fork point.
     pub is_past_loading: bool,
     pub unforkable: Option<String>,
+    /// The fork stands for a child of the runner's, whose exit status a cold run does not show.
+    pub hides_exit_status: bool,
     /// The forks that are gone, of this plan or an earlier one.
     pub ended: Vec<u32>,
     /// How often the target ran in attempts that did not count.
@@ -266,7 +268,9 @@ impl Transcript {
             Some(Ending::Hung(limit)) => {
                 Thrown::new("Timeout", format!("The test hung: it was stopped after {:.1} s", limit.as_secs_f64()))
             }
-            Some(Ending::Exited(status)) => Thrown::new("Crash", format!("The process ended {when} ({status})")),
+            Some(Ending::Exited(status)) if !self.hides_exit_status => {
+                Thrown::new("Crash", format!("The process ended {when} ({status})"))
+            }
             _ => Thrown::new("Crash", format!("The runner's worker ended {when}")),
         }
     }

@@ -42,3 +42,13 @@ fn many_neighbours_that_change_nothing_run_only_in_the_baseline() {
     let found = form(0, |run| fails_if(run.follows("b"))).in_file("a b c d t").diagnose();
     assert_eq!((found.kind, found.culprits.len()), (Some(Kind::Polluter), 1));
 }
+
+#[test]
+fn a_race_that_a_warm_browser_always_loses_is_proved_there() {
+    for seed in SEEDS {
+        let is_warm = |run: &Run| run.index > 0 && !run.trial.is_fresh;
+        let mut model = form(seed, move |run| fails_if(run.is_late(DATA) || !run.is_prompt() && is_warm(run)));
+        assert_eq!(model.diagnose().kind, Some(Kind::Race), "seed {seed}");
+        assert_eq!(model.trials.iter().filter(|trial| trial.is_fresh).count(), 1, "seed {seed}");
+    }
+}
