@@ -59,13 +59,11 @@ describe('a collision', () => {
   });
 
   test("with a file that comes after one which ends Mocha's process", async (t) => {
-    const idle = Array.from('defghi', (name) => [name, `test('${name}', () => 'export.csv');`]);
     const found = await watch(
       projectOf(t, 'mocha', {
         a: exporting('target', "'export.csv'"),
         b: "test('export.csv', () => process.reallyExit(1));",
         c: exporting('other', "'export.csv'"),
-        ...Object.fromEntries(idle),
       }),
     );
     assert.deepEqual([found.kind, found.culprits.map(({ name }) => name)], ['collision', ['other']]);

@@ -5,6 +5,16 @@ const { SourceMap } = require('node:module');
 const { fileURLToPath, pathToFileURL } = require('node:url');
 const { ownFrames } = require('./stack.js');
 
+let formatters = [Error];
+
+/**
+ * With an old source-map-support, Jest's own realm loses its maps after the first sandbox.
+ * @param {typeof globalThis} realm the tests'
+ */
+function useMapsOf(realm) {
+  formatters = [...new Set([Error, realm.Error])];
+}
+
 /**
  * @param {NodeJS.CallSite} frame
  * @param {string} file the frame's
@@ -14,9 +24,10 @@ function sourcePosition(frame, file) {
   const compiled = { file, line: frame.getLineNumber() ?? 1 };
   try {
     // A runner that compiles in memory has put its source maps here.
-    const [printed = compiled] = ownFrames(String(Error.prepareStackTrace?.(new Error(), [frame])));
-    const isMapped = printed.file !== file || printed.line !== compiled.line;
-    return isMapped ? printed : (fromMapOnDisk(frame, file) ?? compiled);
+    const printed = formatters.flatMap((it) => ownFrames(String(it.prepareStackTrace?.(new Error(), [frame]))));
+    return (
+      printed.find((it) => it.file !== file || it.line !== compiled.line) ?? fromMapOnDisk(frame, file) ?? compiled
+    );
   } catch {
     return compiled;
   }
@@ -37,4 +48,4 @@ function fromMapOnDisk(frame, file) {
   return { file: fileURLToPath(new URL(entry.originalSource, base)), line: entry.originalLine + 1 };
 }
 
-module.exports = { sourcePosition };
+module.exports = { sourcePosition, useMapsOf };

@@ -13,6 +13,7 @@ const { Moments } = require('./moments.js');
 const natives = require('./natives.js');
 const { Order } = require('./order.js');
 const { Patches } = require('./patches.js');
+const { useMapsOf } = require('./source-position.js');
 const { describeThrown, whyNotTheTests } = require('./thrown.js');
 const { Turns } = require('./turns.js');
 const { onUnhandledError } = require('./unhandled.js');
@@ -134,6 +135,7 @@ class Trial {
     this.#runnersControl = control;
     confine(this.#channel);
     this.#realm = realm;
+    useMapsOf(realm);
     const RealDate = realm.Date;
     if (this.template?.isLoading) this.template.install(realm, (plan, patches) => this.#control(plan, patches));
     else this.#control(this.plan, this.#patches);

@@ -162,7 +162,9 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
 /// Then a warm browser has only tipped a race, as it does for every test but a worker's first.
 fn is_cured_by_a_prompt_page(evidence: &Evidence) -> bool {
     let prompt = evidence.seen_under(ConditionName::FrozenClock);
-    evidence.has_browser() && prompt.len() > 1 && prompt.iter().all(|&seen| seen == Seen::Passed)
+    // These two conditions run it in the same order.
+    let fails_otherwise = evidence.seen_under(ConditionName::FixedSeed).contains(&Seen::Failed);
+    evidence.has_browser() && fails_otherwise && prompt.len() > 1 && prompt.iter().all(|&seen| seen == Seen::Passed)
 }
 
 /// A web server outlasts the runs. What a neighbour left there then decides the runs alone too.

@@ -206,7 +206,7 @@ impl<'a> ProjectTrials<'a> {
         let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
         companions.forks = self.pool.forks;
         let (transcript, steps) = company::meet([&mut self.pool, companions], launch, plan, step, companion)?;
-        self.executions += u32::from(transcript.has_run(target));
+        self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
         let mut outcome = transcript.outcome_of(target);
         outcome.trace.companion_steps = steps;
         Ok(outcome)

@@ -143,7 +143,7 @@ impl Pool {
         self.remote = self.remote.take().or(transcript.remote.clone());
         let is_of_many = plan.round.is_some() || plan.task == Task::Discover && plan.files.len() > 1;
         match &transcript.remote {
-            // Of many tests that nobody named, only the one that tried fails.
+            // Of many tests that nobody named, the others have run by now.
             Some(_) if is_of_many && transcript.has_begun() => Ok(transcript),
             Some(address) if !self.allows_remote() => Err(Error::new(format!(
                 "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \

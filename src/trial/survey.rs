@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use super::supervise::HangLimit;
-use super::transcript::Ending;
 use crate::diagnose::Survey;
 use crate::model::{Error, Order, Result, Setting, TestId, Touch};
 use crate::project::{Resolved, read_text, sibling_files};
 use crate::runners::{Isolation, Launch};
 
 const MOST_WORKERS: usize = 4;
-/// For a runner whose files share a process.
+/// For a runner whose files share a process. Batches start small, since the deadline loses one that is under way.
+const FIRST_FILES_A_PROCESS: usize = 10;
 const MOST_FILES_A_PROCESS: usize = 100;
 
 type Touches = Vec<(TestId, Vec<Touch>)>;
@@ -35,19 +35,19 @@ impl Surveyor {
         let files = Vec::from_iter(left.extract_if(.., has_clue));
         let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(files.len());
         let workers = if launch.runner.profile().has_browser() { workers.min(1) } else { workers };
-        let size = match launch.runner.profile().isolation {
-            Isolation::SuiteProcess => files.len().div_ceil(workers.max(1)).clamp(1, MOST_FILES_A_PROCESS),
-            _ => 1,
+        let most = if launch.runner.profile().isolation == Isolation::SuiteProcess { MOST_FILES_A_PROCESS } else { 1 };
+        let (queue, deadline) = (Mutex::new(&files[..]), Instant::now() + time);
+        let take = |size: usize| {
+            let mut left = queue.lock().ok()?;
+            let size = size.min(left.len());
+            left.split_off(..size).filter(|batch| !batch.is_empty())
         };
-        let (queue, deadline) = (Mutex::new(files.chunks(size)), Instant::now() + time);
         let work = |mut pool: Pool| {
             pool.limits.deadline = deadline.min(pool.limits.deadline);
             pool.limits.hang = HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT);
-            let mut ran = Vec::new();
-            while let Some(batch) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                if run_batch(&mut pool, launch, &files, batch, &mut ran).is_err() {
-                    break;
-                }
+            let (mut ran, mut size) = (Vec::new(), FIRST_FILES_A_PROCESS.min(most));
+            while take(size).is_some_and(|batch| run_batch(&mut pool, launch, &files, batch, &mut ran).is_ok()) {
+                size = most.min(2 * size);
             }
             ran
         };
@@ -81,9 +81,14 @@ fn run_batch(
     let plan = Plan { task: Task::Discover, files: batch.to_vec(), setting, ..Plan::default() };
     let mut left = batch.to_vec();
     match pool.execute(launch, all, plan) {
+        // Its tests must not become suspects, which would be run again.
+        Ok(transcript) if transcript.remote.is_some() => return Ok(()),
+        Ok(transcript) if batch.len() == 1 => {
+            ran.push((usize::from(transcript.unloadable.is_none()), transcript.touches_by_test()));
+            return Ok(());
+        }
         Ok(transcript) => {
-            let is_whole = transcript.listed.is_some() && matches!(transcript.ending, Some(Ending::Done { .. }));
-            left.retain(|file| batch.len() > 1 && !is_whole && !transcript.has_begun_in(file));
+            left.retain(|file| transcript.has_left_out(file));
             ran.push((batch.len() - left.len(), transcript.touches_by_test()));
         }
         Err(Error::Interrupted) => return Err(Error::Interrupted),

@@ -119,8 +119,10 @@ impl Transcript {
         !self.tests.is_empty()
     }
 
-    pub fn has_begun_in(&self, file: &str) -> bool {
-        self.tests.keys().any(|test| test.file == file)
+    /// Whether none of the file's tests began, though it may have some that could.
+    pub fn has_left_out(&self, file: &str) -> bool {
+        let has_tests = self.listed.as_ref().is_none_or(|all| all.iter().any(|it| it.id.file == file && !it.skipped));
+        has_tests && self.tests.keys().all(|test| test.file != file)
     }
 
     /// A file's first test answers for its loading, and the tests on both sides for a hook of their suites.

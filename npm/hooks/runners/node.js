@@ -101,8 +101,11 @@ class Session {
     const patches = new Patches();
     const trial = this.#trial;
     // Nobody reads the report, and it takes longer to write than a small test takes to run.
-    around(root.reporter, 'push', () => true);
-    this.dropSummary = () => root.harness?.teardown && process.off('beforeExit', root.harness.teardown);
+    around(root.reporter, 'push', (push, [event]) => event !== null || push());
+    this.dropSummary = () => {
+      const { teardown, globalTeardownFunction } = root.harness ?? {};
+      if (teardown && !globalTeardownFunction) process.off('beforeExit', teardown);
+    };
     // The root's run is its `after` hooks, which node:test starts by counting tests that may now never run.
     this.runAfterHooks = prototype.run.bind(root);
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
