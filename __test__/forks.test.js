@@ -54,18 +54,20 @@ function assertUnrepeated(values) {
 }
 
 for (const runner of Object.keys(RUNNERS)) {
-  test(`${runner}: a fork has its own random values, id and hooks`, { skip }, async (t) => {
+  test(`${runner}: a fork has its own random values, id and hooks, and the names of functions`, { skip }, async (t) => {
     const source = `
       const { random } = Math;
+      const { named } = require('./named.js');
       let setUps = 0;
       beforeAll(() => void (setUps += 1));
       test('works', () => {
         assert.equal(setUps, 1);
+        assert.match(named(), /exports\\.named/);
         const inContext = require('vm').runInNewContext('Math.random()', {}, { filename: 'node:elsewhere' });
         const own = [random(), crypto.randomUUID(), crypto.randomInt(2 ** 47), inContext, process.pid];
         note(crypto.randomBytes(16).toString('hex'), ...own);
       });`;
-    const found = await watch(t, runner, source);
+    const found = await watch(t, runner, source, { files: { 'named.js': 'exports.named = () => new Error().stack;' } });
     assertForksPass(found, 'the hooks');
     assertUnrepeated(found.values);
   });

@@ -1,8 +1,8 @@
 // Forks this process for a plan, and reports how the fork ended.
 'use strict';
 const { readFileSync, readdirSync, readlinkSync, realpathSync, statSync } = require('node:fs');
-const { setFlagsFromString } = require('node:v8');
 const { becomeChild } = require('./child.js');
+const { compileLazily } = require('./compilation.js');
 const heritage = require('./heritage.js');
 const { skipAhead } = require('./randomness.js');
 const { state } = require('./start.js');
@@ -89,8 +89,7 @@ class Parent {
     if (id === 0) {
       const pid = Number(readlinkSync('/proc/self'));
       becomeChild(pid, native);
-      // What this one loads, it loads for itself alone.
-      if (!plan.template) setFlagsFromString('--lazy');
+      if (!plan.template) compileLazily();
       heritage.disown((reason) => channel.emit({ type: 'unforkable', reason }));
       channel.emit({ type: 'forked', process: pid });
       return true;

@@ -33,8 +33,7 @@ function start(brief) {
   // A child that the test forks would inherit them.
   process.execArgv.splice(at, FLAGS.length + 1);
   state.isStarted = true;
-  // Each fork would otherwise compile the same functions, as it first calls them.
-  require('node:v8').setFlagsFromString('--no-lazy --no-flush-bytecode');
+  require('./compilation.js').compileEagerly();
   require('./heritage.js').watch();
   require('./template.js');
   require('../trial.js').loadControls();
