@@ -150,7 +150,7 @@ describe('a fork', { skip }, () => {
     });`;
     const options = { files: { 'late.ts': 'export const late: number = 1;' } };
     const found = await watch(t, 'vitest', source, options);
-    assert.deepEqual([found.kind, found.failure.name, found.fallback], ['random', 'Crash', undefined]);
+    assert.deepEqual([found.kind, found.failure.error, found.fallback], ['random', 'Crash', undefined]);
   });
 
   test('has timers that last their time, however long its parent has waited', async (t) => {
