@@ -102,6 +102,7 @@ class Session {
     const trial = this.#trial;
     // Nobody reads the report, and it takes longer to write than a small test takes to run.
     around(root.reporter, 'push', (push, [event]) => event !== null || push());
+    // Its listener for the end only writes the summary, unless there is a global teardown to run.
     this.dropSummary = () => {
       const { teardown, globalTeardownFunction } = root.harness ?? {};
       if (teardown && !globalTeardownFunction) process.off('beforeExit', teardown);
