@@ -9,6 +9,7 @@
 
 use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::io;
+use std::ops::Range;
 
 /// The start of `uv_loop_t`, which is public and the same throughout libuv 1.
 #[repr(C)]
@@ -71,24 +72,28 @@ fn libuv<T>(name: &CStr) -> io::Result<LoopFunction<T>> {
     found.ok_or_else(|| io::Error::other(format!("this Node does not export {name:?}")))
 }
 
-/// V8 marks its heap as not to be inherited. Mappings that touch are advised in one call.
+/// V8 marks its heap as not to be inherited.
 fn share_all_memory() -> io::Result<()> {
     let maps = std::fs::read("/proc/self/maps")?;
-    let mut spans: Vec<(usize, usize)> = Vec::new();
-    // The kernel's own mappings refuse the advice, and would end a span early.
-    for line in String::from_utf8_lossy(&maps).lines().filter(|line| !line.contains(" [v")) {
-        let mut bounds = line.split(['-', ' ']).map(|hex| usize::from_str_radix(hex, 16));
-        match (bounds.next(), bounds.next(), spans.last_mut()) {
-            (Some(Ok(start)), Some(Ok(end)), Some(last)) if last.1 == start => last.1 = end,
-            (Some(Ok(start)), Some(Ok(end)), _) => spans.push((start, end)),
-            _ => {}
+    let bounds = |line: &str| {
+        let mut numbers = line.split(['-', ' ']).map(|hex| usize::from_str_radix(hex, 16).ok());
+        Some(numbers.next()??..numbers.next()??)
+    };
+    let mappings = Vec::from_iter(String::from_utf8_lossy(&maps).lines().filter_map(bounds));
+    // SAFETY: this advice changes no memory, and an unmapped range is only an error.
+    advise_all(&mappings, |span| unsafe {
+        libc::madvise(span.start as *mut c_void, span.len(), libc::MADV_DOFORK) == 0
+    });
+    Ok(())
+}
+
+/// Mappings that touch are advised in one call. That ends at the first to refuse, as those of the kernel and of io_uring do.
+fn advise_all(mappings: &[Range<usize>], mut advise: impl FnMut(Range<usize>) -> bool) {
+    for touching in mappings.chunk_by(|a, b| a.end == b.start) {
+        if !advise(touching[0].start..touching[touching.len() - 1].end) {
+            touching.iter().for_each(|mapping| _ = advise(mapping.clone()));
         }
     }
-    for (start, end) in spans {
-        // SAFETY: this advice changes no memory, and an unmapped range is only an error.
-        unsafe { libc::madvise(start as *mut c_void, end - start, libc::MADV_DOFORK) };
-    }
-    Ok(())
 }
 
 /// The wait status of a child that has ended. None if it has not, or is no child.
@@ -106,4 +111,19 @@ pub fn wait(id: u32, should_block: bool) -> Option<i32> {
 pub fn exit(code: i32) -> ! {
     // SAFETY: `_exit` runs nothing of this process.
     unsafe { libc::_exit(code) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mapping_that_refuses_the_advice_keeps_it_from_no_other() {
+        let mut advised = std::collections::BTreeSet::new();
+        advise_all(&[0..1, 1..2, 2..4, 6..7, 7..8], |span| {
+            advised.extend(span.clone().take_while(|&page| page != 1));
+            !span.contains(&1)
+        });
+        assert_eq!(Vec::from_iter(advised), [0, 2, 3, 6, 7]);
+    }
 }
