@@ -93,3 +93,21 @@ test('in ci, a test that passed only on a retry has failed', async (t) => {
   const [found] = JSON.parse(stdout).diagnoses;
   assert.deepEqual([status, found.test.name, found.failedByItself], [1, 'retried', true]);
 });
+
+test('a page or a baseURL on another machine is refused', async (t) => {
+  const spec = "test('leaves', ({ page }) => page.goto('http://shop.example/'));";
+  for (const base of ['', "module.exports.use.baseURL = 'http://base.example';"]) {
+    const { cwd, run } = await shop(t, spec);
+    // Neither Node nor the browser asks for the names, whatever the guard does.
+    const mocks = `require('node:dns/promises').lookup = async () => ({ address: '192.0.2.1' });`;
+    const rule = "chromium.launchOptions.args.push('--host-resolver-rules=MAP *.example ~NOTFOUND');";
+    fs.writeFileSync(path.join(cwd, 'mocks.js'), mocks);
+    fs.appendFileSync(path.join(cwd, 'playwright.config.js'), rule + base);
+    const { status, stderr } = await run(['replay', 'leaves'], { NODE_OPTIONS: `--require "${cwd}/mocks.js"` });
+    assert.deepEqual(
+      [status, /connect to (\S+),/.exec(stderr)?.[1]],
+      [2, `${base ? 'base' : 'shop'}.example:80`],
+      stderr,
+    );
+  }
+});

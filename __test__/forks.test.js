@@ -255,6 +255,19 @@ describe('a fork', { skip }, () => {
   });
 });
 
+for (const [runner, config] of Object.entries({
+  jest: { 'jest.config.js': "module.exports = { globalSetup: './up.cjs', globalTeardown: './down.cjs' };" },
+  vitest: { 'vitest.config.mjs': "export default { test: { globalSetup: './both.mjs' } };" },
+})) {
+  test(`${runner}: a twin that is started ahead does not repeat the global set-up`, { skip }, async (t) => {
+    const noting = (word) => `module.exports = () => require('fs').appendFileSync('notes', '"${word}"\\n');`;
+    const both = "export { default as setup } from './up.cjs'; export { default as teardown } from './down.cjs';";
+    const files = { ...config, 'up.cjs': noting('up'), 'down.cjs': noting('down'), 'both.mjs': both };
+    const { values } = await watch(t, runner, "test('works', () => {});", { files });
+    assert.match(values.join(''), /^(updown)+$/);
+  });
+}
+
 describe('forks give way', { skip }, () => {
   test('to a server of the global set-up', async (t) => {
     const files = {

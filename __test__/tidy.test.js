@@ -3,6 +3,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
+const path = require('node:path');
 const { describe, test } = require('node:test');
 const { createProject, flakerad, start } = require('./support.js');
 
@@ -66,6 +67,12 @@ for (const [script, { header, ...files }] of Object.entries(RUNNERS)) {
         assert.deepEqual(leftIn(cwd), []);
       });
     }
+
+    test('a replay by whole name and file loads once', async (t) => {
+      const cwd = project(t, "fs.appendFileSync('loads', '.'); it('passes', () => {}); it('passes too', () => {});");
+      assert.equal((await flakerad(['replay', 'passes', '--file', 'test/a.test.js'], { cwd })).status, 0);
+      assert.deepEqual([fs.readFileSync(path.join(cwd, 'loads'), 'utf8'), leftIn(cwd)], ['.', []]);
+    });
 
     test('a suite that made something as it loaded runs its hooks, though none of its tests is wanted, and no other does', async (t) => {
       const cwd = project(

@@ -128,6 +128,23 @@ describe('work that outlives its test', () => {
     assert.deepEqual([found.kind, placeOf(found)], ['outlives-test', 'test/a.test.js:3']);
   });
 
+  test("vitest: an immediate can outlive the window only at a frame's end or a chain's", async (t) => {
+    const source = `const use = () => window.name;
+      const chain = (links) => setImmediate(() => (links > 0 ? chain(links - 1) : use()));
+      test('frames', () => void requestAnimationFrame(() => requestAnimationFrame(() => setImmediate(use))));
+      test('chain', () => void chain(40));
+      test('one immediate', () => void chain(0));
+      test('one frame', () => void requestAnimationFrame(use));
+      test('cleared', () => void requestAnimationFrame(() => clearImmediate(setImmediate(use))));`;
+    const cwd = projectOf(t, 'vitest', { a: source }, 'vitest run --globals --environment jsdom');
+    const failures = [];
+    for (const name of ['frames', 'chain', 'one immediate', 'one frame', 'cleared'])
+      failures.push(
+        (await json(['replay', name, '--file', 'test/a.test.js', '--linger', '3000'], cwd)).failure?.message,
+      );
+    assert.deepEqual(failures, ['window is not defined', 'window is not defined', undefined, undefined, undefined]);
+  });
+
   test('is diagnosed by bare ci, though every test passed', async (t) => {
     const { status, diagnoses, undiagnosed } = await json(['ci', '--fast'], projectOf(t, 'node', { a: SOURCE }));
     const found = diagnoses.map((it) => [it.test.name, it.kind, it.latent, placeOf(it)]);
@@ -156,4 +173,16 @@ test('a log with no test failure says so', async (t) => {
   const { status, stderr } = await flakerad(['ci', '--from-log', '-'], { cwd: projectOf(t, 'node', {}) });
   assert.equal(status, 2);
   assert.match(stderr, /no test failure in the log/);
+});
+
+test('in a large parallel Mocha suite, other files are neighbours but no part of the baseline', async (t) => {
+  const idle = Array.from({ length: 30 }, (_, index) => [`idle${index}`, "test('idle', () => {});"]);
+  const cwd = projectOf(t, 'mocha', {
+    ...Object.fromEntries(idle),
+    a: "test('spoils', () => void (globalThis.isSpoilt = true));",
+    b: "test('target', () => assert.ok(!globalThis.isSpoilt));",
+  });
+  const { kind, latent, culprits } = await watch(cwd);
+  assert.deepEqual([kind, latent, culprits.map(({ name }) => name)], ['polluter', true, ['spoils']]);
+  assert.equal((await json(['replay', 'target', '--in-order'], cwd)).status, 1);
 });

@@ -36,6 +36,10 @@ class Aftermath {
     return true;
   }
 
+  beforeTeardown() {
+    return this.#leftovers.timeTeardown();
+  }
+
   /** @param {number} mostMs */
   async wait(mostMs) {
     this.#leftovers.letGo();

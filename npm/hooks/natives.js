@@ -2,6 +2,7 @@
 'use strict';
 const timers = require('node:timers');
 
+const { nodeTiming } = require('node:perf_hooks').performance;
 const hrtime = process.hrtime.bigint;
 const { toString } = Function.prototype;
 const tickCallback = /** @type {any} */ (process)._tickCallback;
@@ -35,6 +36,8 @@ module.exports = {
   sourceOf: (fn) => toString.call(fn),
   /** Milliseconds on a clock that only moves forward. */
   now: () => Number(hrtime()) / 1e6,
+  /** For how long the event loop has waited, in all. */
+  asleepMs: () => nodeTiming.idleTime,
   /** @param {number} ms */
   block: (ms) => void Atomics.wait(neverNotified, 0, 0, ms),
 };

@@ -43,6 +43,10 @@ mark: string,
  */
 commons: string, allowRemote: boolean,
 /**
+ * It may use another worker's stage, but not set one of its own.
+ */
+isGuest: boolean,
+/**
  * The first preload of a process that may be forked, if this worker may.
  */
 forkPreload: string | null, shortcuts: Array<Shortcut>, };
@@ -194,6 +198,10 @@ wholeSuite: boolean, target: TestId | null, setting: Setting, variation: Variati
  */
 probe: boolean,
 /**
+ * List the tests, though it is a run.
+ */
+lists: boolean,
+/**
  * The worker leaves it to a fork.
  */
 fork: boolean,
@@ -284,7 +292,7 @@ export type SuiteBrief = {
  */
 hooks: Array<string>, records: string, };
 
-export type Task = "run" | "list" | "discover" | "stop";
+export type Task = "run" | "list" | "discover" | "prepare" | "stop";
 
 export type Template = {
 /**
@@ -346,6 +354,10 @@ leftovers: Array<CallId>,
  * For how long the pages had had nothing to do as the test ended.
  */
 idleMs: number | null,
+/**
+ * For how long the test's own thread had nothing to do.
+ */
+asleepMs: number,
 /**
  * The `TZ` variable, or the zone that the project gives its pages.
  */

@@ -53,7 +53,7 @@ function packageOf(file) {
   return /.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+)/.exec(file)?.[1].replace('\\', '/');
 }
 
-/** @param {string} file a native addon */
+/** @param {string} file */
 function isToolFile(file) {
   const library = packageOf(file) ?? '';
   return TOOLS.test(library) || TOOL_BINARIES.test(library) || path.basename(file) === 'flakerad.node';

@@ -95,6 +95,7 @@ class Trial {
   template;
   #beganAt = 0;
   #endedAt = 0;
+  #asleepBeforeMs = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
   #answerable;
   /** @type {Aftermath | undefined} */
@@ -215,10 +216,7 @@ class Trial {
     for (const control of this.#controls) control.onArranged?.();
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
-    const listed =
-      this.plan.task === 'run' && !(this.plan.round && this.plan.probe)
-        ? []
-        : tests.map((test) => this.order.listed(test));
+    const listed = this.plan.task === 'run' && !this.plan.lists ? [] : tests.map((test) => this.order.listed(test));
     this.#channel.emit({ type: 'listed', tests: listed });
     if (this.plan.round) this.#turns ??= new Turns(this.#calls);
     return this.order.select(nodes);
@@ -242,7 +240,7 @@ class Trial {
     this.#calls.neighbour = isTarget ? undefined : id;
     this.#calls.resetAllowance();
     for (const control of this.#controls) control.onBegin?.(id);
-    this.#beganAt = natives.now();
+    [this.#beganAt, this.#asleepBeforeMs] = [natives.now(), natives.asleepMs()];
   }
 
   /**
@@ -290,7 +288,9 @@ class Trial {
    */
   #trace(locate) {
     const parts = this.#controls.map((control) => control.trace?.());
-    return Object.assign(this.#calls.trace(locate), ...parts, { timers: parts.flatMap((part) => part?.timers ?? []) });
+    const timers = parts.flatMap((part) => part?.timers ?? []);
+    const asleepMs = this.#calls.isInTarget ? natives.asleepMs() - this.#asleepBeforeMs : 0;
+    return Object.assign(this.#calls.trace(locate), ...parts, { timers, asleepMs });
   }
 
   /**
@@ -330,6 +330,11 @@ class Trial {
 
   get #isLingering() {
     return Boolean(this.#aftermath && this.plan.setting.linger);
+  }
+
+  /** Once the file's hooks have run, for a runner that tears the environment down at another process's word. */
+  beforeTeardown() {
+    return this.#isLingering ? this.#aftermath?.beforeTeardown() : undefined;
   }
 
   /** Once the runner has torn down: lets the work that the target left finish, if the plan asks for that. */

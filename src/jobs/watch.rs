@@ -66,6 +66,7 @@ pub(super) fn diagnose_found(
     on_progress: OnProgress,
 ) -> Result<Diagnosis> {
     let started = trials.opened;
+    trials.begin_diagnosis();
     let Resolved { launch, target, .. } = trials.resolved.clone();
     let notes = &mut trials.resolved.notes;
     let reported_failure = options.failure.as_ref().map(|text| failure::of_test(text, &target, &launch.root, notes));

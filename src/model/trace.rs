@@ -41,6 +41,8 @@ pub struct Trace {
     pub timeout: Option<Duration>,
     /// For how long the pages had had nothing to do as the test ended.
     pub idle_ms: Option<f64>,
+    /// For how long the test's own thread had nothing to do.
+    pub asleep_ms: f64,
     /// The `TZ` variable, or the zone that the project gives its pages.
     pub zone: Option<String>,
     pub reads: Vec<String>,

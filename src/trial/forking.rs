@@ -24,6 +24,8 @@ pub struct Forking {
     forks_worker: bool,
     /// The worker cannot be forked, so each template is a worker of its own.
     has_refused: bool,
+    /// It was prepared, for runs that are known to write nothing.
+    is_prepared: bool,
     loads: Vec<Load>,
 }
 
@@ -52,7 +54,7 @@ impl Forking {
         let zone = launch.variable("TZ").or_else(|| TimeZone::system().iana_name().map(String::from));
         // A new sandbox in a process that has compiled everything is quicker than a fork of it.
         let forks_worker = isolation != Isolation::Sandbox;
-        Self { isolation, zone, worker: None, forks_worker, has_refused: false, loads: Vec::new() }
+        Self { isolation, zone, worker: None, forks_worker, has_refused: false, is_prepared: false, loads: Vec::new() }
     }
 
     /// Another zone would change what a date that was made at load means, and a meeting counts the touches made then.
@@ -130,16 +132,23 @@ impl Forking {
                 self.on_worker(Plan { task: Task::Stop, ..Plan::default() }, Some(process), terms)?;
             }
         }
+        self.is_prepared |= plan.task == Task::Prepare;
+        if self.is_prepared && plan.files.len() == 1 {
+            self.see(plan, Vec::new());
+        }
         if let Some(index) = self.load_for(plan) {
             return self.on_template(index, plan, terms);
         }
         let transcript = self.on_worker(Plan { fork: self.forks_worker, ..plan.clone() }, None, terms)?;
-        let is_new = self.loads.len() < MOST_TEMPLATES && !self.loads.iter().any(|load| load.is_for(plan));
-        if let Some(changed) = transcript.changed_paths().filter(|_| is_new) {
+        transcript.changed_paths().into_iter().for_each(|changed| self.see(plan, changed));
+        Ok(transcript)
+    }
+
+    fn see(&mut self, plan: &Plan, changed: Vec<String>) {
+        if self.loads.len() < MOST_TEMPLATES && !self.loads.iter().any(|load| load.is_for(plan)) {
             let files = plan.files.clone();
             self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, state: State::Seen });
         }
-        Ok(transcript)
     }
 }
 
@@ -163,7 +172,7 @@ impl Isolator for Forking {
         let Some(reason) = &transcript.unforkable else { return Ok(transcript) };
         match index.filter(|_| transcript.is_past_loading) {
             Some(index) if !self.has_refused => self.loads[index].state = State::Refused,
-            _ if self.has_refused || self.isolation.is_warm() => return Ok(transcript),
+            _ if plan.task == Task::Prepare || self.has_refused || self.isolation.is_warm() => return Ok(transcript),
             _ => {
                 (self.has_refused, self.forks_worker) = (true, false);
                 self.end_worker(true);

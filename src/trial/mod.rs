@@ -2,10 +2,12 @@
 
 mod command;
 mod company;
+mod demand;
 mod forking;
 mod isolation;
 mod listing;
 mod neighbourhood;
+mod opening;
 mod pool;
 pub mod protocol;
 mod quote;
@@ -27,21 +29,22 @@ use std::time::{Duration, Instant};
 
 use crate::diagnose::{Company, Outcome, Survey, Trial, Trials};
 use crate::model::{
-    CallSite, Error, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TITLE_SEPARATOR, TestId, Thrown,
-    shorten,
+    CallSite, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TITLE_SEPARATOR, TestId, Thrown, shorten,
 };
 use crate::process::Host;
 use crate::project::{self, Resolved};
 use crate::runners::Launch;
 use company::Companion;
+use demand::Demand;
 use listing::PoolLister;
 use neighbourhood::Neighbourhood;
+use opening::FirstRun;
 use pool::Pool;
 use protocol::{Plan, Task};
 pub use sifter::Sifter;
 use supervise::{HangLimit, Limits};
 use survey::Surveyor;
-use twins::{Errand, Twins};
+use twins::{Done, Errand, Twins};
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
@@ -66,6 +69,8 @@ pub struct ProjectTrials<'a> {
     neighbourhood: Neighbourhood,
     surveyor: Surveyor,
     twins: Twins,
+    demand: Demand,
+    first_run: Option<FirstRun>,
     expect: Expect,
     executions: u32,
     /// The runs that it took to find the test, which a replay command makes too.
@@ -75,7 +80,7 @@ pub struct ProjectTrials<'a> {
 
 fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> Result<Pool> {
     let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
-    let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang };
+    let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang, cut_off: None };
     let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)?;
     // Safe mode has no run to spare for one that must be repeated.
     pool.forks &= expect == Expect::Many && options.may_fork && !options.safe_mode;
@@ -88,41 +93,7 @@ pub fn tests_in(file: &Path, options: &Options, host: &Host) -> Result<Vec<TestI
     project::tests_in(file, &options.selection, &mut lister)
 }
 
-impl<'a> ProjectTrials<'a> {
-    /// Finds the test that `pattern` names.
-    pub fn open(pattern: &str, options: &'a Options, host: &'a Host, expect: Expect) -> Result<Self> {
-        let opened = Instant::now();
-        let mut pool = pool_for(options, host, opened, expect)?;
-        // One for the first run. More would only slow the listing.
-        pool.spares.count = 1;
-        let mut lister = PoolLister { pool: &mut pool, executions: 0 };
-        let mut resolved =
-            project::resolve(pattern, &options.selection, host, &mut lister).map_err(|error| match error {
-                Error::Interrupted if !host.cancel.is_requested() => {
-                    Error::new("the time ran out before the test was found. Raise --max-time, or give --file.")
-                }
-                other => other,
-            })?;
-        let executions = lister.executions;
-        pool.spares.count = 0;
-        let neighbourhood = Neighbourhood::of(&mut resolved, options.scope, &pool);
-        Ok(Self {
-            resolved,
-            options,
-            opened,
-            host,
-            pool,
-            companions: None,
-            neighbourhood,
-            surveyor: Surveyor::default(),
-            twins: Twins::default(),
-            expect,
-            executions,
-            discoveries: executions,
-            longest: Duration::ZERO,
-        })
-    }
-
+impl ProjectTrials<'_> {
     /// Whether the target exists only while another test runs.
     pub fn is_subtest(&self) -> bool {
         let Resolved { launch, target, file_tests, .. } = &self.resolved;
@@ -130,7 +101,11 @@ impl<'a> ProjectTrials<'a> {
     }
 
     pub fn sees_other_files(&self) -> bool {
-        self.neighbourhood.is_whole_suite(&Order::Declared)
+        self.neighbourhood.has_other_files()
+    }
+
+    pub fn begin_diagnosis(&mut self) {
+        self.neighbourhood.mind_workers(&self.resolved.launch);
     }
 
     pub fn company(&self) -> Company {
@@ -157,17 +132,35 @@ impl<'a> ProjectTrials<'a> {
         if trial.is_probe {
             self.twins.learn_from_probe(&trial.setting.order, outcome);
         }
-        if self.may_share(&Trial::default()) {
-            self.twins.start(&self.pool, &self.resolved.launch, &self.resolved.target.id.file);
+        if trial.is_probe && !self.may_share(&Trial::default()) {
+            self.twins.dismiss();
         }
+    }
+
+    fn has_browser(&self) -> bool {
+        self.resolved.launch.runner.profile().has_browser()
     }
 
     /// Whether the trial may run while another does.
     fn may_share(&self, trial: &Trial) -> bool {
-        let is_apart = self.pool.forks && !self.pool.has_global_setup && self.options.before_each_run.is_none();
-        is_apart
-            && self.twins.may_take(trial)
-            && (self.neighbourhood.shares_a_process || self.plan_for(trial).files.len() == 1)
+        let has_own_ground = match self.has_browser() {
+            // A twin is a guest on our stage, and a fresh run would replace that.
+            true => self.pool.is_warm() && !trial.is_fresh && !self.options.safe_mode,
+            false => self.pool.forks && !self.pool.has_global_setup,
+        };
+        let is_in_one_process = match &trial.setting.order {
+            _ if self.neighbourhood.shares_a_process => true,
+            order => self.neighbourhood.files_for(order, &self.resolved).len() == 1,
+        };
+        has_own_ground && self.options.before_each_run.is_none() && self.twins.may_take(trial) && is_in_one_process
+    }
+
+    /// Before another runner starts.
+    fn make_way(&mut self) {
+        if self.has_browser() {
+            self.twins.dismiss();
+        }
+        self.pool.retire();
     }
 
     fn replay_command(&self, setting: &Setting) -> Command {
@@ -214,7 +207,12 @@ impl<'a> ProjectTrials<'a> {
 
     fn run_in_order(&mut self, trial: &Trial, plan: Plan) -> Result<Outcome> {
         let (launch, target, files) = (&self.resolved.launch, &self.resolved.target.id, &plan.files);
-        let foreseen = self.twins.collect(trial, &mut self.pool, launch);
+        let first_run =
+            self.first_run.take().filter(|run| run.plan.target == plan.target && run.plan.setting == plan.setting);
+        let foreseen = match first_run {
+            Some(FirstRun { transcript, .. }) => Some(Done { transcript: Ok(transcript), cost: self.opened.elapsed() }),
+            None => self.twins.collect(trial, &mut self.pool, launch),
+        };
         if foreseen.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
             self.pool.refresh();
         }
@@ -252,19 +250,27 @@ impl<'a> ProjectTrials<'a> {
 impl Trials for ProjectTrials<'_> {
     fn run(&mut self, trial: &Trial) -> Result<Outcome> {
         let _background = command::reset_outside_state(self.options, &self.pool.limits)?;
-        let plan = self.plan_for(trial);
+        let (plan, started) = (self.plan_for(trial), Instant::now());
+        if self.has_browser()
+            && !self.may_share(&Trial { setting: Setting::in_order(trial.setting.order.clone()), ..trial.clone() })
+        {
+            self.twins.dismiss();
+        }
         let outcome = match &trial.setting.order {
             Order::Beside { test, resource, step, other_step } => {
                 self.run_beside(plan, *step, Companion { test, resource, step: *other_step })?
             }
             _ => self.run_in_order(trial, plan)?,
         };
+        self.demand.add(outcome.cost_ahead.unwrap_or(started.elapsed()), &outcome.trace);
         self.learn_from(trial, &outcome);
         Ok(outcome)
     }
 
     fn foresee(&mut self, trials: &[Trial]) {
-        if trials.iter().all(|trial| self.may_share(trial)) {
+        if !trials.is_empty() && trials.iter().all(|trial| self.may_share(trial)) {
+            let Resolved { launch, target, .. } = &self.resolved;
+            self.twins.start(self.demand.twins(trials.len()), &self.pool, launch, &target.id.file);
             let errand = |it: &Trial| (it.clone(), Errand { plan: self.plan_for(it), is_fresh: it.is_fresh });
             self.twins.foresee(trials.iter().map(errand).collect());
         }
@@ -272,13 +278,13 @@ impl Trials for ProjectTrials<'_> {
 
     fn foresee_replay(&mut self, setting: &Setting) {
         // To find a subtest, the command runs the tests around it.
-        if self.discoveries == 0 && self.may_share(&setting.clone().into()) {
+        if self.discoveries == 0 && !self.has_browser() && self.may_share(&setting.clone().into()) {
             self.twins.foresee_replay(setting, self.replay_command(setting));
         }
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
-        self.pool.retire();
+        self.make_way();
         let foreseen = self.twins.collect_replay(setting, &self.pool.limits);
         let failure = foreseen.unwrap_or_else(|| replay::run(self.replay_command(setting), &self.pool.limits))?;
         self.executions += 1 + self.discoveries;
@@ -304,8 +310,8 @@ impl Trials for ProjectTrials<'_> {
 
     fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey> {
         // The survey's stage takes the place of ours.
-        if self.resolved.launch.runner.profile().has_browser() {
-            self.pool.retire();
+        if self.has_browser() {
+            self.make_way();
         }
         self.surveyor.survey(&self.pool, &self.resolved, clues, time)
     }

@@ -7,7 +7,7 @@ use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use crate::model::{Neighbour, Order, Result, Scope, Setting, TestId};
 use crate::project::{Resolved, sibling_files};
-use crate::runners::Isolation;
+use crate::runners::{Isolation, Launch};
 
 /// A suite that usually spreads over many workers is too slow in one, run after run.
 const MOST_SHARING_FILES: usize = 30;
@@ -16,6 +16,8 @@ pub struct Neighbourhood {
     scope: Scope,
     is_chosen_by_user: bool,
     loads_whole_suite: bool,
+    /// Other files are tried as neighbours, but are no part of the test's usual place.
+    is_spread: bool,
     /// The project's own runs let the target's file share a process with others.
     pub shares_a_process: bool,
 }
@@ -35,7 +37,17 @@ impl Neighbourhood {
             }
             if shares_a_process && files <= MOST_SHARING_FILES { Scope::Suite } else { Scope::File }
         });
-        Self { scope, is_chosen_by_user, loads_whole_suite, shares_a_process }
+        Self { scope, is_chosen_by_user, loads_whole_suite, is_spread: false, shares_a_process }
+    }
+
+    /// For a diagnosis. A replay command's usual place stays the whole suite.
+    pub fn mind_workers(&mut self, launch: &Launch) {
+        let may_be = self.loads_whole_suite && launch.is_parallel && !self.is_chosen_by_user;
+        self.is_spread = may_be && sibling_files(launch).len() > MOST_SHARING_FILES;
+    }
+
+    pub fn has_other_files(&self) -> bool {
+        self.scope == Scope::Suite
     }
 
     /// Leaves the other files out, unless the user asked for them.
@@ -46,7 +58,7 @@ impl Neighbourhood {
     }
 
     pub fn is_whole_suite(&self, order: &Order) -> bool {
-        *order == Order::Declared && self.scope == Scope::Suite
+        *order == Order::Declared && self.has_other_files() && !self.is_spread
     }
 
     /// The files that a run in this order loads, the target's last.

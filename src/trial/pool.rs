@@ -25,6 +25,8 @@ pub struct Pool {
     /// A run that died in a fork has also died without one.
     dies_by_itself: bool,
     pub has_global_setup: bool,
+    /// Nobody named them, so one that is refused another machine does not end the job.
+    pub runs_many_tests: bool,
     // Dropped before the supplies, whose folder their workers use.
     ready: Option<Ready>,
     forking: Option<Ready>,
@@ -42,7 +44,11 @@ impl Pool {
     pub fn new(host: &Host, limits: Limits, allow_remote: bool, shortcuts: Vec<Shortcut>) -> Result<Self> {
         let scratch = Scratch::new().context("cannot make a temporary folder")?.into();
         let forks = CAN_FORK && [Shortcut::Fork, Shortcut::Warm].iter().all(|it| shortcuts.contains(it));
-        Ok(Self::with(Supplies { host: host.clone(), scratch, shortcuts, allow_remote }, limits, forks))
+        Ok(Self::with(
+            Supplies { host: host.clone(), scratch, shortcuts, allow_remote, is_guest: false },
+            limits,
+            forks,
+        ))
     }
 
     fn with(supplies: Supplies, limits: Limits, forks: bool) -> Self {
@@ -55,6 +61,7 @@ impl Pool {
             forks,
             dies_by_itself,
             has_global_setup,
+            runs_many_tests: false,
             ready,
             forking,
             supplies,
@@ -73,7 +80,11 @@ impl Pool {
 
     /// One like this, which ends when `cancel` is requested.
     pub fn twin(&self, cancel: Cancel) -> Self {
-        Self::with(self.supplies.clone(), Limits { cancel, ..self.limits.clone() }, self.forks)
+        Self::with(
+            Supplies { is_guest: true, ..self.supplies.clone() },
+            Limits { cancel, ..self.limits.clone() },
+            self.forks,
+        )
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
@@ -99,6 +110,12 @@ impl Pool {
             self.stop_forking("a fork hung or crashed, and a plain run did not");
         }
         Ok(transcript)
+    }
+
+    /// Starts a runner to fork for the file. False if it cannot be forked.
+    pub fn prepare(&mut self, launch: &Launch, file: String) -> bool {
+        let plan = Plan { task: Task::Prepare, files: vec![file], ..Plan::default() };
+        self.on_workers(launch, &plan.files, &plan, true).is_ok_and(|transcript| transcript.unforkable.is_none())
     }
 
     pub fn execute_unforked(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
@@ -141,10 +158,9 @@ impl Pool {
             self.sharing_files.extend(plan.files.clone());
         }
         self.remote = self.remote.take().or(transcript.remote.clone());
-        let is_of_many = plan.round.is_some() || plan.task == Task::Discover && plan.files.len() > 1;
         match &transcript.remote {
-            // Of many tests that nobody named, the others have run by now.
-            Some(_) if is_of_many && transcript.has_begun() => Ok(transcript),
+            // The others have run by now.
+            Some(_) if self.runs_many_tests && transcript.has_begun() => Ok(transcript),
             Some(address) if !self.allows_remote() => Err(Error::new(format!(
                 "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \
                  diagnosis reruns a test 50 times or more.\nPass --safe-mode for at most 20 runs, or \
@@ -157,6 +173,10 @@ impl Pool {
     /// Makes the next plan run in a process that has run nothing.
     pub fn refresh(&mut self) {
         self.ready.take_if(|ready| ready.isolator.is_warm());
+    }
+
+    pub fn is_warm(&self) -> bool {
+        self.may_stay_warm() && self.ready.as_ref().is_some_and(|ready| ready.isolator.is_warm())
     }
 
     pub fn allows_remote(&self) -> bool {

@@ -32,6 +32,8 @@ pub struct Brief {
     /// A folder for what all the workers of a job share.
     pub commons: PathBuf,
     pub allow_remote: bool,
+    /// It may use another worker's stage, but not set one of its own.
+    pub is_guest: bool,
     /// The first preload of a process that may be forked, if this worker may.
     pub fork_preload: Option<PathBuf>,
     pub shortcuts: Vec<Shortcut>,
@@ -73,6 +75,8 @@ pub struct Plan {
     pub variation: Option<Variation>,
     /// Watch every source, held or not.
     pub probe: bool,
+    /// List the tests, though it is a run.
+    pub lists: bool,
     /// The worker leaves it to a fork.
     pub fork: bool,
     /// Whoever carries it out becomes a template, and leaves the run itself to a fork.
@@ -115,6 +119,8 @@ pub enum Task {
     List,
     /// List the tests while running them.
     Discover,
+    /// Load the runner for the files, and nothing of the project's but its configuration.
+    Prepare,
     /// Let the runner tear down, and exit.
     Stop,
 }

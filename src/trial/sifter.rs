@@ -33,7 +33,7 @@ pub struct BatchRounds<'a, 'b> {
 impl<'a> Sifter<'a> {
     pub fn new(options: &'a Options, host: &Host, deadline: Instant) -> Result<Self> {
         let mut pool = pool_for(options, host, Instant::now(), Expect::Many)?;
-        pool.limits.deadline = deadline;
+        (pool.limits.deadline, pool.runs_many_tests) = (deadline, true);
         Ok(Self { may_fork: pool.forks, pool, options, refusals: 0 })
     }
 
@@ -70,6 +70,7 @@ impl Rounds for BatchRounds<'_, '_> {
             target: chosen.as_ref().and_then(|tests| tests.last().cloned()).filter(|_| setting.linger.is_some()),
             setting: setting.clone(),
             probe: *is_probe,
+            lists: *is_probe,
             round: Some(schedules.clone()),
             ..Plan::default()
         };

@@ -26,6 +26,8 @@ pub struct Limits {
     pub cancel: Cancel,
     pub deadline: Instant,
     pub hang: HangLimit,
+    /// A plan that is under way then ends as if it had hung, with the records that it has so far.
+    pub cut_off: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +38,10 @@ pub enum HangLimit {
 }
 
 impl Limits {
+    pub fn is_cut_off(&self) -> bool {
+        self.cut_off.is_some_and(|cut_off| Instant::now() >= cut_off)
+    }
+
     /// Both a cancellation and the deadline give [`Error::Interrupted`].
     pub fn check(&self) -> Result<()> {
         if self.cancel.is_requested() || Instant::now() >= self.deadline { Err(Error::Interrupted) } else { Ok(()) }
@@ -81,7 +87,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
             }
             transcript.add(event);
         }
-        let hung = (since.elapsed() > limit).then_some(Ending::Hung(limit));
+        let hung = (since.elapsed() > limit || limits.is_cut_off()).then_some(Ending::Hung(limit));
         transcript.ending = transcript.ending.or(exit.map(Ending::Exited)).or(hung);
         if transcript.ending.is_none() {
             limits.check().inspect_err(|_| worker.abandon(GRACE))?;

@@ -12,9 +12,8 @@ use crate::project::{Resolved, read_text, sibling_files};
 use crate::runners::{Isolation, Launch};
 
 const MOST_WORKERS: usize = 4;
-/// For a runner whose files share a process. Batches start small, since the deadline loses one that is under way.
-const FIRST_FILES_A_PROCESS: usize = 10;
-const MOST_FILES_A_PROCESS: usize = 100;
+/// For a runner whose files share a process.
+const MOST_FILES_A_PROCESS: usize = 250;
 
 type Touches = Vec<(TestId, Vec<Touch>)>;
 
@@ -36,19 +35,14 @@ impl Surveyor {
         let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(files.len());
         let workers = if launch.runner.profile().has_browser() { workers.min(1) } else { workers };
         let most = if launch.runner.profile().isolation == Isolation::SuiteProcess { MOST_FILES_A_PROCESS } else { 1 };
-        let (queue, deadline) = (Mutex::new(&files[..]), Instant::now() + time);
-        let take = |size: usize| {
-            let mut left = queue.lock().ok()?;
-            let size = size.min(left.len());
-            left.split_off(..size).filter(|batch| !batch.is_empty())
-        };
+        let size = files.len().div_ceil(workers.max(1)).clamp(1, most);
+        let (batches, cut_off) = (Mutex::new(files.chunks(size)), Instant::now() + time);
+        let take = || batches.lock().ok()?.next();
         let work = |mut pool: Pool| {
-            pool.limits.deadline = deadline.min(pool.limits.deadline);
-            pool.limits.hang = HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT);
-            let (mut ran, mut size) = (Vec::new(), FIRST_FILES_A_PROCESS.min(most));
-            while take(size).is_some_and(|batch| run_batch(&mut pool, launch, &files, batch, &mut ran).is_ok()) {
-                size = most.min(2 * size);
-            }
+            (pool.limits.cut_off, pool.limits.hang) = (Some(cut_off), HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT));
+            pool.runs_many_tests = true;
+            let mut ran = Vec::new();
+            while take().is_some_and(|batch| run_batch(&mut pool, launch, &files, batch, &mut ran).is_ok()) {}
             ran
         };
         // Nobody named these tests, so they may not reach another machine whatever the target may.
@@ -77,19 +71,24 @@ fn run_batch(
     batch: &[String],
     ran: &mut Vec<(usize, Touches)>,
 ) -> Result<()> {
+    if pool.limits.is_cut_off() {
+        return Err(Error::Interrupted);
+    }
     let setting = Setting::in_order(Order::Declared);
     let plan = Plan { task: Task::Discover, files: batch.to_vec(), setting, ..Plan::default() };
     let mut left = batch.to_vec();
     match pool.execute(launch, all, plan) {
-        // Its tests must not become suspects, which would be run again.
-        Ok(transcript) if transcript.remote.is_some() => return Ok(()),
-        Ok(transcript) if batch.len() == 1 => {
-            ran.push((usize::from(transcript.unloadable.is_none()), transcript.touches_by_test()));
-            return Ok(());
-        }
         Ok(transcript) => {
-            left.retain(|file| transcript.has_left_out(file));
-            ran.push((batch.len() - left.len(), transcript.touches_by_test()));
+            let is_cut_off = pool.limits.is_cut_off() && transcript.has_died();
+            left.retain(|file| batch.len() > 1 && transcript.has_left_out(file));
+            let reaching = transcript.remote_files();
+            let has_failed = is_cut_off || batch.len() == 1 && transcript.unloadable.is_some();
+            let missed = batch.iter().filter(|file| left.contains(file) || reaching.contains(file)).count();
+            let mut touches = transcript.touches_by_test();
+            // They must not become suspects, which would be run again.
+            touches.retain(|(test, _)| !reaching.contains(&test.file));
+            left.retain(|file| !reaching.contains(file));
+            ran.push(((batch.len() - missed).saturating_sub(has_failed.into()), touches));
         }
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) if batch.len() == 1 => {

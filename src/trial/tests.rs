@@ -60,8 +60,12 @@ impl Bench {
         std::fs::create_dir_all(hook.parent().unwrap()).unwrap();
         std::fs::write(hook, HOOK).unwrap();
         let host = Host { node: "node".into(), scripts: root.clone(), cancel: Cancel::default() };
-        let limits =
-            Limits { cancel: Cancel::default(), deadline: Instant::now() + LONG, hang: HangLimit::Exactly(LONG) };
+        let limits = Limits {
+            cancel: Cancel::default(),
+            deadline: Instant::now() + LONG,
+            hang: HangLimit::Exactly(LONG),
+            cut_off: None,
+        };
         let (env, node, node_args, entry, major, args, specs, is_parallel) = Default::default();
         let launch =
             Launch { runner, cwd: root.clone(), root, env, node, node_args, entry, major, args, specs, is_parallel };
@@ -151,6 +155,13 @@ fn the_deadline_or_a_cancellation_interrupts_a_plan() {
         [late.status("waits"), cancelled.status("hangs")],
         [Err(Error::Interrupted), Err(Error::Interrupted)]
     ));
+}
+
+#[test]
+fn a_plan_that_is_cut_off_still_has_a_transcript() {
+    let mut bench = Bench::new(FRESH, &[]);
+    bench.pool.limits.cut_off = Some(Instant::now());
+    assert!(bench.status("waits").is_ok_and(|status| status != Status::Passed));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What the records of one plan add up to.
 
+use std::collections::HashSet;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ pub struct Transcript {
     /// In the order of their first records.
     tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
+    remote_times: Vec<When>,
     pub shares_process: bool,
     pub has_global_setup: bool,
     /// The template that was asked, and each fork that took the plan over.
@@ -46,7 +48,7 @@ pub struct Transcript {
     pub output: String,
 }
 
-/// When something was touched. A number counts the tests that had begun.
+/// When something was touched or reached. A number counts the tests that had begun.
 #[derive(Debug)]
 enum When {
     Loading(String),
@@ -125,21 +127,35 @@ impl Transcript {
         has_tests && self.tests.keys().all(|test| test.file != file)
     }
 
-    /// A file's first test answers for its loading, and the tests on both sides for a hook of their suites.
-    pub fn touches_by_test(self) -> Vec<(TestId, Vec<Touch>)> {
-        let mut tests = Vec::from_iter(self.tests.into_keys().map(|test| (test, Vec::new())));
-        for (when, touch) in self.touches {
-            let places = match when {
-                When::Loading(file) => [tests.iter().position(|(test, _)| test.file == file), None],
-                When::InTest(begun) => [begun.checked_sub(1), None],
-                When::AfterTest(begun) => [begun.checked_sub(1), Some(begun)],
-            };
-            for place in places.into_iter().flatten() {
-                tests.get_mut(place).into_iter().for_each(|(_, touches)| touches.push(touch.clone()));
-            }
+    fn now(&self, is_in_test: bool) -> When {
+        match &self.loading {
+            _ if is_in_test => When::InTest(self.tests.len()),
+            Some((file, false)) => When::Loading(file.clone()),
+            _ => When::AfterTest(self.tests.len()),
         }
-        tests.retain(|(_, touches)| !touches.is_empty());
-        tests
+    }
+
+    /// A file's first test answers for its loading, and the tests on both sides for a hook of their suites.
+    fn answering_for(&self, when: &When) -> impl Iterator<Item = &TestId> {
+        let places = match when {
+            When::Loading(file) => [self.tests.keys().position(|test| test.file == *file), None],
+            When::InTest(begun) => [begun.checked_sub(1), None],
+            When::AfterTest(begun) => [begun.checked_sub(1), Some(*begun)],
+        };
+        places.into_iter().flatten().filter_map(|place| Some(self.tests.get_index(place)?.0))
+    }
+
+    /// The files that may have tried to reach another machine.
+    pub fn remote_files(&self) -> HashSet<&String> {
+        self.remote_times.iter().flat_map(|when| self.answering_for(when)).map(|test| &test.file).collect()
+    }
+
+    pub fn touches_by_test(&self) -> Vec<(TestId, Vec<Touch>)> {
+        let mut tests = IndexMap::<TestId, Vec<Touch>>::new();
+        for (when, touch) in &self.touches {
+            self.answering_for(when).for_each(|test| tests.entry(test.clone()).or_default().push(touch.clone()));
+        }
+        tests.into_iter().collect()
     }
 
     pub fn add(&mut self, event: Event) {
@@ -177,17 +193,11 @@ impl Transcript {
                 records.unhandled.get_or_insert(error);
                 records.outlived.get_or_insert(site);
             }
-            Event::Touch { touch, is_in_test } => {
-                let when = match &self.loading {
-                    _ if is_in_test => When::InTest(self.tests.len()),
-                    Some((file, false)) => When::Loading(file.clone()),
-                    _ => When::AfterTest(self.tests.len()),
-                };
-                self.touches.push((when, touch));
-            }
+            Event::Touch { touch, is_in_test } => self.touches.push((self.now(is_in_test), touch)),
             Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
             Event::Remote { address } => {
                 self.tests.last_mut().into_iter().for_each(|(_, records)| records.remote = Some(address.clone()));
+                self.remote_times.push(self.now(false));
                 self.remote.get_or_insert(address);
             }
             Event::SharesProcess => self.shares_process = true,
@@ -313,6 +323,20 @@ mod tests {
     const NEIGHBOUR: &str = r#"{"type":"begin","test":{"name":"t","file":"a.js","occurrence":1}}"#;
     const PASSED: &str = r#"{"type":"result","test":TARGET,"skipped":false,"durationMs":1,"trace":{}}"#;
     const UNHANDLED: &str = r#"{"type":"unhandled","test":TARGET,"error":{"name":"Error","message":"late"}}"#;
+
+    #[test]
+    fn a_connection_to_another_machine_is_laid_on_the_files_around_it() {
+        let mut transcript = Transcript::default();
+        let begin = |file: &str| Event::Begin {
+            test: TestId { name: "t".into(), file: file.into(), occurrence: 0 },
+            timeout_ms: None,
+        };
+        let remote = || Event::Remote { address: "elsewhere:80".into() };
+        let loading = [Event::Loading { file: "e".into() }, remote(), Event::Listed { tests: Vec::new() }];
+        let running = [begin("a"), begin("b"), remote(), begin("c"), begin("d"), begin("e")];
+        loading.into_iter().chain(running).for_each(|event| transcript.add(event));
+        assert_eq!(transcript.remote_files(), ["b", "c", "e"].map(String::from).iter().collect());
+    }
 
     #[test]
     fn a_pass_needs_the_hooks_and_a_result() {

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::process::Command;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::thread::{JoinHandle, available_parallelism};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::pool::Pool;
-use super::protocol::{Plan, Task};
+use super::protocol::Plan;
 use super::replay;
 use super::supervise::Limits;
 use super::transcript::Transcript;
@@ -70,6 +70,7 @@ pub struct Twins {
     /// The neighbours that, with the target, touch nothing that a second copy of them could. None if the target does.
     private: Option<HashSet<Neighbour>>,
     has_private_place: bool,
+    started_for: Option<(Launch, String)>,
     cancel: Cancel,
     threads: Vec<JoinHandle<()>>,
 }
@@ -122,16 +123,21 @@ impl Twins {
         is_private && setting.linger.is_none() && !matches!(setting.pace, Some(Pace::Slowdown { .. }))
     }
 
-    /// Starts those that are not running. Each loads `file` first, so that nobody waits for its runner.
-    pub fn start(&mut self, pool: &Pool, launch: &Launch, file: &str) {
-        static SPARE_CORES: LazyLock<usize> =
-            LazyLock::new(|| available_parallelism().map_or(0, |cores| cores.get() - 1));
-        while self.threads.len() < MOST_TWINS.min(*SPARE_CORES) {
+    /// Until there are `count` for this file. None loads it before it has an errand.
+    pub fn start(&mut self, count: usize, pool: &Pool, launch: &Launch, file: &str) {
+        if self.started_for.as_ref().is_none_or(|(old, old_file)| old != launch || old_file != file) {
+            self.dismiss();
+            self.started_for = Some((launch.clone(), file.to_owned()));
+        }
+        while self.threads.len() < MOST_TWINS.min(count) {
             tracing::debug!("starting a twin");
             let pool = pool.twin(self.cancel.clone());
-            let warm_up = Plan { task: Task::List, files: vec![file.to_owned()], ..Plan::default() };
-            let (board, launch) = (Arc::clone(&self.board), launch.clone());
-            self.threads.push(std::thread::spawn(move || serve(pool, &launch, warm_up, &board)));
+            let (board, launch, file) = (Arc::clone(&self.board), launch.clone(), file.to_owned());
+            let log = tracing::dispatcher::get_default(Clone::clone);
+            self.threads.push(std::thread::spawn(move || {
+                let _log = (tracing::dispatcher::set_default(&log), tracing::debug_span!("twin").entered());
+                serve(pool, &launch, file, &board);
+            }));
         }
     }
 
@@ -225,8 +231,8 @@ impl Drop for Twins {
     }
 }
 
-fn serve(mut pool: Pool, launch: &Launch, warm_up: Plan, board: &Mutex<Board>) {
-    let is_ready = Errand { plan: warm_up, is_fresh: false }.carry_out(&mut pool, launch).transcript.is_ok();
+fn serve(mut pool: Pool, launch: &Launch, file: String, board: &Mutex<Board>) {
+    let is_ready = !pool.forks || pool.prepare(launch, file);
     while is_ready && pool.limits.check().is_ok() {
         let replay = lock(board).take_replay();
         if let Some((command, sender)) = replay {

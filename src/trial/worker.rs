@@ -25,8 +25,9 @@ const SIGNAL: &str = "go-";
 const RECORDS: &str = "records.jsonl";
 const ABANDON: &str = "abandon";
 const MARK: &str = "mark";
-/// `process::fork` says why.
-const FORK_FLAGS: [&str; 3] = ["--single-threaded", "--v8-pool-size=1", "--require"];
+/// `process::fork` and `forks/compilation.js` say why.
+const FORK_FLAGS: [&str; 5] =
+    ["--single-threaded", "--v8-pool-size=1", "--no-lazy", "--no-flush-bytecode", "--require"];
 const FORK_HOOK: &str = "forks/start.js";
 
 pub struct Worker {
@@ -54,6 +55,7 @@ pub struct Supplies {
     pub scratch: Arc<Scratch>,
     pub shortcuts: Vec<Shortcut>,
     pub allow_remote: bool,
+    pub is_guest: bool,
 }
 
 /// Writes a script that gives `brief` to `start` in `hook`. Task runners strip variables, so the script holds it.
@@ -68,7 +70,7 @@ impl Worker {
     }
 
     fn spawn(launch: &Launch, files: &[String], supplies: &Supplies, forks: bool) -> io::Result<Self> {
-        let Supplies { host, scratch, shortcuts, allow_remote } = supplies;
+        let Supplies { host, scratch, shortcuts, allow_remote, is_guest } = supplies;
         let folder = TempDir::with_prefix_in("worker-", scratch.path())?;
         let (hooks, at) = (host.scripts.join("hooks"), |name: &str| folder.path().join(name));
         let script_for = |hook: &str| at(&hook.replace('/', "-")).with_extension("cjs");
@@ -84,6 +86,7 @@ impl Worker {
                 mark: at(MARK),
                 commons: scratch.path().to_owned(),
                 allow_remote: *allow_remote,
+                is_guest: *is_guest,
                 fork_preload: forks.then(|| script_for(FORK_HOOK)),
                 shortcuts: shortcuts.clone(),
             };

@@ -1,4 +1,4 @@
-// Notes when the project's immediates run, for a timeline, and so that a prompt timer can wait for them.
+// Follows the project's immediates: for a timeline, for a prompt timer to wait for, and as work that a test may leave.
 'use strict';
 const timers = require('node:timers');
 
@@ -8,6 +8,8 @@ const timers = require('node:timers');
  * @param {import('./pace.js').Pace} pace
  */
 function installImmediates(realm, { calls, patches }, pace) {
+  /** @type {WeakMap<object, import('../calls.js').Call>} */
+  const followed = new WeakMap();
   for (const owner of [realm, timers]) {
     patches.wrap(owner, 'setImmediate', (proceed, args) => {
       const [callback] = args;
@@ -18,10 +20,22 @@ function installImmediates(realm, { calls, patches }, pace) {
       pace.prompt?.onImmediate();
       /** @type {(this: unknown, ...rest: unknown[]) => void} */
       const noted = function (...rest) {
-        calls.moments.end(call);
-        Reflect.apply(callback, this, rest);
+        const run = () => {
+          calls.moments.end(call);
+          pace.leftovers.end(call);
+          Reflect.apply(callback, this, rest);
+        };
+        if (!pace.leftovers.holdsImmediate(call, run)) run();
       };
-      return proceed(args.with(0, noted));
+      const handle = proceed(args.with(0, noted));
+      followed.set(Object(handle), call);
+      if (calls.isInTarget) pace.leftovers.add(call);
+      return handle;
+    });
+    patches.wrap(owner, 'clearImmediate', (proceed, [handle]) => {
+      const call = followed.get(handle);
+      if (call) pace.leftovers.drop(call);
+      return proceed();
     });
   }
 }

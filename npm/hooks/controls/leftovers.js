@@ -1,4 +1,4 @@
-// The target's timers and operations that are still pending when it ends.
+// The target's timers, immediates and operations that are still pending when it ends.
 'use strict';
 const { AsyncResource } = require('node:async_hooks');
 const { MOST_CALLS } = require('../moments.js');
@@ -11,6 +11,15 @@ const natives = require('../natives.js');
 const SHORTEST_HELD_MS = 10;
 /** An `after` hook may be waiting for the timer. */
 const LONGEST_HOLD_MS = 250;
+/** jsdom's animation frames are an interval of 60 Hz. */
+const FRAME_MS = 17;
+/** A transition takes two or three to begin. */
+const MOST_FRAMES = 6;
+
+/** @param {FollowedTimer | undefined} timer */
+const isFrame = (timer) => timer?.kind === 'repeating' && timer.ms <= FRAME_MS && !timer.isGone;
+/** @param {Call} call */
+const isImmediate = (call) => call.site?.source === 'immediate';
 
 class Leftovers {
   /** @type {Map<Call, FollowedTimer | undefined>} */
@@ -19,8 +28,13 @@ class Leftovers {
   #origins = new Map();
   /** @type {Call | undefined} the origin of the work whose callback is running */
   #running;
-  /** @type {Map<FollowedTimer, () => void> | undefined} */
+  /** @type {Map<FollowedTimer | Call, () => void> | undefined} */
   #held;
+  /** Frames are let through, until one sets an immediate. */
+  #isDrawing = false;
+  #isInFrame = false;
+  /** @type {Call | undefined} the immediate that one of them set */
+  #last;
   /** @type {Call | undefined} the origin of the work that ended last */
   latest;
 
@@ -30,8 +44,9 @@ class Leftovers {
    */
   add(call, timer) {
     if (this.#running && !this.#origins.has(call)) this.#origins.set(call, this.#running);
+    if (this.#isDrawing && isImmediate(call) && this.#isInFrame) [this.#last, this.#isDrawing] = [call, false];
     // An `after` hook's own timer must not overtake one that is held.
-    if (!this.#origins.has(call)) this.letGo();
+    if (!this.#origins.has(call) && !isImmediate(call)) this.letGo();
     if (this.#pending.size < MOST_CALLS) this.#pending.set(call, timer);
   }
 
@@ -42,6 +57,7 @@ class Leftovers {
 
   /** @param {Call} call */
   end(call) {
+    this.#isInFrame = isFrame(this.#pending.get(call));
     if (!this.#pending.delete(call) || this.#origins.size === 0) return;
     this.latest = this.#running = this.#origins.get(call);
     natives.setImmediate(() => (this.#running = undefined));
@@ -69,10 +85,44 @@ class Leftovers {
    */
   holds(timer, fire) {
     if (!this.#held || timer.ms < SHORTEST_HELD_MS || typeof timer.handle === 'number') return false;
-    if (!this.#origins.has(timer.call)) return false;
+    if (!this.#origins.has(timer.call) || (this.#isDrawing && isFrame(timer))) return false;
     const ifStillSet = () => void (this.#pending.has(timer.call) && !timer.isGone && fire(timer));
     this.#held.set(timer, AsyncResource.bind(ifStillSet));
     return true;
+  }
+
+  /**
+   * @param {Call} call of an immediate that is due
+   * @param {() => void} run
+   */
+  holdsImmediate(call, run) {
+    if (!this.#held || call !== this.#last) return false;
+    this.#held.set(
+      call,
+      AsyncResource.bind(() => void (this.#pending.has(call) && run())),
+    );
+    return true;
+  }
+
+  /**
+   * For a teardown that comes at another process's word, so in any turn of the loop. It is to come between a frame and
+   * the immediate that the frame sets or, with no frame pending, as few turns after the test as it can.
+   */
+  async timeTeardown() {
+    const hasFrame = () => [...this.#pending.values()].some(isFrame);
+    if (!this.#held || !hasFrame()) return this.#slowTurns();
+    this.#isDrawing = true;
+    for (const timer of this.#pending.values()) if (timer && isFrame(timer)) this.#held.delete(timer);
+    for (let frames = 0; frames < MOST_FRAMES && this.#isDrawing && hasFrame(); frames++)
+      await new Promise((resolve) => natives.setTimeout(resolve, FRAME_MS));
+    this.#isDrawing = false;
+  }
+
+  /** On a slow thread, each answer of the other process is there by the next turn. */
+  #slowTurns() {
+    if (!this.#held || ![...this.#pending.keys()].some(isImmediate)) return;
+    natives.block(FRAME_MS);
+    natives.setImmediate(() => this.#slowTurns());
   }
 
   letGo() {

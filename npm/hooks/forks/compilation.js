@@ -8,6 +8,7 @@ const { isProjectFile } = require('../stack.js');
 
 const patches = new Patches();
 let isEager = false;
+let preloads = '';
 
 /** @param {boolean} wanted */
 function setEager(wanted) {
@@ -22,7 +23,7 @@ function setEager(wanted) {
  */
 function compiling(file, compile) {
   const before = isEager;
-  setEager(!isProjectFile(String(file)));
+  setEager(String(file).startsWith(preloads) || !isProjectFile(String(file)));
   try {
     return compile();
   } finally {
@@ -30,15 +31,20 @@ function compiling(file, compile) {
   }
 }
 
-function compileEagerly() {
-  setFlagsFromString('--no-flush-bytecode');
-  setEager(true);
+/**
+ * In a process that was started with `--no-lazy`.
+ * @param {string} commons the folder that holds the preloads, which are not the project's
+ */
+function compileEagerly(commons) {
+  [isEager, preloads] = [true, commons];
+  // With no thread to do it on, each fork would stop to optimise what its parent had made nearly hot. Later V8s lack the flag.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000000');
   patches.wrap(Module.prototype, '_compile', (proceed, [, file]) => compiling(file, proceed));
   patches.wrap(vm, 'compileFunction', (proceed, [, , options]) => compiling(options?.filename, proceed));
   patches.wrapClass(vm, 'Script', (construct, [, options]) => compiling(options?.filename, construct));
 }
 
-/** For a fork that loads for itself alone. */
+/** For a process whose forks load for themselves alone. */
 function compileLazily() {
   patches.isActive = false;
   setEager(false);

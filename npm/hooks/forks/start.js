@@ -6,7 +6,7 @@ const natives = require('../natives.js');
 const { Patches } = require('../patches.js');
 
 /** As `src/trial/worker.rs` gives them. */
-const FLAGS = ['--single-threaded', '--v8-pool-size=1', '--require'];
+const FLAGS = ['--single-threaded', '--v8-pool-size=1', '--no-lazy', '--no-flush-bytecode', '--require'];
 const state = { isStarted: false, relay: new Patches() };
 
 /**
@@ -33,11 +33,11 @@ function start(brief) {
   // A child that the test forks would inherit them.
   process.execArgv.splice(at, FLAGS.length + 1);
   state.isStarted = true;
-  require('./compilation.js').compileEagerly();
+  require('./compilation.js').compileEagerly(brief.commons);
   require('./heritage.js').watch();
   require('./template.js');
   require('../trial.js').loadControls();
-  require('node:assert');
+  require('./exercise.js').exercise();
   // A wrapper, or the runner's own program, may only start the process that runs the tests.
   passOn(brief, state.relay, () => true);
 }

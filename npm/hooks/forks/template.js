@@ -5,6 +5,7 @@ const { syncBuiltinESMExports } = require('node:module');
 const { Patches } = require('../patches.js');
 const { loadingLibrary, toPath } = require('../stack.js');
 const { isFork, processes } = require('./child.js');
+const { compileLazily } = require('./compilation.js');
 const { AGAIN, Outlets } = require('./outlets.js');
 const { Parent } = require('./parent.js');
 const { includeRealm } = require('./randomness.js');
@@ -90,6 +91,7 @@ class Template {
     this.isLoading = false;
     this.#watching.undo();
     syncBuiltinESMExports();
+    compileLazily();
     const [channel, parent] = [this.#channel, new Parent(this.#channel)];
     obstacle ??= parent.obstacle();
     channel.emit({ type: 'held', process: obstacle ? null : process.pid, before });

@@ -7,6 +7,7 @@ const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
 const { Patches, around } = require('../patches.js');
 const { cacheSandboxCode } = require('../shortcuts/sandbox-cache.js');
+const { isToolFile } = require('../stack.js');
 const { reportFailure } = require('../suite.js');
 const { Trial, confine, loadControls } = require('../trial.js');
 const specs = require('./jasmine/specs.js');
@@ -203,6 +204,20 @@ class Session {
 }
 
 /**
+ * Those that Jest would load for its first sandbox.
+ * @param {{ testEnvironment: string, transform: string[][] }} config
+ */
+function loadTools({ testEnvironment, transform }) {
+  for (const file of [testEnvironment, ...transform.map(([, transformer]) => transformer)].filter(isToolFile)) {
+    try {
+      require(file);
+    } catch {
+      // Jest may import it instead.
+    }
+  }
+}
+
+/**
  * @param {import('../protocol.js').Brief} brief
  * @returns the sequencer's class
  */
@@ -214,7 +229,12 @@ function start(brief) {
   return class Sequencer {
     /** @param {TestFile[]} files */
     sort(files) {
-      if (files.length > 0) new Session(channel, files).takeOver();
+      if (files.length === 0) return files;
+      new Session(channel, files).takeOver();
+      if (channel.isPreparing) loadTools(files[0].context.config);
+      // The global set-up comes next, and a worker that is only prepared must not repeat it.
+      if (channel.blockForPlan().task === 'stop') natives.exit(0);
+      channel.putPlanBack();
       return files;
     }
 

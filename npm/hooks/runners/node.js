@@ -100,8 +100,8 @@ class Session {
     const prototype = Object.getPrototypeOf(root);
     const patches = new Patches();
     const trial = this.#trial;
-    // Nobody reads the report, and it takes longer to write than a small test takes to run.
-    around(root.reporter, 'push', (push, [event]) => event !== null || push());
+    // Nobody reads the report, and it takes longer to write than a small test takes to run. The root is still being built.
+    natives.nextTick(() => around(root.reporter, 'push', (push, [event]) => event !== null || push()));
     // Its listener for the end only writes the summary, unless there is a global teardown to run.
     this.dropSummary = () => {
       const { teardown, globalTeardownFunction } = root.harness ?? {};

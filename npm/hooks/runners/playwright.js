@@ -19,6 +19,7 @@ function start(brief) {
   const { Stage, findStage } = require('./playwright/stage.js');
   const { serve } = require('./playwright/serve.js');
   const existing = findStage(brief);
+  if (!existing && brief.isGuest) throw new Error('The web server and the set-ups are gone.');
   if (!existing) return new Stage(brief, (stage) => serve(channel, stage)).takeOver();
   // A second run would clash with the first one's web server, so Playwright's own program never starts.
   /** @type {any} */ (require('node:module')).runMain = () => serve(channel, existing).then(() => natives.exit(0));

@@ -37,8 +37,8 @@ function generate(folder, runner, fileCount) {
  */
 function time(cwd, args) {
   const started = performance.now();
-  const { stdout } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 28 });
-  return { stdout, seconds: (performance.now() - started) / 1000 };
+  const { stdout, stderr } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 28 });
+  return { stdout, stderr, seconds: (performance.now() - started) / 1000 };
 }
 
 /**
@@ -52,13 +52,21 @@ function measure(folder, runner, fileCount) {
   // On two cores, the others would choose one worker.
   const two = { mocha: ['--parallel', '--jobs=2'], node: ['--test-concurrency=2'] }[runner] ?? ['--maxWorkers=2'];
   const full = time(folder, [...cold.filter((word) => word !== '--runTestsByPath'), ...two]);
-  const found = time(folder, [FLAKERAD, 'watch', 'serves 0.', '--json', '--', ...script.split(' '), ...two]);
+  const found = time(folder, [FLAKERAD, 'watch', 'serves 0.', '--json', '--debug', '--', ...script.split(' '), ...two]);
   if (JSON.parse(found.stdout).kind !== 'collision') throw new Error(found.stdout);
-  return [`${full.seconds.toFixed(1)} s`, `${found.seconds.toFixed(1)} s`, (found.seconds / full.seconds).toFixed(1)];
+  // The log's clock starts after Node has, so it is read back from the end.
+  const [suspected, finished] = [/([\d.]+)s suspect=/, /([\d.]+)s finished /].map((line) =>
+    Number(line.exec(found.stderr)?.[1]),
+  );
+  const times = [found.seconds - (finished - suspected), found.seconds];
+  return [
+    `${full.seconds.toFixed(1)} s`,
+    ...times.flatMap((it) => [`${it.toFixed(1)} s`, (it / full.seconds).toFixed(1)]),
+  ];
 }
 
 async function main() {
-  console.log('| Runner | Files | Full run | Diagnosis | Ratio |\n|---|---|---|---|---|');
+  console.log('| Runner | Files | Full run | Pair found | Ratio | Proved | Ratio |\n|---|---|---|---|---|---|---|');
   for (const runner of chosenRunners()) {
     for (const fileCount of FILE_COUNTS) {
       const cells = await inProject(runner, (folder) => measure(folder, runner, fileCount));

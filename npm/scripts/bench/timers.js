@@ -62,6 +62,7 @@ function run(root, mode) {
     mark: `${signal}mark`,
     commons: folder,
     allowRemote: false,
+    isGuest: false,
     forkPreload: null,
     shortcuts: [],
   };

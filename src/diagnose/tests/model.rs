@@ -84,7 +84,8 @@ pub struct Model {
     pub file: Vec<String>,
     /// What the tests of other files touch.
     pub others: Vec<(TestId, Vec<Touch>)>,
-    pub surveys: u32,
+    /// How many trials came before each.
+    pub surveys: Vec<usize>,
     pub subject: Subject,
     pub time_left: Duration,
     pub cancel_after: Option<u32>,
@@ -131,7 +132,7 @@ impl Model {
             trace: Trace::default(),
             file: vec!["t".into()],
             others: Vec::new(),
-            surveys: 0,
+            surveys: Vec::new(),
             subject,
             time_left: Duration::from_secs(600),
             cancel_after: None,
@@ -236,7 +237,7 @@ impl Trials for Model {
     }
 
     fn survey(&mut self, _clues: &[String], _time: Duration) -> Result<Survey> {
-        self.surveys += 1;
+        self.surveys.push(self.trials.len());
         Ok(Survey { tests: std::mem::take(&mut self.others), missed: 0 })
     }
 

@@ -217,3 +217,16 @@ fn a_slow_test_near_its_limit_is_tried_on_a_slower_machine_before_the_time_runs_
     (model.trace.timeout, model.time_left) = (Some(Duration::from_millis(30)), Duration::from_millis(2500));
     assert_eq!(model.diagnose().kind, Some(Kind::Load));
 }
+
+#[test]
+fn races_go_before_draws_that_only_a_ui_library_makes() {
+    for (library, draws_go_first) in [("react-dom", false), ("@faker-js/faker", true)] {
+        let mut model = Model::new(1, |run| fails_if(run.is_late("read.1")))
+            .touching(Source::Random, &["draw"])
+            .touching(Source::Operation, &["read"]);
+        model.trace.sites[0].library = Some(library.into());
+        assert_eq!(model.diagnose().kind, Some(Kind::Race));
+        let seeds = std::collections::HashSet::<_>::from_iter(model.trials.iter().filter_map(|it| it.setting.seed));
+        assert_eq!(seeds.len() > 5, draws_go_first, "{library}");
+    }
+}

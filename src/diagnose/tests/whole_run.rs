@@ -81,7 +81,7 @@ fn other_files_are_not_run_for_a_test_that_only_reads_or_uses_new_names() {
         Status::Passed
     });
     for model in [&mut reads, &mut renames] {
-        assert_eq!((model.diagnose().verdict, model.surveys), (Verdict::NotReproduced, 0));
+        assert_eq!((model.diagnose().verdict, model.surveys.len()), (Verdict::NotReproduced, 0));
     }
 }
 
@@ -117,4 +117,15 @@ fn a_timer_is_waited_for_only_if_it_is_seconds_long_at_most() {
         model.diagnose().kind
     });
     assert_eq!(kinds, [Some(Kind::OutlivesTest), None]);
+}
+
+#[test]
+fn every_file_is_surveyed_before_orders_of_every_file_are_tried() {
+    for seed in SEEDS {
+        let mut model = sharing(seed, &[(Act::Write, "port:80")], |_, _, _, _| false).in_file("t a");
+        model.subject.sees_other_files = true;
+        model.diagnose();
+        let first_order = model.trials.iter().position(|it| matches!(it.setting.order, Order::After { .. })).unwrap();
+        assert!(model.surveys.len() == 2 && model.surveys[1] <= first_order, "seed {seed}");
+    }
 }

@@ -40,7 +40,12 @@ class Requests {
     context.on('request', (/** @type {any} */ request) => this.#note(request));
     for (const event of ['requestfinished', 'requestfailed'])
       context.on(event, (/** @type {any} */ it) => this.#end(it));
-    context.on('page', (/** @type {any} */ page) => page.on('domcontentloaded', () => this.#earlyScripts.delete(page)));
+    context.on('page', (/** @type {any} */ page) => {
+      page.on('domcontentloaded', () => this.#earlyScripts.delete(page));
+      page.on('websocket', (/** @type {any} */ socket) =>
+        socket.once('framesent', () => this.#touchSocket(socket.url())),
+      );
+    });
     if (!isPrompt && !plan.meeting && !delays.some(({ call }) => /^page\/[A-Z]+@/.test(call))) return;
     // The first to be added is the last to be asked, so the test's own routes keep their say.
     const addRoute = () => context.route(/^http/, (/** @type {any} */ route) => route.fallback().catch(() => {}));
@@ -126,6 +131,14 @@ class Requests {
       caller,
       request,
     });
+  }
+
+  /** @param {string} address of a WebSocket that the page has sent on, which may change anything */
+  #touchSocket(address) {
+    const { caller, tools } = this.#scene;
+    const { pathname } = new URL(address);
+    const resource = /** @type {const} */ ({ type: 'service', name: 'web-socket' });
+    if (caller) tools.touch({ resource, act: 'write', what: `send ${masked(pathname)}`, caller, request: pathname });
   }
 
   /** @param {any} request */

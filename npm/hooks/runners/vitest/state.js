@@ -11,7 +11,7 @@ const { around } = require('../../patches.js');
  * @property {(filepath: string) => void} [onLoad]
  * @property {(file: Task) => void} [onCollected]
  * @property {(task: Task | undefined) => void} [onTask]
- * @property {(file: Task) => void} onFinished
+ * @property {(file: Task) => Promise<void> | void} onFinished the worker hears no answer to its report until that is over
  * @property {(cleanUp: () => unknown) => void} [onCleanup] the worker is to run it as it stops
  * @property {() => boolean} [isMute] whether the main process is to hear nothing of the run
  */
@@ -39,12 +39,14 @@ function followWorker(createFollower) {
   let follower;
   /** @type {Task | undefined} the file that is running */
   let file;
+  /** @type {Promise<void> | void} */
+  let finishing;
 
   function checkFinished() {
     if (!file?.result || file.result.state === 'run') return;
     const finished = file;
     file = undefined;
-    follower?.onFinished(finished);
+    finishing = follower?.onFinished(finished);
   }
 
   /** @type {ProxyHandler<any>} */
@@ -52,6 +54,8 @@ function followWorker(createFollower) {
     get(rpc, method) {
       checkFinished();
       const send = follower?.isMute?.() && REPORT.test(String(method)) ? async () => {} : rpc[method];
+      if (finishing && method === 'onTaskUpdate')
+        return (/** @type {unknown[]} */ ...args) => Promise.all([send(...args), finishing]).then(([answer]) => answer);
       if (method !== 'onCollected') return send;
       return (/** @type {Task[]} */ files) => {
         [file] = files;

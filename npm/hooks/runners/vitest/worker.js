@@ -93,6 +93,7 @@ function follower(channel, plan, realm) {
     for (const test of trial.awaited) trial.end(test, suiteError(test) ? 'failed' : 'skipped', suiteError(test));
     if (target && plan.setting.linger) require('./linger.js').delayLastWord(channel.brief, () => trial.linger());
     if (forks) void vitestForks().endFork(channel, cleanUps);
+    return trial.beforeTeardown();
   }
 
   function endFinishedTests() {

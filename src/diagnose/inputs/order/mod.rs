@@ -6,7 +6,10 @@ use std::collections::{HashSet, VecDeque};
 
 use fastrand::Rng;
 
-use crate::diagnose::{Blame, Budget, Evidence, Experiment, Explanation, Input, Pair, Proposal, Seen, Tendency, Trial};
+use crate::diagnose::{
+    Blame, Budget, Company, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Subject, Tendency,
+    Trial,
+};
 use crate::model::{CallSite, Kind, Neighbour, Order, Setting, Source};
 use lead::Lead;
 
@@ -16,6 +19,8 @@ pub struct Neighbours {
     budget: Budget,
     /// It looks among the tests that usually run first, and not among the orders that a shuffle could produce.
     is_usual: bool,
+    /// It has yet to let the other inputs go first.
+    may_wait: bool,
     leads_left: u32,
     /// Still to try. None until they are listed.
     orders: Option<VecDeque<Vec<Neighbour>>>,
@@ -42,6 +47,13 @@ impl Input for Neighbours {
         };
         if self.leads_left == 0 || !self.is_usual && *evidence.context() != Order::Alone {
             return Proposal::none("no more orders: their leads failed, or it needs its usual place");
+        }
+        let Subject { company, sees_other_files, .. } = evidence.subject;
+        if *company == Company::Possible && *sees_other_files && std::mem::take(&mut self.may_wait) {
+            return Proposal {
+                next: Next::AfterTheOthers,
+                ..Proposal::none("orders of every file cost more than a survey")
+            };
         }
         let Some(all) = evidence.neighbours() else { return Proposal::more(activity, [Experiment::ListNeighbours]) };
         if self.is_usual {
@@ -114,11 +126,11 @@ impl Input for Neighbours {
 
 impl Neighbours {
     pub fn usual(budget: Budget) -> Self {
-        Self { is_usual: true, leads_left: 1, ..Self::shuffled(budget) }
+        Self { is_usual: true, may_wait: false, leads_left: 1, ..Self::shuffled(budget) }
     }
 
     pub fn shuffled(budget: Budget) -> Self {
-        Self { budget, is_usual: false, leads_left: 2, orders: None, tried: None, lead: None }
+        Self { budget, is_usual: false, may_wait: true, leads_left: 2, orders: None, tried: None, lead: None }
     }
 
     pub fn matter_in_the_screen(evidence: &Evidence) -> bool {

@@ -154,13 +154,16 @@ impl Race {
     }
 
     /// The screen points at a race when the frozen clock cures the test and a fixed seed does not decide it. With no
-    /// failure to go by and too little time for everything, races are the likeliest cause.
+    /// failure to go by, races go first if time is short, or if only a UI library draws and reads the clock.
     pub fn goes_first(evidence: &Evidence, budget: Budget) -> bool {
         if !evidence.facts().waits() {
             return false;
         }
         if !evidence.natural().has_failed() {
-            return budget.is_short_of(evidence.subject.mode) || evidence.has_browser();
+            let mut drawn = [Source::Random, Source::Clock].into_iter().flat_map(|it| evidence.facts().sites_of(it));
+            return budget.is_short_of(evidence.subject.mode)
+                || evidence.has_browser()
+                || drawn.all(|it| advice::is_of_ui(&it));
         }
         let seeded = evidence.seen_under(ConditionName::FixedSeed);
         let rate = evidence.natural().failure_rate();
