@@ -87,7 +87,7 @@ export type Event = { "type": "loaded" } | { "type": "loading", file: string, } 
 /**
  * Rather than in a hook of a whole suite, or as a file loads.
  */
-isInTest: boolean, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
+isInTest: boolean, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "resting" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */
@@ -209,6 +209,10 @@ fork: boolean,
  * Whoever carries it out becomes a template, and leaves the run itself to a fork.
  */
 template: Template | null, meeting: Meeting | null,
+/**
+ * It says when it is resting: idle, after this many exchanges with the web server.
+ */
+restsAfter: number | null,
 /**
  * For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
  */
@@ -354,6 +358,14 @@ leftovers: Array<CallId>,
  * For how long the pages had had nothing to do as the test ended.
  */
 idleMs: number | null,
+/**
+ * The pages' requests and WebSocket messages. Zero if they were not counted.
+ */
+exchanges: number,
+/**
+ * One of those came after it had said that it was resting.
+ */
+hasWoken: boolean,
 /**
  * For how long the test's own thread had nothing to do.
  */

@@ -8,15 +8,13 @@ use std::time::Duration;
 use crate::model::Trace;
 
 const REMEMBERED_RUNS: usize = 4;
-/// The share of the cores that runs may keep busy. More would change their timing. A browser is several processes.
+/// The share of the cores that runs may keep busy. More would change their timing.
 const FILL: f64 = 0.75;
-const BROWSER_FILL: f64 = 0.5;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from));
 
 pub struct Demand {
     cores: usize,
-    has_browser: bool,
     /// What one more runner takes to start.
     start: Duration,
     /// Of the latest runs: what each took, and for how much of that it waited.
@@ -28,27 +26,25 @@ pub fn spare_cores() -> usize {
 }
 
 impl Demand {
-    pub fn new(has_browser: bool, start: Duration) -> Self {
-        Self { cores: *CORES, has_browser, start, latest: VecDeque::new() }
+    pub fn new(start: Duration) -> Self {
+        Self { cores: *CORES, start, latest: VecDeque::new() }
     }
 
     pub fn add(&mut self, cost: Duration, trace: &Trace) {
-        // The test's thread also sleeps while its browser works.
-        let ms = if self.has_browser { trace.idle_ms.unwrap_or_default() } else { trace.asleep_ms };
-        self.latest.push_front((cost, Duration::try_from_secs_f64(ms / 1000.0).unwrap_or_default().min(cost)));
+        let waited = Duration::try_from_secs_f64(trace.asleep_ms / 1000.0).unwrap_or_default();
+        self.latest.push_front((cost, waited.min(cost)));
         self.latest.truncate(REMEMBERED_RUNS);
     }
 
     /// How many twins the next `runs` runs are worth.
     pub fn twins(&self, runs: usize) -> usize {
-        let (least, fill) = if self.has_browser { (0, BROWSER_FILL) } else { (self.cores - 1, FILL) };
         let cost: Duration = self.latest.iter().map(|(cost, _)| cost).sum();
         let waited: Duration = self.latest.iter().map(|(_, waited)| waited).sum();
         let to_wait = waited.mul_f64(runs as f64 / self.latest.len().max(1) as f64);
-        let room = (self.cores as f64 * fill * cost.div_duration_f64(cost - waited)).round() as usize;
+        let room = (self.cores as f64 * FILL * cost.div_duration_f64(cost - waited)).round() as usize;
         // Each must have more waiting to take over than its start takes.
         let worth = to_wait.div_duration_f64(self.start) as usize;
-        room.min(worth).saturating_sub(1).max(least)
+        room.min(worth).saturating_sub(1).max(self.cores - 1)
     }
 }
 
@@ -58,16 +54,12 @@ mod tests {
 
     #[test]
     fn there_are_more_twins_than_spare_cores_only_for_many_runs_that_mostly_wait() {
-        let twins = |has_browser, waited_ms, runs| {
-            let mut demand = Demand { cores: 2, ..Demand::new(has_browser, Duration::from_secs(1)) };
-            demand.add(
-                Duration::from_secs(1),
-                &Trace { asleep_ms: waited_ms, idle_ms: Some(waited_ms), ..Trace::default() },
-            );
+        let twins = |asleep_ms, runs| {
+            let mut demand = Demand { cores: 2, ..Demand::new(Duration::from_secs(1)) };
+            demand.add(Duration::from_secs(1), &Trace { asleep_ms, ..Trace::default() });
             demand.twins(runs)
         };
-        assert_eq!([twins(false, 0.0, 16), twins(false, 500.0, 16), twins(false, 500.0, 4)], [1, 2, 1]);
-        assert_eq!([twins(true, 100.0, 16), twins(true, 500.0, 16), twins(true, 750.0, 16)], [0, 1, 3]);
-        assert_eq!(Demand { cores: 2, ..Demand::new(false, Duration::ZERO) }.twins(16), 1);
+        assert_eq!([twins(0.0, 16), twins(500.0, 16), twins(500.0, 4)], [1, 2, 1]);
+        assert_eq!(Demand { cores: 2, ..Demand::new(Duration::ZERO) }.twins(16), 1);
     }
 }

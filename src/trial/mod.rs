@@ -12,6 +12,8 @@ mod pool;
 pub mod protocol;
 mod quote;
 mod replay;
+mod rests;
+mod sharing;
 mod shortcuts;
 mod sifter;
 pub mod suite;
@@ -41,10 +43,11 @@ use neighbourhood::Neighbourhood;
 use opening::FirstRun;
 use pool::Pool;
 use protocol::{Plan, Task};
+use rests::Rests;
 pub use sifter::Sifter;
 use supervise::{HangLimit, Limits};
 use survey::Surveyor;
-use twins::{Done, Errand, Twins};
+use twins::{Done, Twins};
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
@@ -70,6 +73,7 @@ pub struct ProjectTrials<'a> {
     surveyor: Surveyor,
     twins: Twins,
     demand: Demand,
+    rests: Rests,
     first_run: Option<FirstRun>,
     expect: Expect,
     executions: u32,
@@ -80,7 +84,7 @@ pub struct ProjectTrials<'a> {
 
 fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> Result<Pool> {
     let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
-    let limits = Limits { cancel: host.cancel.clone(), deadline: opened + options.max_time, hang, cut_off: None };
+    let limits = Limits::new(host.cancel.clone(), opened + options.max_time, hang);
     let mut pool = Pool::new(host, limits, options.allow_side_effects || options.safe_mode, shortcuts::allowed()?)?;
     // Safe mode has no run to spare for one that must be repeated.
     pool.forks &= expect == Expect::Many && options.may_fork && !options.safe_mode;
@@ -121,7 +125,7 @@ impl ProjectTrials<'_> {
         }
     }
 
-    fn learn_from(&mut self, trial: &Trial, outcome: &Outcome) {
+    fn learn_from(&mut self, outcome: &Outcome) {
         // Not sooner: they would slow the first run, before it is known whether the target minds.
         self.pool.spares.count = if self.expect == Expect::Many && !self.pool.forks { 2 } else { 0 };
         self.longest = self.longest.max(outcome.duration);
@@ -129,38 +133,10 @@ impl ProjectTrials<'_> {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
         }
         self.pool.spares.must_be_quiet |= outcome.trace.sites.iter().any(|site| site.source != Source::Random);
-        if trial.is_probe {
-            self.twins.learn_from_probe(&trial.setting.order, outcome);
-        }
-        if trial.is_probe && !self.may_share(&Trial::default()) {
-            self.twins.dismiss();
-        }
     }
 
     fn has_browser(&self) -> bool {
         self.resolved.launch.runner.profile().has_browser()
-    }
-
-    /// Whether the trial may run while another does.
-    fn may_share(&self, trial: &Trial) -> bool {
-        let has_own_ground = match self.has_browser() {
-            // A twin is a guest on our stage, and a fresh run would replace that.
-            true => self.pool.is_warm() && !trial.is_fresh && !self.options.safe_mode,
-            false => self.pool.forks && !self.pool.has_global_setup,
-        };
-        let is_in_one_process = match &trial.setting.order {
-            _ if self.neighbourhood.shares_a_process => true,
-            order => self.neighbourhood.files_for(order, &self.resolved).len() == 1,
-        };
-        has_own_ground && self.options.before_each_run.is_none() && self.twins.may_take(trial) && is_in_one_process
-    }
-
-    /// Before another runner starts.
-    fn make_way(&mut self) {
-        if self.has_browser() {
-            self.twins.dismiss();
-        }
-        self.pool.retire();
     }
 
     fn replay_command(&self, setting: &Setting) -> Command {
@@ -251,29 +227,24 @@ impl Trials for ProjectTrials<'_> {
     fn run(&mut self, trial: &Trial) -> Result<Outcome> {
         let _background = command::reset_outside_state(self.options, &self.pool.limits)?;
         let (plan, started) = (self.plan_for(trial), Instant::now());
-        if self.has_browser()
-            && !self.may_share(&Trial { setting: Setting::in_order(trial.setting.order.clone()), ..trial.clone() })
-        {
-            self.twins.dismiss();
-        }
+        self.stop_turns_unless_next(trial);
         let outcome = match &trial.setting.order {
             Order::Beside { test, resource, step, other_step } => {
                 self.run_beside(plan, *step, Companion { test, resource, step: *other_step })?
             }
             _ => self.run_in_order(trial, plan)?,
         };
-        self.demand.add(outcome.cost_ahead.unwrap_or(started.elapsed()), &outcome.trace);
-        self.learn_from(trial, &outcome);
+        self.learn_from(&outcome);
+        self.learn_to_share(trial, &outcome, started.elapsed());
+        // The next run may have caused the failure. A pass stands, so that no confirmation gets a second chance.
+        if outcome.trace.has_woken && outcome.status.failure().is_some() {
+            return self.run(trial);
+        }
         Ok(outcome)
     }
 
     fn foresee(&mut self, trials: &[Trial]) {
-        if !trials.is_empty() && trials.iter().all(|trial| self.may_share(trial)) {
-            let Resolved { launch, target, .. } = &self.resolved;
-            self.twins.start(self.demand.twins(trials.len()), &self.pool, launch, &target.id.file);
-            let errand = |it: &Trial| (it.clone(), Errand { plan: self.plan_for(it), is_fresh: it.is_fresh });
-            self.twins.foresee(trials.iter().map(errand).collect());
-        }
+        self.share(trials);
     }
 
     fn foresee_replay(&mut self, setting: &Setting) {

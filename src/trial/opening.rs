@@ -6,6 +6,7 @@ use super::demand::{Demand, spare_cores};
 use super::listing::PoolLister;
 use super::neighbourhood::Neighbourhood;
 use super::protocol::Plan;
+use super::rests::Rests;
 use super::survey::Surveyor;
 use super::transcript::Transcript;
 use super::twins::Twins;
@@ -81,7 +82,8 @@ impl<'a> ProjectTrials<'a> {
         pool.spares.count = 0;
         let neighbourhood = Neighbourhood::of(&mut resolved, options.scope, &pool);
         Ok(Self {
-            demand: Demand::new(resolved.launch.runner.profile().has_browser(), opened.elapsed()),
+            demand: Demand::new(opened.elapsed()),
+            rests: Rests::default(),
             resolved,
             options,
             opened,

@@ -82,6 +82,8 @@ pub struct Plan {
     /// Whoever carries it out becomes a template, and leaves the run itself to a fork.
     pub template: Option<Template>,
     pub meeting: Option<Meeting>,
+    /// It says when it is resting: idle, after this many exchanges with the web server.
+    pub rests_after: Option<u32>,
     /// For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
     pub round: Option<Vec<(TestId, Vec<Delay>)>>,
 }
@@ -211,6 +213,8 @@ pub enum Event {
     SharesProcess,
     /// The project has a global set-up, which a second runner would clash with.
     GlobalSetup,
+    /// The target has done with the web server, and only waits.
+    Resting,
     /// A fork has taken the plan over.
     Forked {
         process: u32,

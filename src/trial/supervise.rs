@@ -1,5 +1,7 @@
 //! Watches a worker through one plan: reads its records, slows it down if asked, and notices when it hangs.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::command::last_output;
@@ -28,6 +30,25 @@ pub struct Limits {
     pub hang: HangLimit,
     /// A plan that is under way then ends as if it had hung, with the records that it has so far.
     pub cut_off: Option<Instant>,
+    pub turn: Turn,
+}
+
+/// One run's time with the web server. It is over when the run ends, or rests.
+#[derive(Clone, Debug, Default)]
+pub struct Turn(Arc<AtomicBool>);
+
+impl Turn {
+    pub fn begin() -> Self {
+        Self(Arc::new(true.into()))
+    }
+
+    pub fn end(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +59,10 @@ pub enum HangLimit {
 }
 
 impl Limits {
+    pub fn new(cancel: Cancel, deadline: Instant, hang: HangLimit) -> Self {
+        Self { cancel, deadline, hang, cut_off: None, turn: Turn::default() }
+    }
+
     pub fn is_cut_off(&self) -> bool {
         self.cut_off.is_some_and(|cut_off| Instant::now() >= cut_off)
     }
@@ -72,6 +97,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         while let Some(Record { realm, event }) = worker.next_record()? {
             match &event {
                 Event::Loaded => tracing::debug!(realm.process, realm.thread, "the hooks have loaded"),
+                Event::Resting => limits.turn.end(),
                 Event::Forked { .. } => limit = SILENCE_LIMIT,
                 Event::Held { before, .. } => tracing::debug!(before, "a template has loaded"),
                 Event::Remote { address } => tracing::debug!(address, "a connection to another machine"),

@@ -60,12 +60,7 @@ impl Bench {
         std::fs::create_dir_all(hook.parent().unwrap()).unwrap();
         std::fs::write(hook, HOOK).unwrap();
         let host = Host { node: "node".into(), scripts: root.clone(), cancel: Cancel::default() };
-        let limits = Limits {
-            cancel: Cancel::default(),
-            deadline: Instant::now() + LONG,
-            hang: HangLimit::Exactly(LONG),
-            cut_off: None,
-        };
+        let limits = Limits::new(Cancel::default(), Instant::now() + LONG, HangLimit::Exactly(LONG));
         let (env, node, node_args, entry, major, args, specs, is_parallel) = Default::default();
         let launch =
             Launch { runner, cwd: root.clone(), root, env, node, node_args, entry, major, args, specs, is_parallel };

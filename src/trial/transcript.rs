@@ -201,7 +201,11 @@ impl Transcript {
                 self.remote.get_or_insert(address);
             }
             Event::SharesProcess => self.shares_process = true,
-            Event::Traced { .. } | Event::Failure { .. } | Event::Part { .. } | Event::Stray { .. } => {}
+            Event::Traced { .. }
+            | Event::Resting
+            | Event::Failure { .. }
+            | Event::Part { .. }
+            | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
             Event::Forked { process } => self.forks.push(process),
             Event::Held { process, .. } => (self.template, self.is_past_loading) = (process, true),

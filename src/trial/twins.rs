@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 use super::pool::Pool;
 use super::protocol::Plan;
 use super::replay;
-use super::supervise::Limits;
+use super::supervise::{Limits, Turn};
 use super::transcript::Transcript;
 use crate::diagnose::{Outcome, Trial};
-use crate::model::{Act, Neighbour, Order, Pace, Result, Setting, Source, Thrown};
+use crate::model::{Act, Neighbour, Order, Pace, Result, Setting, Source, Thrown, Touch};
 use crate::process::{Cancel, POLL};
 use crate::runners::Launch;
 
@@ -21,6 +21,8 @@ use crate::runners::Launch;
 const MOST_TWINS: usize = 3;
 /// As `controls/meeting.js` has it. A test with this many touches may have had more.
 const MOST_TOUCHES: usize = 300;
+/// As `controls/page/requests.js` has it.
+const WEB_SERVER: &str = "web-server";
 
 /// A plan, and whether it needs a process that has run nothing.
 #[derive(Clone)]
@@ -57,6 +59,8 @@ struct Board {
     /// It takes as long as many forks, so it goes first.
     replay: Option<(Command, Sender<Replayed>)>,
     taken: u32,
+    /// Of the latest errand, where they share a web server.
+    turn: Option<Turn>,
 }
 
 #[derive(Default)]
@@ -90,17 +94,35 @@ impl Board {
         self.replay.take().inspect(|_| self.taken += 1)
     }
 
-    fn take(&mut self) -> Option<(u32, Errand)> {
-        self.waiting.pop_front().inspect(|_| self.taken += 1)
+    fn take(&mut self, limits: &mut Limits) -> Option<(u32, Errand)> {
+        if self.turn.as_ref().is_some_and(Turn::is_under_way) {
+            return None;
+        }
+        let errand = self.waiting.pop_front()?;
+        limits.turn = Turn::begin();
+        self.turn = self.turn.take().map(|_| limits.turn.clone());
+        self.taken += 1;
+        Some(errand)
     }
+}
+
+/// Carries out the next errand, or waits a moment for one.
+fn work(board: &Mutex<Board>, pool: &mut Pool, launch: &Launch) {
+    let Some((number, errand)) = lock(board).take(&mut pool.limits) else { return std::thread::sleep(POLL) };
+    let done = errand.carry_out(pool, launch);
+    lock(board).finished.insert(number, done);
+    pool.limits.turn.end();
 }
 
 impl Twins {
     pub fn learn_from_probe(&mut self, order: &Order, Outcome { trace, neighbours, status, .. }: &Outcome) {
-        let only_reads = trace.touches.iter().all(|touch| matches!(touch.act, Act::Read | Act::List));
+        // Runs take turns at a web server.
+        let is_harmless = |it: &Touch| matches!(it.act, Act::Read | Act::List) || it.resource.name == WEB_SERVER;
+        let shares_nothing = trace.touches.iter().all(is_harmless);
         // Nothing reports what another thread touches.
         let has_thread = trace.sites.iter().any(|site| site.source == Source::Operation && site.what.contains("orker"));
-        let is_private = only_reads && trace.touches.len() < MOST_TOUCHES && trace.programs.is_empty() && !has_thread;
+        let is_private =
+            shares_nothing && trace.touches.len() < MOST_TOUCHES && trace.programs.is_empty() && !has_thread;
         match (order, &mut self.private) {
             (Order::Alone, private) if !is_private => *private = None,
             (Order::Alone, private @ None) if status.counts() && self.numbered == 0 => *private = Some(HashSet::new()),
@@ -128,6 +150,7 @@ impl Twins {
         if self.started_for.as_ref().is_none_or(|(old, old_file)| old != launch || old_file != file) {
             self.dismiss();
             self.started_for = Some((launch.clone(), file.to_owned()));
+            lock(&self.board).turn = launch.runner.profile().has_browser().then(Turn::default);
         }
         while self.threads.len() < MOST_TWINS.min(count) {
             tracing::debug!("starting a twin");
@@ -179,6 +202,10 @@ impl Twins {
         }
     }
 
+    pub fn is_next(&self, trial: &Trial) -> bool {
+        self.foreseen.front().is_some_and(|(_, next)| is_same(next, trial))
+    }
+
     /// None unless the trial is the next that was foreseen. `pool` does its share of the errands meanwhile.
     pub fn collect(&mut self, trial: &Trial, pool: &mut Pool, launch: &Launch) -> Option<Done> {
         let Some((wanted, _)) = self.foreseen.pop_front().filter(|(_, next)| is_same(next, trial)) else {
@@ -186,21 +213,14 @@ impl Twins {
             return None;
         };
         loop {
-            let mut board = lock(&self.board);
-            if let Some(done) = board.finished.remove(&wanted) {
+            if let Some(done) = lock(&self.board).finished.remove(&wanted) {
                 self.collected += 1;
                 return Some(done);
             }
-            let errand = board.take();
-            drop(board);
-            match (errand, pool.limits.check()) {
-                (_, Err(interrupted)) => return Some(Done { transcript: Err(interrupted), cost: Duration::ZERO }),
-                (Some((number, errand)), _) => {
-                    let done = errand.carry_out(pool, launch);
-                    lock(&self.board).finished.insert(number, done);
-                }
-                (None, _) => std::thread::sleep(POLL),
+            if let Err(interrupted) = pool.limits.check() {
+                return Some(Done { transcript: Err(interrupted), cost: Duration::ZERO });
             }
+            work(&self.board, pool, launch);
         }
     }
 
@@ -238,13 +258,7 @@ fn serve(mut pool: Pool, launch: &Launch, file: String, board: &Mutex<Board>) {
         if let Some((command, sender)) = replay {
             _ = sender.send(replay::run(command, &pool.limits));
         }
-        let errand = lock(board).take();
-        let Some((number, errand)) = errand else {
-            std::thread::sleep(POLL);
-            continue;
-        };
-        let done = errand.carry_out(&mut pool, launch);
-        lock(board).finished.insert(number, done);
+        work(board, &mut pool, launch);
     }
 }
 
@@ -252,7 +266,8 @@ fn serve(mut pool: Pool, launch: &Launch, file: String, board: &Mutex<Board>) {
 mod tests {
     use super::*;
     use crate::diagnose::Status;
-    use crate::model::{CallSite, Resource, ResourceKind, Touch, Trace};
+    use crate::model::{CallSite, Resource, ResourceKind, Trace};
+    use crate::trial::supervise::HangLimit;
 
     fn probe(act: Act) -> Outcome {
         let resource = Resource { kind: ResourceKind::File, name: "data.json".into() };
@@ -266,6 +281,19 @@ mod tests {
             is_fork: true,
             cost_ahead: None,
         }
+    }
+
+    #[test]
+    fn at_a_web_server_an_errand_waits_for_the_turn_before_it_to_end() {
+        let errands = (0..3).map(|number| (number, Errand { plan: Plan::default(), is_fresh: false }));
+        let mut board = Board { waiting: errands.collect(), turn: Some(Turn::default()), ..Board::default() };
+        let mut first = Limits::new(Cancel::default(), Instant::now(), HangLimit::Exactly(POLL));
+        let mut second = first.clone();
+        assert!(board.take(&mut first).is_some() && board.take(&mut second).is_none());
+        first.turn.end();
+        assert!(board.take(&mut second).is_some());
+        first.turn.end();
+        assert!(board.take(&mut first).is_none());
     }
 
     #[test]

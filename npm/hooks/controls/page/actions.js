@@ -68,6 +68,7 @@ class Actions {
     for (const method of prototype ? CLIENT_METHODS.split(' ') : []) {
       this.#scene.tools.patches.wrap(prototype, method, (proceed, [url, options]) => {
         const caller = projectCaller(false);
+        this.#scene.rest.count();
         const verb = method === 'fetch' ? (options?.method ?? 'GET') : method;
         if (caller && typeof url === 'string') this.#requests.touch(verb.toUpperCase(), url, caller);
         return proceed();

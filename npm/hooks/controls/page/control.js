@@ -6,6 +6,7 @@ const { delaysOf } = require('../pace.js');
 const { Actions } = require('./actions.js');
 const { Activity } = require('./activity.js');
 const { Requests } = require('./requests.js');
+const { Rest } = require('./rest.js');
 const { Scripts } = require('./scripts.js');
 
 /** @import { CallSite, Delay, Plan, TestId } from '../../protocol.js' */
@@ -32,8 +33,10 @@ class Scene {
     const { isPrompt, delays } = delaysOf(plan.setting.pace);
     this.isPrompt = isPrompt;
     this.delays = delays;
-    this.isTraced = Boolean(plan.probe || plan.setting.pace || plan.meeting || plan.task === 'discover');
-    this.isWatched = this.isTraced || plan.setting.seed !== undefined || Boolean(plan.setting.clock);
+    const { seed, clock, zone, pace } = plan.setting;
+    const isHeld = [seed, clock, zone, pace].some((it) => it !== undefined);
+    this.isWatched = Boolean(isHeld || plan.probe || plan.meeting || plan.task === 'discover');
+    this.rest = new Rest();
     this.activity = new Activity();
   }
 
@@ -128,10 +131,20 @@ function pageControl(playwright, launchShared) {
         atLoad ??= calls.trace(false).sites.filter(({ source }) => source === 'random' || source === 'clock');
         [scene.test, idleMs] = [test, undefined];
         scripts.forget();
+        if (plan.restsAfter && calls.isInTarget)
+          scene.rest.expect(plan.restsAfter, scene.activity, () => channel.emit({ type: 'resting' }));
       },
-      onEnd: () => scene.activity.forget(),
+      onEnd() {
+        scene.rest.stop();
+        scene.activity.forget();
+      },
       release: () => (scene.delays = []),
-      trace: () => ({ timers: scene.timers, idleMs: idleMs ?? null, ...(ownZone && { zone: ownZone }) }),
+      trace: () => ({
+        timers: scene.timers,
+        idleMs: idleMs ?? null,
+        ...scene.rest.trace(),
+        ...(ownZone && { zone: ownZone }),
+      }),
     };
     return control;
   }

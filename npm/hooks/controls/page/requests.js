@@ -35,16 +35,16 @@ class Requests {
 
   /** @param {any} context */
   async enter(context) {
-    const { isTraced, isPrompt, delays, plan, tools } = this.#scene;
-    if (!isTraced) return;
+    const { isWatched, isPrompt, delays, plan, rest, tools } = this.#scene;
+    if (!isWatched) return;
     context.on('request', (/** @type {any} */ request) => this.#note(request));
     for (const event of ['requestfinished', 'requestfailed'])
       context.on(event, (/** @type {any} */ it) => this.#end(it));
     context.on('page', (/** @type {any} */ page) => {
       page.on('domcontentloaded', () => this.#earlyScripts.delete(page));
-      page.on('websocket', (/** @type {any} */ socket) =>
-        socket.once('framesent', () => this.#touchSocket(socket.url())),
-      );
+      page.on('websocket', (/** @type {any} */ socket) => {
+        for (const event of ['framesent', 'framereceived']) socket.on(event, () => rest.count());
+      });
     });
     if (!isPrompt && !plan.meeting && !delays.some(({ call }) => /^page\/[A-Z]+@/.test(call))) return;
     // The first to be added is the last to be asked, so the test's own routes keep their say.
@@ -73,9 +73,12 @@ class Requests {
     const {
       activity,
       caller,
+      rest,
       tools: { calls },
     } = this.#scene;
     const [type, method, url] = [request.resourceType(), request.method(), new URL(request.url())];
+    rest.count();
+    if (type === 'eventsource') rest.loseCount();
     if (type === 'document') this.#navigate(request);
     const isPoint = DATA.has(type) || this.#isLateScript(request);
     const path = masked(url.pathname);
@@ -131,14 +134,6 @@ class Requests {
       caller,
       request,
     });
-  }
-
-  /** @param {string} address of a WebSocket that the page has sent on, which may change anything */
-  #touchSocket(address) {
-    const { caller, tools } = this.#scene;
-    const { pathname } = new URL(address);
-    const resource = /** @type {const} */ ({ type: 'service', name: 'web-socket' });
-    if (caller) tools.touch({ resource, act: 'write', what: `send ${masked(pathname)}`, caller, request: pathname });
   }
 
   /** @param {any} request */
