@@ -135,14 +135,26 @@ describe('work that outlives its test', () => {
       test('chain', () => void chain(40));
       test('one immediate', () => void chain(0));
       test('one frame', () => void requestAnimationFrame(use));
-      test('cleared', () => void requestAnimationFrame(() => clearImmediate(setImmediate(use))));`;
+      test('cleared', () => void requestAnimationFrame(() => clearImmediate(setImmediate(use))));
+      let made;
+      const [make, read] = [() => (made = {}), () => made.name];
+      test('after an immediate', () => void requestAnimationFrame(() => [setImmediate(make), setImmediate(read), setTimeout(read)]));
+      test('after a timer', () => void [setTimeout(make, 10), requestAnimationFrame(() => requestAnimationFrame(read))]);`;
     const cwd = projectOf(t, 'vitest', { a: source }, 'vitest run --globals --environment jsdom');
     const failures = [];
-    for (const name of ['frames', 'chain', 'one immediate', 'one frame', 'cleared'])
+    for (const name of [
+      'frames',
+      'chain',
+      'one immediate',
+      'one frame',
+      'cleared',
+      'after an immediate',
+      'after a timer',
+    ])
       failures.push(
         (await json(['replay', name, '--file', 'test/a.test.js', '--linger', '3000'], cwd)).failure?.message,
       );
-    assert.deepEqual(failures, ['window is not defined', 'window is not defined', undefined, undefined, undefined]);
+    assert.deepEqual(failures, ['window is not defined', 'window is not defined', ...Array(5).fill(undefined)]);
   });
 
   test('is diagnosed by bare ci, though every test passed', async (t) => {

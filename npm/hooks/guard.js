@@ -52,6 +52,8 @@ function installGuard(channel) {
     const refuse = () =>
       socket.destroy(Object.assign(new Error(`connect ECONNREFUSED ${label}`), { code: 'ECONNREFUSED' }));
     if (!net.isIP(host)) {
+      // By the time of the answer, another file may be running.
+      if (host !== 'localhost') channel.emit({ type: 'lookup', address: label });
       judgeLookup(socket, host, () => {
         report();
         if (!allowRemote) refuse();

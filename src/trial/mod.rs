@@ -66,12 +66,13 @@ pub struct ProjectTrials<'a> {
     options: &'a Options,
     pub opened: Instant,
     host: &'a Host,
-    /// For a test that runs beside the target. Dropped first, since it may be on the target's stage.
+    // These two are dropped first, since they may be on the target's stage.
+    twins: Twins,
+    /// For a test that runs beside the target.
     companions: Option<Pool>,
     pool: Pool,
     neighbourhood: Neighbourhood,
     surveyor: Surveyor,
-    twins: Twins,
     demand: Demand,
     rests: Rests,
     first_run: Option<FirstRun>,
@@ -186,7 +187,7 @@ impl ProjectTrials<'_> {
         let first_run =
             self.first_run.take().filter(|run| run.plan.target == plan.target && run.plan.setting == plan.setting);
         let foreseen = match first_run {
-            Some(FirstRun { transcript, .. }) => Some(Done { transcript: Ok(transcript), cost: self.opened.elapsed() }),
+            Some(FirstRun { transcript, .. }) => Some(Done { transcript, cost: self.opened.elapsed() }),
             None => self.twins.collect(trial, &mut self.pool, launch),
         };
         if foreseen.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
@@ -271,6 +272,9 @@ impl Trials for ProjectTrials<'_> {
             words.extend(["--occurrence".to_owned(), occurrence.to_string()]);
         }
         words.extend(setting.flags(file));
+        if setting.order == Order::Declared && self.neighbourhood.is_spread {
+            words.extend(["--scope", "file"].map(String::from));
+        }
         words.extend(self.options.replay_flags(setting, self.pool.remote.is_some()));
         words
     }

@@ -17,7 +17,7 @@ pub struct Neighbourhood {
     is_chosen_by_user: bool,
     loads_whole_suite: bool,
     /// Other files are tried as neighbours, but are no part of the test's usual place.
-    is_spread: bool,
+    pub is_spread: bool,
     /// The project's own runs let the target's file share a process with others.
     pub shares_a_process: bool,
 }

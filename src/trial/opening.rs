@@ -32,7 +32,7 @@ enum Alongside<'a> {
 /// A run that was made before it was asked for.
 pub struct FirstRun {
     pub plan: Plan,
-    pub transcript: Transcript,
+    pub transcript: Result<Transcript>,
 }
 
 struct Opening<'a> {
@@ -112,11 +112,19 @@ impl Opening<'_> {
         let plan = Plan { files, target: Some(target.clone()), setting, lists: true, ..Plan::default() };
         // Most likely nothing follows it.
         self.lister.pool.spares.count = 0;
-        let transcript = self.lister.pool.execute(launch, &plan.files, plan.clone())?;
+        let transcript = match self.lister.pool.execute(launch, &plan.files, plan.clone()) {
+            Ok(transcript) => transcript,
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            // A refusal is the trial's answer, and says nothing of the file.
+            refusal => {
+                self.first_run = Some(FirstRun { plan, transcript: refusal });
+                return Ok(None);
+            }
+        };
         let tests = Vec::from_iter(transcript.listed.iter().flatten().filter(|it| it.id.file == target.file).cloned());
         let has_run = transcript.has_run(&target);
         let is_listed = !tests.is_empty() && (has_run || transcript.unloadable.is_none());
-        self.first_run = (is_listed && has_run).then_some(FirstRun { plan, transcript });
+        self.first_run = (is_listed && has_run).then_some(FirstRun { plan, transcript: Ok(transcript) });
         Ok(is_listed.then(|| Listing { tests, ..Listing::default() }))
     }
 }

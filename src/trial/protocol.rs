@@ -200,6 +200,10 @@ pub enum Event {
         /// Rather than in a hook of a whole suite, or as a file loads.
         is_in_test: bool,
     },
+    /// A connection to a name, which may turn out to be another machine's.
+    Lookup {
+        address: String,
+    },
     /// A connection to another machine, refused unless the brief allows it.
     Remote {
         address: String,

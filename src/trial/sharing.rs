@@ -41,7 +41,7 @@ impl ProjectTrials<'_> {
         self.twins.start(count, &self.pool, launch, &target.id.file);
         let errand = |trial: &Trial| {
             let plan = Plan { rests_after: self.rests.exchanges_before(trial), ..self.plan_for(trial) };
-            (trial.clone(), Errand { plan, is_fresh: trial.is_fresh })
+            (trial.clone(), Errand { plan, is_fresh: trial.is_fresh, hang: self.pool.limits.hang })
         };
         self.twins.foresee(trials.iter().map(errand).collect());
     }

@@ -25,7 +25,9 @@ pub struct Transcript {
     /// In the order of their first records.
     tests: IndexMap<TestId, TestRecords>,
     pub remote: Option<String>,
-    remote_times: Vec<When>,
+    remotes: HashSet<String>,
+    /// To addresses that are, or may be, another machine's.
+    connections: Vec<(When, String)>,
     pub shares_process: bool,
     pub has_global_setup: bool,
     /// The template that was asked, and each fork that took the plan over.
@@ -147,7 +149,8 @@ impl Transcript {
 
     /// The files that may have tried to reach another machine.
     pub fn remote_files(&self) -> HashSet<&String> {
-        self.remote_times.iter().flat_map(|when| self.answering_for(when)).map(|test| &test.file).collect()
+        let refused = self.connections.iter().filter(|(_, address)| self.remotes.contains(address));
+        refused.flat_map(|(when, _)| self.answering_for(when)).map(|test| &test.file).collect()
     }
 
     pub fn touches_by_test(&self) -> Vec<(TestId, Vec<Touch>)> {
@@ -195,9 +198,11 @@ impl Transcript {
             }
             Event::Touch { touch, is_in_test } => self.touches.push((self.now(is_in_test), touch)),
             Event::Void { test, reason } => self.tests.entry(test).or_default().void = Some(reason),
+            Event::Lookup { address } => self.connections.push((self.now(false), address)),
             Event::Remote { address } => {
                 self.tests.last_mut().into_iter().for_each(|(_, records)| records.remote = Some(address.clone()));
-                self.remote_times.push(self.now(false));
+                self.connections.push((self.now(false), address.clone()));
+                self.remotes.insert(address.clone());
                 self.remote.get_or_insert(address);
             }
             Event::SharesProcess => self.shares_process = true,
@@ -336,8 +341,10 @@ mod tests {
             timeout_ms: None,
         };
         let remote = || Event::Remote { address: "elsewhere:80".into() };
-        let loading = [Event::Loading { file: "e".into() }, remote(), Event::Listed { tests: Vec::new() }];
-        let running = [begin("a"), begin("b"), remote(), begin("c"), begin("d"), begin("e")];
+        let lookup = |address: &str| Event::Lookup { address: address.into() };
+        let loading =
+            [Event::Loading { file: "e".into() }, lookup("elsewhere:80"), Event::Listed { tests: Vec::new() }];
+        let running = [begin("a"), begin("b"), remote(), begin("c"), begin("d"), lookup("here:80"), begin("e")];
         loading.into_iter().chain(running).for_each(|event| transcript.add(event));
         assert_eq!(transcript.remote_files(), ["b", "c", "e"].map(String::from).iter().collect());
     }

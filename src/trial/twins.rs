@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use super::pool::Pool;
 use super::protocol::Plan;
 use super::replay;
-use super::supervise::{Limits, Turn};
+use super::supervise::{HangLimit, Limits, Turn};
 use super::transcript::Transcript;
 use crate::diagnose::{Outcome, Trial};
 use crate::model::{Act, Neighbour, Order, Pace, Result, Setting, Source, Thrown, Touch};
@@ -29,6 +29,8 @@ const WEB_SERVER: &str = "web-server";
 pub struct Errand {
     pub plan: Plan,
     pub is_fresh: bool,
+    /// A twin may have started before it was known how long the test takes.
+    pub hang: HangLimit,
 }
 
 pub struct Done {
@@ -41,6 +43,7 @@ type Replayed = Result<Option<Thrown>>;
 impl Errand {
     fn carry_out(self, pool: &mut Pool, launch: &Launch) -> Done {
         let (files, started) = (self.plan.files.clone(), Instant::now());
+        pool.limits.hang = self.hang;
         let transcript = if self.is_fresh {
             pool.refresh();
             pool.execute_unforked(launch, &files, self.plan)
@@ -267,7 +270,6 @@ mod tests {
     use super::*;
     use crate::diagnose::Status;
     use crate::model::{CallSite, Resource, ResourceKind, Trace};
-    use crate::trial::supervise::HangLimit;
 
     fn probe(act: Act) -> Outcome {
         let resource = Resource { kind: ResourceKind::File, name: "data.json".into() };
@@ -285,9 +287,10 @@ mod tests {
 
     #[test]
     fn at_a_web_server_an_errand_waits_for_the_turn_before_it_to_end() {
-        let errands = (0..3).map(|number| (number, Errand { plan: Plan::default(), is_fresh: false }));
+        let hang = HangLimit::Exactly(POLL);
+        let errands = (0..3).map(|number| (number, Errand { plan: Plan::default(), is_fresh: false, hang }));
         let mut board = Board { waiting: errands.collect(), turn: Some(Turn::default()), ..Board::default() };
-        let mut first = Limits::new(Cancel::default(), Instant::now(), HangLimit::Exactly(POLL));
+        let mut first = Limits::new(Cancel::default(), Instant::now(), hang);
         let mut second = first.clone();
         assert!(board.take(&mut first).is_some() && board.take(&mut second).is_none());
         first.turn.end();

@@ -33,8 +33,8 @@ class Leftovers {
   /** Frames are let through, until one sets an immediate. */
   #isDrawing = false;
   #isInFrame = false;
-  /** @type {Call | undefined} the immediate that one of them set */
-  #last;
+  /** One has. Nothing may overtake that immediate. */
+  #holdsAll = false;
   /** @type {Call | undefined} the origin of the work that ended last */
   latest;
 
@@ -44,7 +44,7 @@ class Leftovers {
    */
   add(call, timer) {
     if (this.#running && !this.#origins.has(call)) this.#origins.set(call, this.#running);
-    if (this.#isDrawing && isImmediate(call) && this.#isInFrame) [this.#last, this.#isDrawing] = [call, false];
+    if (this.#isDrawing && isImmediate(call) && this.#isInFrame) [this.#holdsAll, this.#isDrawing] = [true, false];
     // An `after` hook's own timer must not overtake one that is held.
     if (!this.#origins.has(call) && !isImmediate(call)) this.letGo();
     if (this.#pending.size < MOST_CALLS) this.#pending.set(call, timer);
@@ -84,8 +84,11 @@ class Leftovers {
    * @param {(timer: FollowedTimer) => void} fire
    */
   holds(timer, fire) {
-    if (!this.#held || timer.ms < SHORTEST_HELD_MS || typeof timer.handle === 'number') return false;
-    if (!this.#origins.has(timer.call) || (this.#isDrawing && isFrame(timer))) return false;
+    if (!this.#held || typeof timer.handle === 'number' || !this.#origins.has(timer.call)) return false;
+    if (this.#isDrawing && isFrame(timer)) return false;
+    if (timer.ms < SHORTEST_HELD_MS && !this.#holdsAll) return false;
+    // No frame may overtake it.
+    this.#isDrawing = false;
     const ifStillSet = () => void (this.#pending.has(timer.call) && !timer.isGone && fire(timer));
     this.#held.set(timer, AsyncResource.bind(ifStillSet));
     return true;
@@ -96,7 +99,7 @@ class Leftovers {
    * @param {() => void} run
    */
   holdsImmediate(call, run) {
-    if (!this.#held || call !== this.#last) return false;
+    if (!this.#held || !this.#holdsAll) return false;
     this.#held.set(
       call,
       AsyncResource.bind(() => void (this.#pending.has(call) && run())),
@@ -111,8 +114,8 @@ class Leftovers {
   async timeTeardown() {
     const hasFrame = () => [...this.#pending.values()].some(isFrame);
     if (!this.#held || !hasFrame()) return this.#slowTurns();
-    this.#isDrawing = true;
     for (const timer of this.#pending.values()) if (timer && isFrame(timer)) this.#held.delete(timer);
+    this.#isDrawing = this.#held.size === 0;
     for (let frames = 0; frames < MOST_FRAMES && this.#isDrawing && hasFrame(); frames++)
       await new Promise((resolve) => natives.setTimeout(resolve, FRAME_MS));
     this.#isDrawing = false;

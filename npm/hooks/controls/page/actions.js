@@ -68,10 +68,12 @@ class Actions {
     for (const method of prototype ? CLIENT_METHODS.split(' ') : []) {
       this.#scene.tools.patches.wrap(prototype, method, (proceed, [url, options]) => {
         const caller = projectCaller(false);
-        this.#scene.rest.count();
         const verb = method === 'fetch' ? (options?.method ?? 'GET') : method;
         if (caller && typeof url === 'string') this.#requests.touch(verb.toUpperCase(), url, caller);
-        return proceed();
+        // Its answer counts too, or the run would rest while the server is still at work.
+        const { rest } = this.#scene;
+        rest.count();
+        return proceed().finally(() => rest.count());
       });
     }
     return client;

@@ -134,10 +134,8 @@ function pageControl(playwright, launchShared) {
         if (plan.restsAfter && calls.isInTarget)
           scene.rest.expect(plan.restsAfter, scene.activity, () => channel.emit({ type: 'resting' }));
       },
-      onEnd() {
-        scene.rest.stop();
-        scene.activity.forget();
-      },
+      onEnd: () => scene.activity.forget(),
+      onResult: () => scene.rest.stop(),
       release: () => (scene.delays = []),
       trace: () => ({
         timers: scene.timers,
