@@ -176,7 +176,7 @@ class Session {
         [circusState, isHeard] = [state, true];
         if (event.name === 'run_start') keepSnapshots(realm);
         circus.onEvent(trial, realm, event, state);
-        if (event.name === 'teardown' && mayEndEarly) return this.#endForkIfIdle();
+        if (mayEndEarly && ['run_finish', 'teardown'].includes(event.name)) return this.#endForkIfIdle();
         return usersHandler?.(event, state);
       };
       if (isJasmine2) followJasmine2(realm, trial, () => (isHeard = true));
