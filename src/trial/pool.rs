@@ -80,11 +80,9 @@ impl Pool {
 
     /// One like this, which ends when `cancel` is requested.
     pub fn twin(&self, cancel: Cancel) -> Self {
-        Self::with(
-            Supplies { is_guest: true, ..self.supplies.clone() },
-            Limits { cancel, ..self.limits.clone() },
-            self.forks,
-        )
+        let supplies = Supplies { is_guest: true, ..self.supplies.clone() };
+        let twin = Self::with(supplies, Limits { cancel, ..self.limits.clone() }, self.forks);
+        Self { runs_many_tests: self.runs_many_tests, ..twin }
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.

@@ -12,6 +12,8 @@ use crate::project::{Resolved, read_text, sibling_files};
 use crate::runners::{Isolation, Launch};
 
 const MOST_WORKERS: usize = 4;
+/// A project that runs files in parallel has at least these.
+const MOST_BROWSERS: usize = 2;
 /// For a runner whose files share a process.
 const MOST_FILES_A_PROCESS: usize = 250;
 
@@ -33,22 +35,31 @@ impl Surveyor {
         };
         let files = Vec::from_iter(left.extract_if(.., has_clue));
         let workers = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS).min(files.len());
-        let workers = if launch.runner.profile().has_browser() { workers.min(1) } else { workers };
+        let has_browser = launch.runner.profile().has_browser();
+        let workers = if has_browser { workers.min(MOST_BROWSERS) } else { workers };
         let most = if launch.runner.profile().isolation == Isolation::SuiteProcess { MOST_FILES_A_PROCESS } else { 1 };
         let size = files.len().div_ceil(workers.max(1)).clamp(1, most);
         let (batches, cut_off) = (Mutex::new(files.chunks(size)), Instant::now() + time);
         let take = || batches.lock().ok()?.next();
-        let work = |mut pool: Pool| {
-            (pool.limits.cut_off, pool.limits.hang) = (Some(cut_off), HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT));
-            pool.runs_many_tests = true;
+        let work = |pool: &mut Pool| {
             let mut ran = Vec::new();
-            while take().is_some_and(|batch| run_batch(&mut pool, launch, &files, batch, &mut ran).is_ok()) {}
+            while take().is_some_and(|batch| run_batch(pool, launch, &files, batch, &mut ran).is_ok()) {}
             ran
         };
         // Nobody named these tests, so they may not reach another machine whatever the target may.
-        let pools = Vec::from_iter((0..workers).map(|_| pool.another(false)));
+        let mut host = pool.another(false);
+        (host.limits.cut_off, host.limits.hang) = (Some(cut_off), HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT));
+        host.runs_many_tests = true;
+        // Dropped before the host, on whose stage they may be.
+        let mut guests = Vec::from_iter((1..workers).map(|_| host.twin(host.limits.cancel.clone())));
+        if has_browser && !guests.is_empty() {
+            let listing = Plan { task: Task::List, files: files[..1].to_vec(), ..Plan::default() };
+            if host.execute(launch, &files, listing).is_err() {
+                guests.clear();
+            }
+        }
         let ran: Vec<_> = std::thread::scope(|scope| {
-            let threads = Vec::from_iter(pools.into_iter().map(|pool| scope.spawn(|| work(pool))));
+            let threads = Vec::from_iter(guests.iter_mut().chain([&mut host]).map(|pool| scope.spawn(|| work(pool))));
             threads
                 .into_iter()
                 .flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

@@ -99,7 +99,8 @@ class Session {
   /** @param {Node[]} nodes */
   async run(nodes) {
     const [channel, runner, plan] = [this.#channel, this.#runner, this.#channel.currentPlan()];
-    const [file, groups, index] = [plan.files[0], new Groups(nodes), Number(Boolean(plan.meeting?.isCompanion))];
+    const isSecond = plan.meeting?.isCompanion || (plan.task === 'discover' && channel.brief.isGuest);
+    const [file, groups, index] = [plan.files[0], new Groups(nodes), Number(isSecond)];
     /** @type {Trial<Node>} */
     const trial = new Trial(channel, plan, {
       children: (node) => node.children,
