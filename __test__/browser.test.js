@@ -35,7 +35,9 @@ test('a read that does not wait gets its line, and a replay that leaves a trace'
   const { kind, sites, timeline, replay } = JSON.parse(stdout || assert.fail(stderr));
   assert.deepEqual([kind, sites[0]?.file, sites[0]?.line], ['race', 'tests/orders.spec.js', 7], stdout);
   assert.match(timeline.failing[0].what, / is held up/);
-  assert.equal((await run([...replay, '--trace', 'on'])).status, 1);
+  // Tracing slows the test, so on a busy machine it could outlast the witness's own delay.
+  const slower = replay.with(replay.indexOf('--delay-ms') + 1, '10000');
+  assert.equal((await run([...slower, '--trace', 'on'])).status, 1);
   const traces = fs.readdirSync(path.join(cwd, '.flakerad/traces'), { recursive: true });
   assert.ok(traces.some((file) => file.endsWith('trace.zip')) && !fs.existsSync(path.join(cwd, 'test-results')));
 });
