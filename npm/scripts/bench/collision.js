@@ -8,6 +8,9 @@ const { FLAKERAD, RUNNERS, chosenRunners, inProject } = require('./support.js');
 
 const FILE_COUNTS = [300, 600];
 const TESTS_PER_FILE = 5;
+/** With no failure to explain, a survey stops after a minute. */
+const LONGEST_LATENT_RUN_S = 40;
+const FAILURE = 'Error: listen EADDRINUSE: address already in use :::43217';
 
 /**
  * The pair shares its port through a helper, so no file's text gives it away and every file has to be run.
@@ -52,7 +55,8 @@ function measure(folder, runner, fileCount) {
   // On two cores, the others would choose one worker.
   const two = { mocha: ['--parallel', '--jobs=2'], node: ['--test-concurrency=2'] }[runner] ?? ['--maxWorkers=2'];
   const full = time(folder, [...cold.filter((word) => word !== '--runTestsByPath'), ...two]);
-  const found = time(folder, [FLAKERAD, 'watch', 'serves 0.', '--json', '--debug', '--', ...script.split(' '), ...two]);
+  const flags = ['--json', '--debug', ...(full.seconds > LONGEST_LATENT_RUN_S ? ['--failure', FAILURE] : [])];
+  const found = time(folder, [FLAKERAD, 'watch', 'serves 0.', ...flags, '--', ...script.split(' '), ...two]);
   if (JSON.parse(found.stdout).kind !== 'collision') throw new Error(found.stdout);
   // The log's clock starts after Node has, so it is read back from the end.
   const [suspected, finished] = [/([\d.]+)s suspect=/, /([\d.]+)s finished /].map((line) =>
