@@ -1,15 +1,14 @@
 // Measures how long a collision takes to find in a suite of many files, against one full run of that suite.
 // Usage: node npm/scripts/bench/collision.js [jest|vitest|mocha|node]...
 'use strict';
-const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
-const { FLAKERAD, RUNNERS, chosenRunners, inProject } = require('./support.js');
+const { FLAKERAD, RUNNERS, chosenRunners, inProject, node } = require('./support.js');
 
 const FILE_COUNTS = [300, 600];
 const TESTS_PER_FILE = 5;
 /** With no failure to explain, a survey stops after a minute. */
-const LONGEST_LATENT_RUN_S = 40;
+const LONGEST_LATENT_RUN_MS = 40_000;
 const FAILURE = 'Error: listen EADDRINUSE: address already in use :::43217';
 
 /**
@@ -35,16 +34,6 @@ function generate(folder, runner, fileCount) {
 }
 
 /**
- * @param {string} cwd
- * @param {string[]} args
- */
-function time(cwd, args) {
-  const started = performance.now();
-  const { stdout, stderr } = spawnSync(process.execPath, args, { cwd, encoding: 'utf8', maxBuffer: 1 << 28 });
-  return { stdout, stderr, seconds: (performance.now() - started) / 1000 };
-}
-
-/**
  * @param {string} folder
  * @param {string} runner
  * @param {number} fileCount
@@ -54,19 +43,17 @@ function measure(folder, runner, fileCount) {
   const { script, cold } = RUNNERS[runner];
   // On two cores, the others would choose one worker.
   const two = { mocha: ['--parallel', '--jobs=2'], node: ['--test-concurrency=2'] }[runner] ?? ['--maxWorkers=2'];
-  const full = time(folder, [...cold.filter((word) => word !== '--runTestsByPath'), ...two]);
-  const flags = ['--json', '--debug', ...(full.seconds > LONGEST_LATENT_RUN_S ? ['--failure', FAILURE] : [])];
-  const found = time(folder, [FLAKERAD, 'watch', 'serves 0.', ...flags, '--', ...script.split(' '), ...two]);
+  const full = node(folder, [...cold.filter((word) => word !== '--runTestsByPath'), ...two]);
+  const flags = ['--json', '--debug', ...(full.ms > LONGEST_LATENT_RUN_MS ? ['--failure', FAILURE] : [])];
+  const found = node(folder, [FLAKERAD, 'watch', 'serves 0.', ...flags, '--', ...script.split(' '), ...two]);
   if (JSON.parse(found.stdout).kind !== 'collision') throw new Error(found.stdout);
   // The log's clock starts after Node has, so it is read back from the end.
   const [suspected, finished] = [/([\d.]+)s suspect=/, /([\d.]+)s finished /].map((line) =>
     Number(line.exec(found.stderr)?.[1]),
   );
-  const times = [found.seconds - (finished - suspected), found.seconds];
-  return [
-    `${full.seconds.toFixed(1)} s`,
-    ...times.flatMap((it) => [`${it.toFixed(1)} s`, (it / full.seconds).toFixed(1)]),
-  ];
+  const seconds = (/** @type {number} */ ms) => `${(ms / 1000).toFixed(1)} s`;
+  const times = [found.ms - (finished - suspected) * 1000, found.ms];
+  return [seconds(full.ms), ...times.flatMap((ms) => [seconds(ms), (ms / full.ms).toFixed(1)])];
 }
 
 async function main() {
