@@ -6,6 +6,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
+const { ROOT } = require('./support.js');
 
 const [SUITES, CASES, ROUNDS] = [200, 50, 5];
 const MESSAGES = ['connect ECONNREFUSED 127.0.0.1:', 'Test timed out in 5000ms. pid ', 'no &quot;cart&quot; on port '];
@@ -82,7 +83,7 @@ const files = Array.from({ length: runs }, (_, run) => `${run + 1}.xml`);
 files.forEach((file, run) => fs.writeFileSync(path.join(folder, file), report(run)));
 
 const results = runs * SUITES * CASES;
-const analyse = [path.join(__dirname, '..', '..', 'lib', 'flakehunter.js'), 'analyse', '--json', ...files];
+const analyse = [path.join(ROOT, 'npm', 'lib', 'flakehunter.js'), 'analyse', '--json', ...files];
 // Taking turns spreads any other load on the machine over both.
 const rounds = Array.from({ length: ROUNDS }, () => [
   measure(folder, ['--eval', SAXES, ...files], (cases) => cases === results),

@@ -1,4 +1,4 @@
-// What the benchmarks of diagnoses share.
+// What the benchmarks share.
 'use strict';
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -8,6 +8,9 @@ const path = require('node:path');
 const ROOT = path.join(__dirname, '..', '..', '..');
 const FLAKERAD = path.join(ROOT, 'npm', 'lib', 'flakerad.js');
 const COLD_RUNS = 32;
+
+// Node reads them as it starts, which would add the same time to both sides of a ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 /** @type {Record<string, { script: string, header: string, cold: string[] }>} */
 const RUNNERS = {
