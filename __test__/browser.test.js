@@ -60,6 +60,12 @@ test("the seed, the clock and the zone reach the page, beside the test's own rou
   assert.equal(second, first);
 });
 
+test("a shifted clock leaves the test's own page.clock alone", async (t) => {
+  const { run } = await shop(t, '');
+  const { status, stdout } = await run(['replay', 'goes away by itself', '--clock', '2040-06-01T00:00:00Z']);
+  assert.equal(status, 0, stdout);
+});
+
 test('files go up and down, and frames of one address draw differently', async (t) => {
   const { run } = await shop(
     t,
@@ -75,6 +81,22 @@ test('files go up and down, and frames of one address draw differently', async (
     });`,
   );
   const { status, stdout, stderr } = await run(['replay', 'moves files', '--seed', '7', '--prompt']);
+  assert.equal(status, 0, stdout + stderr);
+});
+
+test('an assertion does not time out for the time that a meeting held the test', async (t) => {
+  const { cwd, run } = await shop(
+    t,
+    `test('waits', async ({ page }) => {
+      await page.goto('/health');
+      await page.evaluate(() => void setTimeout(() => fetch('/health').then(() => (document.body.id = 'done')), 300));
+      await expect(page.locator('body')).toHaveId('done', { timeout: 4000 });
+    });`,
+  );
+  const slow = "require('@playwright/test').test('dawdles', () => new Promise((done) => setTimeout(done, 4500)));";
+  fs.writeFileSync(path.join(cwd, 'tests', 'slow.spec.js'), slow);
+  const beside = ['--beside', 'tests/slow.spec.js', 'dawdles', '0', '--meet', 'service:web-server', '2', '1'];
+  const { status, stdout, stderr } = await run(['replay', 'waits', '--file', 'tests/own.spec.js', ...beside]);
   assert.equal(status, 0, stdout + stderr);
 });
 

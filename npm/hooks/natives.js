@@ -7,6 +7,8 @@ const hrtime = process.hrtime.bigint;
 const { toString } = Function.prototype;
 const tickCallback = /** @type {any} */ (process)._tickCallback;
 const neverNotified = new Int32Array(new SharedArrayBuffer(4));
+const now = () => Number(hrtime()) / 1e6;
+let blockedMs = 0;
 
 module.exports = {
   setTimeout: timers.setTimeout,
@@ -35,9 +37,15 @@ module.exports = {
   /** @param {Function} fn */
   sourceOf: (fn) => toString.call(fn),
   /** Milliseconds on a clock that only moves forward. */
-  now: () => Number(hrtime()) / 1e6,
+  now,
   /** For how long the event loop has waited, in all. */
   asleepMs: () => nodeTiming.idleTime,
   /** @param {number} ms */
-  block: (ms) => void Atomics.wait(neverNotified, 0, 0, ms),
+  block(ms) {
+    const began = now();
+    Atomics.wait(neverNotified, 0, 0, ms);
+    blockedMs += now() - began;
+  },
+  /** For how long the hooks have stopped the thread, in all. */
+  blockedMs: () => blockedMs,
 };

@@ -1,5 +1,6 @@
 // The test's calls to Playwright. Each is a point whose result may come late, and on a prompt machine the page goes first.
 'use strict';
+const natives = require('../../natives.js');
 const { projectCaller, withoutHooks } = require('../../stack.js');
 const { sleep } = require('./activity.js');
 
@@ -14,6 +15,17 @@ const WAITS =
   'waitFor waitForTimeout waitForResponse waitForRequest waitForEvent waitForNavigation waitForURL waitForSelector ' +
   'waitForFunction waitForLoadState';
 const CLIENT_METHODS = 'get post put patch delete head fetch';
+
+/**
+ * An assertion gets back the time for which a meeting held the test: a real companion would not have kept it waiting.
+ * @type {import('../../patches.js').Interceptor}
+ */
+async function expectUnheld(proceed, [expression, options]) {
+  const before = natives.blockedMs();
+  const result = await proceed();
+  const timeout = Math.floor(natives.blockedMs() - before);
+  return result.timedOut && timeout > 0 ? proceed([expression, { ...options, timeout }]) : result;
+}
 
 class Actions {
   #scene;
@@ -48,6 +60,7 @@ class Actions {
     for (const [owner, instance] of Object.entries(owners)) {
       const prototype = this.#unwatched(instance);
       if (prototype && owner === 'page') this.#requests.watchRoutes(prototype);
+      if (owner === 'locator' && this.#scene.plan.meeting) patches.wrap(prototype, '_expect', expectUnheld);
       for (const method of prototype ? `${ACTS} ${READS} ${WAITS}`.split(' ') : []) {
         patches.wrap(prototype, method, (proceed, args, self) => {
           const own = owner === 'page' ? self : (self.page?.() ?? self._page ?? page);

@@ -108,8 +108,8 @@ function inPage({ binding, context, scope, seeds, offsetsMs, splitSites, lateMs,
   );
 
   const realNow = RealDate.now;
-  /** @type {(what: string, trap: Function) => number} */
-  const read = (what, trap) => realNow() + offsetsMs[observe('clock', what, trap).half];
+  /** @type {(what: string, trap: Function) => number} the test's `page.clock` would take an offset for time that has passed */
+  const read = (what, trap) => realNow() + (page.__pwClock ? 0 : offsetsMs[observe('clock', what, trap).half]);
   wrap(RealDate, 'now', function trap() {
     return read('Date.now', trap);
   });
