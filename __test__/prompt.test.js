@@ -36,12 +36,19 @@ function setUp(t, earlyMs = 0) {
 
   /** Returns the function that ends the operation. */
   function operation(name) {
+    return request(name).end;
+  }
+
+  /** A server of this process has it from `arrive` until `answer`. */
+  function request(name) {
     let end;
-    prompt.enqueue((done) => {
+    let isWithServer = false;
+    const start = (done) => {
       events.push(name);
       end = done;
-    }, PATIENCE_MS);
-    return () => end();
+    };
+    prompt.enqueue({ start, patienceMs: PATIENCE_MS, watch: () => () => isWithServer });
+    return { arrive: () => (isWithServer = true), answer: () => (isWithServer = false), end: () => end() };
   }
 
   /** `ripen` says that its real time has come. */
@@ -54,7 +61,7 @@ function setUp(t, earlyMs = 0) {
     return { ripen: () => prompt.ripen(slot, fire), cancel: () => prompt.cancel(slot) };
   }
 
-  return { prompt, settle, expire, operation, timer };
+  return { prompt, settle, expire, operation, request, timer };
 }
 
 test('operations run one at a time, in the order started, and take no time', (t) => {
@@ -72,7 +79,8 @@ test('operations run one at a time, in the order started, and take no time', (t)
 });
 
 test('an operation on an idle machine starts within its call', (t) => {
-  assert.throws(() => setUp(t).prompt.enqueue(() => assert.fail('refused'), PATIENCE_MS), /refused/);
+  const job = { start: () => assert.fail('refused'), patienceMs: PATIENCE_MS };
+  assert.throws(() => setUp(t).prompt.enqueue(job), /refused/);
 });
 
 test('an operation that outlasts its patience lets the next start, and its end then frees nothing', (t) => {
@@ -81,6 +89,42 @@ test('an operation that outlasts its patience lets the next start, and its end t
   assert.deepEqual([settle(), expire(), settle()], [['a'], [PATIENCE_MS], ['b']]);
   endA();
   assert.deepEqual(settle(), []);
+});
+
+test('a request makes way for the work of the server that has it, and timers then wait for the answer', (t) => {
+  const { settle, operation, request, timer } = setUp(t);
+  const get = request('get');
+  timer("the test's", 50).ripen();
+  get.arrive();
+  assert.deepEqual(settle(), ['get']);
+  const endRead = operation('read');
+  assert.deepEqual(settle(), ['read']);
+  timer("the server's", 5, get.answer).ripen();
+  endRead();
+  assert.deepEqual(settle(), ["the server's at 5"]);
+  get.end();
+  assert.deepEqual(settle(), ["the test's at 50"]);
+});
+
+test('a request makes way for a timer that its server set, and for no earlier one', (t) => {
+  const { settle, request, timer } = setUp(t);
+  const get = request('get');
+  const earlier = timer('earlier', 9);
+  get.arrive();
+  const nap = timer('nap', 5, get.answer);
+  earlier.ripen();
+  assert.deepEqual(settle(), ['get']);
+  nap.ripen();
+  assert.deepEqual(settle(), ['nap at 5']);
+});
+
+test('a request that has its answer keeps its turn', (t) => {
+  const { settle, operation, request } = setUp(t);
+  const get = request('get');
+  get.arrive();
+  operation('log');
+  get.answer();
+  assert.deepEqual(settle(), ['get']);
 });
 
 test('a timer waits for every operation, and for one that the last goes on to start', (t) => {

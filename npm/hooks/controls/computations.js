@@ -37,7 +37,9 @@ function installZlibStreams({ calls, patches }, pace) {
             delete stream.writableLength;
           }
         };
-        return void pace.operation(calls.at(caller, 'operation', 'zlib.transform'), start, STREAM_PATIENCE_MS);
+        return void pace.operation(calls.at(caller, 'operation', 'zlib.transform'), start, {
+          patienceMs: STREAM_PATIENCE_MS,
+        });
       });
       return stream;
     });

@@ -1,6 +1,5 @@
 // Puts `fetch` under the pace. A late one sends the request that its arguments made at the call.
 'use strict';
-const { NETWORK_PATIENCE_MS } = require('./pace.js');
 
 /** @typedef {(args?: any[]) => Promise<unknown>} Proceed */
 
@@ -67,7 +66,7 @@ function installFetch(realm, { calls, patches }, pace) {
       hasTurn = true;
       start?.();
     };
-    const end = pace.operation(call, takeTurn, NETWORK_PATIENCE_MS);
+    const end = pace.request(call, takeTurn);
     const prepared = hasTurn ? undefined : prepare(realm, proceed, args);
     if (!prepared) return Promise.resolve(proceed()).finally(end);
     const sent = new Promise((resolve) => {

@@ -6,6 +6,7 @@ const natives = require('../natives.js');
 const { keyOf } = require('../order.js');
 const { Contexts } = require('./contexts.js');
 const { Leftovers } = require('./leftovers.js');
+const { OwnServers } = require('./own-servers.js');
 const { Prompt } = require('./prompt.js');
 
 /** @import { Call } from '../calls.js' */
@@ -13,7 +14,7 @@ const { Prompt } = require('./prompt.js');
 /** @import { FollowedTimer } from './followed-timer.js' */
 
 const PATIENCE_MS = 1000;
-/** The server may be in this process, and waiting for its own turn. */
+/** A server may answer only once the test has gone on. */
 const NETWORK_PATIENCE_MS = 250;
 /** Long enough for a neighbour that does not wait for an operation to end before it starts. */
 const LEAK_DELAY_MS = 25;
@@ -37,6 +38,7 @@ class Pace {
   #disarmsLeaks;
   #calls;
   #contexts;
+  #ownServers;
   /** @type {Timer[]} */
   #timers = [];
   /** @type {Map<Call, { isGone?: boolean, disarm: () => void }>} the neighbours' only */
@@ -67,6 +69,7 @@ class Pace {
       this.#disarmsLeaks ? LEAK_DELAY_MS : 0,
     );
     this.#contexts = isPrompt ? new Contexts(patches) : undefined;
+    this.#ownServers = isPrompt ? new OwnServers(patches) : undefined;
     this.prompt = isPrompt ? new Prompt(pace?.mode === 'early' ? 1 : 0) : undefined;
   }
 
@@ -199,13 +202,22 @@ class Pace {
   }
 
   /**
+   * An operation that waits for an answer over the network.
+   * @param {Call} call
+   * @param {(end: () => void) => void} start
+   */
+  request(call, start) {
+    return this.operation(call, start, { patienceMs: NETWORK_PATIENCE_MS, watch: this.#ownServers?.watch });
+  }
+
+  /**
    * Runs `start` now or later. An operation that ends before its turn is never started.
    * @param {Call} call
    * @param {(end: () => void) => void} start
-   * @param {number} [patienceMs] how long a prompt machine waits for its end
+   * @param {Omit<import('./prompt.js').Job, 'start'>} [terms] on which a prompt machine waits for its end
    * @returns {() => void} the same `end`, to call when the operation is over
    */
-  operation(call, start, patienceMs = PATIENCE_MS) {
+  operation(call, start, terms = { patienceMs: PATIENCE_MS }) {
     this.#calls.moments.begin(call);
     let isOver = false;
     /** @type {(() => void) | undefined} gives up the delay, or the turn */
@@ -223,7 +235,7 @@ class Pace {
     };
     const delayMs = call.neighbour ? this.#neighboursLateMs : this.delayOf('late', call);
     const inContext = delayMs > 0 || this.prompt ? AsyncResource.bind(takeTurn) : takeTurn;
-    const begin = () => (this.prompt ? this.prompt.enqueue(inContext, patienceMs) : inContext());
+    const begin = () => (this.prompt ? this.prompt.enqueue({ ...terms, start: inContext }) : inContext());
     const cancel = delayMs > 0 ? this.#hold(begin, delayMs) : undefined;
     const afterTheTarget = () => void (this.#held.delete(afterTheTarget) && begin());
     if (call.neighbour) this.#pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
@@ -285,4 +297,4 @@ class Pace {
   }
 }
 
-module.exports = { NETWORK_PATIENCE_MS, Pace, delaysOf };
+module.exports = { Pace, delaysOf };

@@ -17,7 +17,16 @@ const MOST_YIELDS = 50;
  * @property {((owner: any) => void) | undefined} fire set once its real time has come
  * @property {{ isGone: boolean } | undefined} owner
  * @property {boolean} isOver
- * @typedef {{ start: (done: () => void) => void, patienceMs: number }} Job
+ * @property {Turn | undefined} serving the request that a server of this process had when it was set
+ *
+ * @typedef {object} Job an operation
+ * @property {(done: () => void) => void} start
+ * @property {number} patienceMs it may be waiting for one behind it, or for a timer
+ * @property {() => Turn['isWithServer']} [watch] for a request, as it starts
+ *
+ * @typedef {object} Turn of an operation that has started
+ * @property {() => boolean} isWithServer a server of this process has yet to answer it
+ * @property {boolean} isInTheWay of an operation or a timer of that server's
  */
 
 class Prompt {
@@ -33,7 +42,10 @@ class Prompt {
   /** @type {Job[]} */
   #queue = [];
   #isPolling = false;
-  #isBusy = false;
+  /** @type {Turn | undefined} */
+  #turn;
+  /** @type {Set<Turn>} requests that make way for their server's work, until it answers */
+  #aside = new Set();
   #isStepping = false;
   #hasNewImmediate = false;
   #yields = 0;
@@ -46,6 +58,14 @@ class Prompt {
 
   get isCrowded() {
     return this.#reserved > CROWD;
+  }
+
+  get #isBusy() {
+    return Boolean(this.#turn) || (this.#aside.size > 0 && [...this.#aside].some((turn) => !turn.isWithServer()));
+  }
+
+  get #serving() {
+    return this.#turn?.isWithServer() ? this.#turn : undefined;
   }
 
   now() {
@@ -69,7 +89,7 @@ class Prompt {
    * @returns {Slot}
    */
   reserve(ms, owner) {
-    const slot = { due: this.#time + ms, fire: undefined, owner, isOver: false };
+    const slot = { due: this.#time + ms, fire: undefined, owner, isOver: false, serving: this.#serving };
     this.#reserved += 1;
     if (!this.#isReleased) this.#agenda.add(slot);
     return slot;
@@ -94,17 +114,19 @@ class Prompt {
     if (!slot.fire) this.#ripe += 1;
     if (!slot.fire && this.#isReleased) this.#agenda.add(slot);
     slot.fire = fire;
+    if (slot.serving) slot.serving.isInTheWay = true;
     this.#wake();
   }
 
-  /**
-   * @param {Job['start']} start
-   * @param {number} patienceMs an operation may be waiting for one behind it, or for a timer
-   */
-  enqueue(start, patienceMs) {
-    if (this.#isReleased) start(() => {});
-    else if (this.#isBusy || this.#queue.length > 0) this.#queue.push({ start, patienceMs });
-    else this.#start({ start, patienceMs });
+  /** @param {Job} job */
+  enqueue(job) {
+    if (this.#isReleased) return job.start(() => {});
+    if (!this.#isBusy && this.#queue.length === 0) return this.#start(job);
+    this.#queue.push(job);
+    const serving = this.#serving;
+    if (!serving) return;
+    serving.isInTheWay = true;
+    this.#wake();
   }
 
   release() {
@@ -114,17 +136,16 @@ class Prompt {
   }
 
   /** @param {Job} job */
-  #start({ start, patienceMs }) {
-    let isOver = false;
+  #start({ start, patienceMs, watch }) {
+    const turn = { isWithServer: watch?.() ?? (() => false), isInTheWay: false };
     const done = () => {
-      if (isOver) return;
-      isOver = true;
+      if (this.#turn === turn) this.#turn = undefined;
+      else if (!this.#aside.delete(turn)) return;
       natives.clearTimeout(patience);
-      this.#isBusy = false;
       this.#wake();
     };
     const patience = natives.setTimeout(done, patienceMs);
-    this.#isBusy = true;
+    this.#turn = turn;
     start(done);
   }
 
@@ -138,6 +159,10 @@ class Prompt {
 
   #step() {
     this.#isStepping = false;
+    if (this.#turn?.isInTheWay && this.#turn.isWithServer()) {
+      this.#aside.add(this.#turn);
+      this.#turn = undefined;
+    }
     if (this.#isBusy && !this.#isReleased) return;
     const job = this.#queue.shift();
     if (job) return this.#start(job);

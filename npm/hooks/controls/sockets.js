@@ -4,7 +4,6 @@ const { around } = require('../patches.js');
 const { carryChunks } = require('./chunks.js');
 const { Lane } = require('./lane.js');
 const { Outbox } = require('./outbox.js');
-const { NETWORK_PATIENCE_MS } = require('./pace.js');
 
 /** @import { Socket } from 'node:net' */
 /** @import { Call } from '../calls.js' */
@@ -41,7 +40,7 @@ function followWrites(socket, outbox, nextCall, pace) {
         isSent = true;
         letGo();
       };
-      end = pace.operation(call, start, NETWORK_PATIENCE_MS);
+      end = pace.request(call, start);
       return proceed();
     });
   }
@@ -100,7 +99,7 @@ function installSockets({ calls, patches, realmName }, pace) {
       else end();
       for (const letGo of holds) letGo?.();
     };
-    pace.operation(call, start, NETWORK_PATIENCE_MS);
+    pace.request(call, start);
     return result;
   });
 }
