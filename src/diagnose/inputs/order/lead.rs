@@ -21,11 +21,13 @@ pub struct Lead {
     runs: u32,
     /// How many of those this lead has proposed.
     repeats: u32,
+    /// One of them was the last thing proposed.
+    is_repeating: bool,
 }
 
 impl Lead {
     pub fn new(unheld: Setting, tests: Vec<Neighbour>, effect: Seen, (hits, runs): (u32, u32)) -> Self {
-        Self { unheld, tests, effect, hits, runs, repeats: 0 }
+        Self { unheld, tests, effect, hits, runs, repeats: 0, is_repeating: false }
     }
 
     /// The next experiment, and the lead itself if it needs that one's outcome.
@@ -33,21 +35,31 @@ impl Lead {
     /// Under one seed, a neighbour that merely advances a library's private generator makes a perfect, false pair. So a
     /// test that draws for itself must show the effect with nothing held, too often for luck, and never alone.
     pub fn advance(mut self, evidence: &Evidence, budget: Budget, rng: &mut Rng) -> (Option<Experiment>, Option<Self>) {
-        self.hits += u32::from(self.repeats > 0 && evidence.latest(&self.unheld) == Some(self.effect));
+        let alone_runs = evidence.natural().alone.tally().runs;
+        if std::mem::take(&mut self.is_repeating) {
+            self.hits += u32::from(evidence.latest(&self.unheld) == Some(self.effect));
+            if alone_runs < self.runs || self.hits < self.runs {
+                return (Some(Experiment::run(&Setting::in_order(Order::Alone))), Some(self));
+            }
+        }
         if self.repeats == budget.draws / 2 || effect(evidence) != Some(self.effect) {
             tracing::debug!(self.hits, self.runs, "that order's effect may be luck");
             return (None, None);
         }
         let has_own_luck =
             [Source::Random, Source::Clock].iter().any(|&it| evidence.facts_in(&Order::Alone).touches(it));
-        let alone_runs = evidence.natural().alone.tally().runs;
         if !has_own_luck || one_sided_chance(self.hits, self.runs, alone_runs) <= GATE_CHANCE {
             return (self.steady_and_narrow(evidence, budget, rng), None);
         }
-        let alone = || Experiment::run(&Setting::in_order(Order::Alone));
-        let after_a_hit = (alone_runs <= self.runs || self.hits < self.runs).then(alone);
-        (self.runs, self.repeats) = (self.runs + 1, self.repeats + 1);
-        (Some(Experiment::when(&self.unheld, self.effect, 1, after_a_hit).or_else([alone()])), Some(self))
+        (self.runs, self.repeats, self.is_repeating) = (self.runs + 1, self.repeats + 1, true);
+        (Some(Experiment::run(&self.unheld)), Some(self))
+    }
+
+    /// Once the effect has failed to show, the order and the test alone take turns.
+    pub fn likely_next(&self, most: usize) -> Vec<Setting> {
+        let has_missed = self.hits + u32::from(self.is_repeating) < self.runs;
+        let turns = [self.unheld.clone(), Setting::in_order(Order::Alone)].into_iter().cycle();
+        turns.skip(self.is_repeating.into()).take(if has_missed { most } else { 0 }).collect()
     }
 
     /// Looks for a setting under which the tests have their effect every time, and narrows them down under it.

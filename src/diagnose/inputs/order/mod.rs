@@ -81,6 +81,9 @@ impl Input for Neighbours {
     }
 
     fn likely_next(&self, most: usize, _: &Evidence, _: Rng) -> Vec<Setting> {
+        if let Some(lead) = &self.lead {
+            return lead.likely_next(most);
+        }
         let orders = self.orders.iter().flatten().filter(|_| self.tried.is_some());
         orders.take(most).map(|tests| after(tests)).collect()
     }
