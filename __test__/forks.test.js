@@ -9,7 +9,7 @@ const { ROOT, createProject, flakerad } = require('./support.js');
 const skip = platformName() !== 'linux-x64-gnu';
 
 const RUNNERS = {
-  node: { script: 'node --test', header: "const { before: beforeAll, test } = require('node:test');" },
+  node: { script: 'node --test', header: "const { before: beforeAll, describe, test } = require('node:test');" },
   mocha: { script: 'mocha a.test.js', header: 'const [test, beforeAll] = [it, before];' },
   jasmine: { script: 'jasmine a.test.js', header: 'const test = it;' },
   jest: { script: 'jest', header: '' },
@@ -35,6 +35,8 @@ async function watch(t, runner, source, { files, flags = [], script = RUNNERS[ru
     values: lines.map((line) => JSON.parse(line)),
     forks: stderr.split('is_fork=true').length - 1,
     heldBefore: /a template has loaded before="(.*)"/.exec(stderr)?.[1],
+    isHeldAfterHooks: stderr.includes('a template has loaded before="the test"'),
+    hooksObstacle: /each fork runs the hooks reason="(.*)"/.exec(stderr)?.[1],
     fallback: /(?:no more forks|not forking at that point) reason="(.*)"/.exec(stderr)?.[1],
   };
 }
@@ -72,6 +74,39 @@ for (const runner of Object.keys(RUNNERS)) {
     assertUnrepeated(found.values);
   });
 }
+
+/** Takes its time without a timer or a clock. */
+const TOIL = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400)';
+
+for (const runner of Object.keys(RUNNERS)) {
+  test(`${runner}: forks share a slow beforeAll that touches nothing`, { skip }, async (t) => {
+    const source = `const made = [];
+      describe('suite', () => {
+        beforeAll(() => void (${TOIL}, made.push('hook')));
+        test('first', () => void made.push('first'));
+        test('works', () => {
+          assert.match(made.join(), /^hook(,first)?$/);
+          assert.ok(Math.random() < 0.5);
+        });
+      });`;
+    const found = await watch(t, runner, source, { flags: ['--reruns', '3'] });
+    assert.deepEqual(
+      [found.kind, found.failures.length < 2, found.isHeldAfterHooks, found.hooksObstacle, found.fallback],
+      ['random', true, true, undefined, undefined],
+    );
+  });
+}
+
+test('a slow beforeAll that draws runs in every fork', { skip }, async (t) => {
+  const source = `let drawn;
+    beforeAll(() => void (${TOIL}, (drawn = Math.random())));
+    test('works', () => assert.ok(drawn < 0.5));`;
+  const found = await watch(t, 'mocha', source, { flags: ['--reruns', '3'] });
+  assert.deepEqual(
+    [found.kind, found.hooksObstacle, found.fallback],
+    ['random', 'Math.random comes before the test', undefined],
+  );
+});
 
 describe('a template is held before the project', { skip }, () => {
   const passes = (loading, body) => `${loading}; test('works', async () => { ${body} });`;

@@ -302,7 +302,11 @@ export type Template = {
 /**
  * The paths that a run changes, and that each must therefore read for itself.
  */
-changed: Array<string>, };
+changed: Array<string>,
+/**
+ * It also runs the hooks before the plan's first test, and so serves only plans of the same order.
+ */
+runsHooks: boolean, };
 
 /**
  * A test, told apart from every other in its repository.

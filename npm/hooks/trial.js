@@ -164,8 +164,9 @@ class Trial {
    * @param {import('./forks/outlets.js').Outlets | undefined} outlets none before the controls are installed
    */
   #adopt(plan, outlets) {
+    const isArranged = this.plan.template?.runsHooks;
     this.plan = plan;
-    this.order = new Order(plan, this.#tree, this.#loading.untidy);
+    if (!isArranged) this.order = new Order(plan, this.#tree, this.#loading.untidy);
     Object.assign(this.#calls, { onCall: undefined, moments: new Moments() });
     if (!outlets) return;
     outlets.rewire(() => this.#control(plan, this.#patches));
@@ -177,6 +178,7 @@ class Trial {
     }
     const file = files.at(-1)?.file;
     if (file) this.#channel.emit({ type: 'loading', file });
+    if (isArranged) this.#channel.emit({ type: 'listed', tests: [] });
   }
 
   /** @param {{ isOnlyAfter?: boolean }} [options] for a runner that fails the running test itself */
@@ -212,7 +214,7 @@ class Trial {
    */
   arrange(nodes, titles) {
     this.#loading.end();
-    if (!this.isOver) this.template?.hold('the hooks');
+    if (!this.isOver) this.template?.holdBeforeHooks();
     for (const control of this.#controls) control.onArranged?.();
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
@@ -230,6 +232,7 @@ class Trial {
   begin(test, timeoutMs) {
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
+    this.template?.holdBeforeTest();
     this.#abandonment.running.set(test, timeoutMs);
     this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });
     if (this.#calls.isInTarget) return;

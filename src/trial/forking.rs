@@ -1,5 +1,7 @@
 //! Gives each plan a fork: of a template that has loaded its files, or else of the worker, which has loaded the runner.
 
+use std::time::Duration;
+
 use jiff::tz::TimeZone;
 use tracing::debug;
 
@@ -8,12 +10,15 @@ use super::protocol::{Plan, Task, Template};
 use super::supervise::supervise;
 use super::transcript::{Ending, Transcript};
 use super::worker::{TEARDOWN_TIME, Worker};
-use crate::model::Result;
+use crate::model::{Order, Result, TestId};
 use crate::process::GRACE;
 use crate::runners::{Isolation, Launch};
 
 /// Each holds a project in memory.
-const MOST_TEMPLATES: usize = 3;
+const MOST_TEMPLATES: usize = 4;
+/// Hooks are worth a template of their own if they take this long, and this many runs of them as long as loading does.
+const SLOW_HOOKS: Duration = Duration::from_millis(50);
+const RUNS_TO_PAY_OFF: u32 = 10;
 
 pub struct Forking {
     isolation: Isolation,
@@ -26,6 +31,7 @@ pub struct Forking {
     has_refused: bool,
     /// It was prepared, for runs that are known to write nothing.
     is_prepared: bool,
+    has_slow_hooks: bool,
     loads: Vec<Load>,
 }
 
@@ -35,6 +41,8 @@ struct Load {
     whole_suite: bool,
     /// The paths that the run wrote or deleted.
     changed: Vec<String>,
+    /// The runs whose `beforeAll` hooks the template makes too.
+    hooks_of: Option<(TestId, Order)>,
     state: State,
 }
 
@@ -54,14 +62,15 @@ impl Forking {
         let zone = launch.variable("TZ").or_else(|| TimeZone::system().iana_name().map(String::from));
         // A new sandbox in a process that has compiled everything is quicker than a fork of it.
         let forks_worker = isolation != Isolation::Sandbox;
-        Self { isolation, zone, worker: None, forks_worker, has_refused: false, is_prepared: false, loads: Vec::new() }
+        let (worker, has_refused, is_prepared, has_slow_hooks, loads) = Default::default();
+        Self { isolation, zone, worker, forks_worker, has_refused, is_prepared, has_slow_hooks, loads }
     }
 
     /// Another zone would change what a date that was made at load means, and a meeting counts the touches made then.
     fn load_for(&self, plan: &Plan) -> Option<usize> {
         let is_in_zone = plan.setting.zone.is_none() || plan.setting.zone == self.zone;
         let fits = plan.task == Task::Run && is_in_zone && plan.meeting.is_none();
-        self.loads.iter().position(|load| fits && load.is_for(plan) && !matches!(load.state, State::Refused))
+        self.loads.iter().rposition(|load| fits && load.serves(plan))
     }
 
     fn on_worker(&mut self, plan: Plan, listener: Option<u32>, terms: &Terms) -> Result<Transcript> {
@@ -110,7 +119,7 @@ impl Forking {
             }
             &mut State::Held { process, .. } => self.on_worker(plan.clone(), Some(process), terms),
             _ => {
-                let template = Some(Template { changed: load.changed.clone() });
+                let template = Some(Template { changed: load.changed.clone(), runs_hooks: load.hooks_of.is_some() });
                 let transcript = self.on_worker(Plan { fork, template, ..plan.clone() }, None, terms)?;
                 if let Some(process) = transcript.template.filter(|_| self.worker.is_some()) {
                     let own_worker = self.worker.take_if(|_| !fork).map(Box::new);
@@ -145,24 +154,53 @@ impl Forking {
     }
 
     fn see(&mut self, plan: &Plan, changed: Vec<String>) {
-        if self.loads.len() < MOST_TEMPLATES && !self.loads.iter().any(|load| load.is_for(plan)) {
-            let files = plan.files.clone();
-            self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, state: State::Seen });
+        self.add(plan, changed, None);
+    }
+
+    /// After the load of the same files, so that it goes first.
+    fn see_hooks(&mut self, plan: &Plan) {
+        let changed = self.loads.iter().find(|load| load.is_for(plan)).map(|load| load.changed.clone());
+        if let (true, Some(changed), Some(hooks_of)) = (self.has_slow_hooks, changed, hooks_of(plan)) {
+            self.add(plan, changed, Some(hooks_of));
         }
     }
+
+    fn add(&mut self, plan: &Plan, changed: Vec<String>, hooks_of: Option<(TestId, Order)>) {
+        let is_known = self.loads.iter().any(|load| load.is_for(plan) && load.hooks_of == hooks_of);
+        if self.loads.len() < MOST_TEMPLATES && !is_known {
+            let files = plan.files.clone();
+            self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, hooks_of, state: State::Seen });
+        }
+    }
+}
+
+/// Only these two orders come again and again.
+fn hooks_of(plan: &Plan) -> Option<(TestId, Order)> {
+    let is_usual = matches!(plan.setting.order, Order::Alone | Order::Declared) && plan.round.is_none();
+    Some((plan.target.clone().filter(|_| is_usual)?, plan.setting.order.clone()))
 }
 
 impl Load {
     fn is_for(&self, plan: &Plan) -> bool {
         self.files == plan.files && self.whole_suite == plan.whole_suite
     }
+
+    fn serves(&self, plan: &Plan) -> bool {
+        let has_its_hooks = self.hooks_of.is_none() || self.hooks_of == hooks_of(plan);
+        self.is_for(plan) && has_its_hooks && !matches!(self.state, State::Refused)
+    }
 }
 
 impl Isolator for Forking {
     /// A refusal that comes back from here means that no fork is left to try.
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
+        self.see_hooks(plan);
         let (index, had_worker) = (self.load_for(plan), self.worker.is_some());
+        let is_new_load = index.is_none_or(|index| matches!(self.loads[index].state, State::Seen));
         let mut transcript = self.attempt(plan, terms)?;
+        if let (true, Some(loading), Some(hooks)) = (is_new_load, transcript.loading_took, transcript.hooks_took) {
+            self.has_slow_hooks |= hooks >= SLOW_HOOKS.max(loading / RUNS_TO_PAY_OFF);
+        }
         transcript.hides_exit_status = self.isolation == Isolation::Child && transcript.has_ended_fork();
         // Vitest 4.0 ends when a worker that was held for another file makes way.
         if had_worker && self.worker.is_none() && transcript.has_died_waiting() && transcript.unforkable.is_none() {
@@ -171,6 +209,11 @@ impl Isolator for Forking {
         self.forget(|_, process| transcript.ended.contains(&process));
         let Some(reason) = &transcript.unforkable else { return Ok(transcript) };
         match index.filter(|_| transcript.is_past_loading) {
+            Some(index) if self.loads[index].hooks_of.is_some() => {
+                debug!(reason, "each fork runs the hooks");
+                self.loads[index].state = State::Refused;
+                return Ok(self.execute(plan, terms)?.after(&transcript, plan));
+            }
             Some(index) if !self.has_refused => self.loads[index].state = State::Refused,
             _ if plan.task == Task::Prepare || self.has_refused || self.isolation.is_warm() => return Ok(transcript),
             _ => {

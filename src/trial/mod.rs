@@ -42,7 +42,7 @@ use listing::PoolLister;
 use neighbourhood::Neighbourhood;
 use opening::FirstRun;
 use pool::Pool;
-use protocol::{Plan, Task};
+use protocol::Plan;
 use rests::Rests;
 pub use sifter::Sifter;
 use supervise::{HangLimit, Limits};
@@ -166,12 +166,7 @@ impl ProjectTrials<'_> {
         let launch = &self.resolved.launch;
         // The companion joins the target's stage, which must be set for both.
         if launch.runner.profile().has_browser() {
-            let both = [companion.test.file.clone(), target.file.clone()];
-            self.pool.execute(
-                launch,
-                &both,
-                Plan { task: Task::List, files: plan.files.clone(), ..Plan::default() },
-            )?;
+            self.pool.set_stage(launch, &[target.file.clone(), companion.test.file.clone()])?;
         }
         let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
         companions.forks = self.pool.forks;

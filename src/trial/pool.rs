@@ -116,6 +116,11 @@ impl Pool {
         self.on_workers(launch, &plan.files, &plan, true).is_ok_and(|transcript| transcript.unforkable.is_none())
     }
 
+    /// Starts the web server and runs the set-ups for these files, so that other pools can be guests there.
+    pub fn set_stage(&mut self, launch: &Launch, files: &[String]) -> Result<()> {
+        self.execute(launch, files, Plan { task: Task::List, files: files[..1].to_vec(), ..Plan::default() }).map(drop)
+    }
+
     pub fn execute_unforked(&mut self, launch: &Launch, batch: &[String], plan: Plan) -> Result<Transcript> {
         self.on_workers(launch, batch, &plan, false)
     }

@@ -106,9 +106,12 @@ pub struct Meeting {
 
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
 pub struct Template {
     /// The paths that a run changes, and that each must therefore read for itself.
     pub changed: Vec<String>,
+    /// It also runs the hooks before the plan's first test, and so serves only plans of the same order.
+    pub runs_hooks: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -1,5 +1,7 @@
 //! A browser's failing run mostly waits out its timeout. Once it has done with the web server, the next run can begin.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::diagnose::Trial;
@@ -8,6 +10,24 @@ use crate::model::{Setting, Trace};
 const SHORTEST_MS: f64 = 1000.0;
 /// A twin and its browser take a few seconds to start.
 const REST_FOR_EACH_TWIN: Duration = Duration::from_secs(8);
+
+/// One run's time with the web server. It is over when the run ends, or rests.
+#[derive(Clone, Debug, Default)]
+pub struct Turn(Arc<AtomicBool>);
+
+impl Turn {
+    pub fn begin() -> Self {
+        Self(Arc::new(true.into()))
+    }
+
+    pub fn end(&self) {
+        self.0.store(false, Ordering::Relaxed);
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
 
 struct Rest {
     setting: Setting,
@@ -27,8 +47,11 @@ pub struct Rests {
 impl Rests {
     pub fn learn(&mut self, setting: &Setting, trace: &Trace) {
         self.is_misleading |= trace.has_woken;
-        self.known.retain(|rest| rest.setting != *setting && !self.is_misleading);
-        let idle_ms = trace.idle_ms.filter(|&ms| ms >= SHORTEST_MS && trace.exchanges > 0 && !self.is_misleading);
+        if self.is_misleading {
+            return self.known.clear();
+        }
+        self.known.retain(|rest| rest.setting != *setting);
+        let idle_ms = trace.idle_ms.filter(|&ms| ms >= SHORTEST_MS && trace.exchanges > 0);
         let rest = |length| Rest { setting: setting.clone(), exchanges: trace.exchanges, length };
         self.known.extend(idle_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok()).map(rest));
     }

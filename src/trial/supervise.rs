@@ -1,11 +1,10 @@
 //! Watches a worker through one plan: reads its records, slows it down if asked, and notices when it hangs.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::command::last_output;
 use super::protocol::{Event, Plan, Record};
+use super::rests::Turn;
 use super::transcript::{Ending, Transcript};
 use super::worker::Worker;
 use crate::model::{Error, Pace, Result, TestId};
@@ -31,24 +30,6 @@ pub struct Limits {
     /// A plan that is under way then ends as if it had hung, with the records that it has so far.
     pub cut_off: Option<Instant>,
     pub turn: Turn,
-}
-
-/// One run's time with the web server. It is over when the run ends, or rests.
-#[derive(Clone, Debug, Default)]
-pub struct Turn(Arc<AtomicBool>);
-
-impl Turn {
-    pub fn begin() -> Self {
-        Self(Arc::new(true.into()))
-    }
-
-    pub fn end(&self) {
-        self.0.store(false, Ordering::Relaxed);
-    }
-
-    pub fn is_under_way(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
-    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +67,7 @@ impl HangLimit {
 /// `bystanders` are paused while the target runs.
 pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: &[Worker]) -> Result<Transcript> {
     worker.send(plan)?;
-    let mut transcript = Transcript::for_listener(worker.listener);
+    let (mut transcript, sent) = (Transcript::for_listener(worker.listener), Instant::now());
     let (mut since, mut limit) = (Instant::now(), if worker.listener.is_some() { FORK_LIMIT } else { SILENCE_LIMIT });
     let (is_target, mut is_in_target) =
         (|test: &TestId| plan.round.is_some() || Some(test) == plan.target.as_ref(), false);
@@ -111,6 +92,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
                 }
                 _ => {}
             }
+            transcript.time(&event, sent.elapsed());
             transcript.add(event);
         }
         let hung = (since.elapsed() > limit || limits.is_cut_off()).then_some(Ending::Hung(limit));

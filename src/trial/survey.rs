@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
 use super::supervise::HangLimit;
+use super::transcript::Transcript;
 use crate::diagnose::Survey;
 use crate::model::{Error, Order, Result, Setting, TestId, Touch};
 use crate::project::{Resolved, read_text, sibling_files};
@@ -17,7 +18,11 @@ const MOST_BROWSERS: usize = 2;
 /// For a runner whose files share a process.
 const MOST_FILES_A_PROCESS: usize = 250;
 
-type Touches = Vec<(TestId, Vec<Touch>)>;
+/// How many files of a batch ran to their end, and what their tests touched.
+struct Ran {
+    files: usize,
+    tests: Vec<(TestId, Vec<Touch>)>,
+}
 
 /// Knows which files are yet to run.
 #[derive(Default)]
@@ -52,11 +57,8 @@ impl Surveyor {
         host.runs_many_tests = true;
         // Dropped before the host, on whose stage they may be.
         let mut guests = Vec::from_iter((1..workers).map(|_| host.twin(host.limits.cancel.clone())));
-        if has_browser && !guests.is_empty() {
-            let listing = Plan { task: Task::List, files: files[..1].to_vec(), ..Plan::default() };
-            if host.execute(launch, &files, listing).is_err() {
-                guests.clear();
-            }
+        if has_browser && !guests.is_empty() && host.set_stage(launch, &files).is_err() {
+            guests.clear();
         }
         let ran: Vec<_> = std::thread::scope(|scope| {
             let threads = Vec::from_iter(guests.iter_mut().chain([&mut host]).map(|pool| scope.spawn(|| work(pool))));
@@ -66,47 +68,47 @@ impl Surveyor {
                 .collect()
         });
         pool.limits.check()?;
-        let missed = files.len() - ran.iter().map(|(count, _)| count).sum::<usize>();
-        let mut tests = Vec::from_iter(ran.into_iter().flat_map(|(_, tests)| tests));
+        let missed = files.len() - ran.iter().map(|it| it.files).sum::<usize>();
+        let mut tests = Vec::from_iter(ran.into_iter().flat_map(|it| it.tests));
         tests.sort_by(|(a, _), (b, _)| a.file.cmp(&b.file));
         Ok(Survey { tests, missed })
     }
 }
 
-/// Adds to `ran` how many files got to run, and what their tests touched. One that does not load, or ends the process,
-/// keeps the others from running, so those are tried again in halves.
-fn run_batch(
-    pool: &mut Pool,
-    launch: &Launch,
-    all: &[String],
-    batch: &[String],
-    ran: &mut Vec<(usize, Touches)>,
-) -> Result<()> {
+/// A file that does not load, or ends the process, keeps the others from running, so those are tried again in halves.
+fn run_batch(pool: &mut Pool, launch: &Launch, all: &[String], batch: &[String], ran: &mut Vec<Ran>) -> Result<()> {
     if pool.limits.is_cut_off() {
         return Err(Error::Interrupted);
     }
     let setting = Setting::in_order(Order::Declared);
     let plan = Plan { task: Task::Discover, files: batch.to_vec(), setting, ..Plan::default() };
-    let mut left = batch.to_vec();
-    match pool.execute(launch, all, plan) {
+    let left = match pool.execute(launch, all, plan) {
         Ok(transcript) => {
-            let is_cut_off = pool.limits.is_cut_off() && transcript.has_died();
-            left.retain(|file| batch.len() > 1 && transcript.has_left_out(file));
-            let reaching = transcript.remote_files();
-            let has_failed = is_cut_off || batch.len() == 1 && transcript.unloadable.is_some();
-            let missed = batch.iter().filter(|file| left.contains(file) || reaching.contains(file)).count();
-            let mut touches = transcript.touches_by_test();
-            // They must not become suspects, which would be run again.
-            touches.retain(|(test, _)| !reaching.contains(&test.file));
-            left.retain(|file| !reaching.contains(file));
-            ran.push(((batch.len() - missed).saturating_sub(has_failed.into()), touches));
+            let (done, left) = sort_out(&transcript, batch, pool.limits.is_cut_off());
+            ran.push(done);
+            left
         }
         Err(Error::Interrupted) => return Err(Error::Interrupted),
         Err(error) if batch.len() == 1 => {
             tracing::debug!(?batch, %error, "left out of the survey");
-            return Ok(());
+            Vec::new()
         }
-        Err(_) => {}
-    }
+        Err(_) => batch.to_vec(),
+    };
     left.chunks(left.len().div_ceil(2).max(1)).try_for_each(|half| run_batch(pool, launch, all, half, ran))
+}
+
+/// What a batch gave, and the files that it never got to.
+fn sort_out(transcript: &Transcript, batch: &[String], is_cut_off: bool) -> (Ran, Vec<String>) {
+    // They must not become suspects, which would be run again.
+    let reaching = transcript.remote_files();
+    let (left, begun): (Vec<_>, Vec<_>) = batch
+        .iter()
+        .filter(|file| !reaching.contains(file))
+        .cloned()
+        .partition(|file| batch.len() > 1 && transcript.has_left_out(file));
+    let has_failed = is_cut_off && transcript.has_died() || batch.len() == 1 && transcript.unloadable.is_some();
+    let mut tests = transcript.touches_by_test();
+    tests.retain(|(test, _)| !reaching.contains(&test.file));
+    (Ran { files: begun.len().saturating_sub(has_failed.into()), tests }, left)
 }

@@ -46,6 +46,9 @@ pub struct Transcript {
     /// What the fork said last. Its ports and children are free only once it is gone.
     last_word: Option<Ending>,
     pub ending: Option<Ending>,
+    /// From the plan to the end of loading, and from there to the first test.
+    pub loading_took: Option<Duration>,
+    pub hooks_took: Option<Duration>,
     /// The end of what the runner printed, when something went wrong.
     pub output: String,
 }
@@ -159,6 +162,15 @@ impl Transcript {
             self.answering_for(when).for_each(|test| tests.entry(test.clone()).or_default().push(touch.clone()));
         }
         tests.into_iter().collect()
+    }
+
+    /// For an event that came this long after the plan.
+    pub fn time(&mut self, event: &Event, after: Duration) {
+        match (event, self.loading_took) {
+            (Event::Listed { .. }, None) => self.loading_took = Some(after),
+            (Event::Begin { .. }, Some(loading)) => _ = self.hooks_took.get_or_insert(after - loading),
+            _ => {}
+        }
     }
 
     pub fn add(&mut self, event: Event) {

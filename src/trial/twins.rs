@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use super::pool::Pool;
 use super::protocol::Plan;
 use super::replay;
-use super::supervise::{HangLimit, Limits, Turn};
+use super::rests::Turn;
+use super::supervise::{HangLimit, Limits};
 use super::transcript::Transcript;
 use crate::diagnose::{Outcome, Trial};
 use crate::model::{Act, Neighbour, Order, Pace, Result, Setting, Source, Thrown, Touch};
@@ -211,7 +212,7 @@ impl Twins {
 
     /// None unless the trial is the next that was foreseen. `pool` does its share of the errands meanwhile.
     pub fn collect(&mut self, trial: &Trial, pool: &mut Pool, launch: &Launch) -> Option<Done> {
-        let Some((wanted, _)) = self.foreseen.pop_front().filter(|(_, next)| is_same(next, trial)) else {
+        let Some((wanted, _)) = self.is_next(trial).then(|| self.foreseen.pop_front()).flatten() else {
             self.forget();
             return None;
         };

@@ -16,6 +16,8 @@ const { watchLoading } = require('./watch.js');
 /** A draw that is made into text at once, as React and brace-expansion make their private names. § is the call. */
 const NAME_DRAW = /(['"`]\s*\+\s*|\$\{)Math\.§|§random\(\)\.toString\(36\)/;
 
+const THE_TEST = 'the test';
+
 /** @param {NodeJS.CallSite} frame */
 function drawsName(frame) {
   const line = readFileSync(toPath(String(frame.getFileName())), 'utf8').split('\n')[Number(frame.getLineNumber()) - 1];
@@ -81,6 +83,15 @@ class Template {
     if (canRepeat) throw AGAIN;
   };
 
+  /** Returns at once if the hooks are to run here. */
+  holdBeforeHooks() {
+    if (!this.#plan.template?.runsHooks) this.hold('the hooks');
+  }
+
+  holdBeforeTest() {
+    this.hold(THE_TEST);
+  }
+
   /**
    * Returns only in a fork.
    * @param {string} before what the project is about to do
@@ -93,6 +104,8 @@ class Template {
     syncBuiltinESMExports();
     compileLazily();
     const [channel, parent] = [this.#channel, new Parent(this.#channel)];
+    // Inside a hook, the runner's timeout for it would grow old.
+    if (this.#plan.template?.runsHooks && before !== THE_TEST) obstacle = `${before} comes before the test`;
     obstacle ??= parent.obstacle();
     channel.emit({ type: 'held', process: obstacle ? null : process.pid, before });
     if (obstacle) {

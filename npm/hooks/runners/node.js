@@ -112,6 +112,7 @@ class Session {
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
       if (test === root || this.#withheld?.push(proceed)) return Promise.resolve();
       this.hasBegun ||= Boolean(test.parent);
+      if (isSuite(test) && test.timeout) trial.template?.hold("a suite's timeout");
       if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
       const running = proceed();
       if (isSuite(test) || test.hookType?.startsWith('after')) return running;
