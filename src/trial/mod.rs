@@ -166,7 +166,7 @@ impl ProjectTrials<'_> {
         let launch = &self.resolved.launch;
         // The companion joins the target's stage, which must be set for both.
         if launch.runner.profile().has_browser() {
-            self.pool.set_stage(launch, &[target.file.clone(), companion.test.file.clone()])?;
+            self.pool.warm_up(launch, &[target.file.clone(), companion.test.file.clone()])?;
         }
         let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
         companions.forks = self.pool.forks;

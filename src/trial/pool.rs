@@ -116,8 +116,8 @@ impl Pool {
         self.on_workers(launch, &plan.files, &plan, true).is_ok_and(|transcript| transcript.unforkable.is_none())
     }
 
-    /// Starts the web server and runs the set-ups for these files, so that other pools can be guests there.
-    pub fn set_stage(&mut self, launch: &Launch, files: &[String]) -> Result<()> {
+    /// Loads the first of `files`, in a runner that is started for them all. For a browser, that sets the stage.
+    pub fn warm_up(&mut self, launch: &Launch, files: &[String]) -> Result<()> {
         self.execute(launch, files, Plan { task: Task::List, files: files[..1].to_vec(), ..Plan::default() }).map(drop)
     }
 

@@ -17,6 +17,8 @@ impl ProjectTrials<'_> {
         }
         if outcome.trace.has_woken || trial.is_probe && !self.may_share(&Trial::default()) {
             self.twins.dismiss();
+        } else if trial.is_probe {
+            self.twins.allow_loading();
         }
     }
 

@@ -57,7 +57,7 @@ impl Surveyor {
         host.runs_many_tests = true;
         // Dropped before the host, on whose stage they may be.
         let mut guests = Vec::from_iter((1..workers).map(|_| host.twin(host.limits.cancel.clone())));
-        if has_browser && !guests.is_empty() && host.set_stage(launch, &files).is_err() {
+        if has_browser && !guests.is_empty() && host.warm_up(launch, &files).is_err() {
             guests.clear();
         }
         let ran: Vec<_> = std::thread::scope(|scope| {

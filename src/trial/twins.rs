@@ -16,7 +16,7 @@ use super::transcript::Transcript;
 use crate::diagnose::{Outcome, Trial};
 use crate::model::{Act, Neighbour, Order, Pace, Result, Setting, Source, Thrown, Touch};
 use crate::process::{Cancel, POLL};
-use crate::runners::Launch;
+use crate::runners::{Isolation, Launch};
 
 /// Each holds a runner and a project in memory.
 const MOST_TWINS: usize = 3;
@@ -63,6 +63,8 @@ struct Board {
     /// It takes as long as many forks, so it goes first.
     replay: Option<(Command, Sender<Replayed>)>,
     taken: u32,
+    /// The probe has shown that loading the file harms nothing.
+    may_load: bool,
     /// Of the latest errand, where they share a web server.
     turn: Option<Turn>,
 }
@@ -149,7 +151,11 @@ impl Twins {
         is_private && setting.linger.is_none() && !matches!(setting.pace, Some(Pace::Slowdown { .. }))
     }
 
-    /// Until there are `count` for this file. None loads it before it has an errand.
+    pub fn allow_loading(&self) {
+        lock(&self.board).may_load = true;
+    }
+
+    /// Until there are `count` for this file. None loads it before that is allowed, or it has an errand.
     pub fn start(&mut self, count: usize, pool: &Pool, launch: &Launch, file: &str) {
         if self.started_for.as_ref().is_none_or(|(old, old_file)| old != launch || old_file != file) {
             self.dismiss();
@@ -256,8 +262,13 @@ impl Drop for Twins {
 }
 
 fn serve(mut pool: Pool, launch: &Launch, file: String, board: &Mutex<Board>) {
-    let is_ready = !pool.forks || pool.prepare(launch, file);
+    let is_ready = !pool.forks || pool.prepare(launch, file.clone());
+    // Otherwise its template would have to load the transformers, and might be held too early for them.
+    let mut unlisted = (launch.runner.profile().isolation == Isolation::Sandbox).then_some(file);
     while is_ready && pool.limits.check().is_ok() {
+        if let Some(file) = unlisted.take_if(|_| lock(board).may_load) {
+            _ = pool.warm_up(launch, &[file]);
+        }
         let replay = lock(board).take_replay();
         if let Some((command, sender)) = replay {
             _ = sender.send(replay::run(command, &pool.limits));

@@ -14,6 +14,7 @@ use crate::model::{CallSite, ConditionName, Kind, Pace, Reads, Setting, Source};
 
 /// Most flakes that a seed or an instant decides show within this many draws. Rarer ones wait for the cheap inputs.
 const FIRST_DRAWS: u32 = 24;
+const MOST_PHASES: u32 = 12;
 /// This many shifted instants in a row that only get in the way show that the test cannot have its clock shifted.
 const MOST_STRIKES: u32 = 5;
 const NEAR_MS: i64 = 60_000;
@@ -131,6 +132,19 @@ impl Draws {
             misses: 0,
             strikes: 0,
         }
+    }
+
+    /// A prompt machine starts at the real time, so a test that minds the moment would mislead the search for races.
+    /// These few draws are enough to meet its failure twice.
+    pub fn of_phases(evidence: &Evidence, budget: Budget) -> Option<Self> {
+        let reads_clock = evidence.facts().sites_of(Source::Clock).iter().any(|site| site.library.is_none());
+        let (draws, count) = (Self::new(evidence, budget), (2.0 / evidence.natural().failure_rate()).ceil() as u32);
+        (reads_clock && draws.era == Era::Near && !evidence.has_browser()).then(|| Self {
+            left: count.min(MOST_PHASES),
+            pauses_at: None,
+            pace: Some(Pace::Prompt),
+            ..draws
+        })
     }
 
     fn activity(&self, draws_seeds: bool) -> &'static str {

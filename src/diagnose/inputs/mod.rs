@@ -54,6 +54,9 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
         (Usual, Box::new(zone::Zone::default())),
         (load, Box::new(load::Load)),
     ];
+    if let Some(phases) = draws::Draws::of_phases(evidence, budget).filter(|_| races_go_first && !is_hurried) {
+        inputs.insert(0, (Early, Box::new(phases)));
+    }
     let collision = Box::new(collision::Collision::new(budget));
     // Every test of a browser touches the web server, and running them all takes long.
     if is_only_reported || !natural.has_failed() && !evidence.has_browser() {

@@ -230,3 +230,15 @@ fn races_go_before_draws_that_only_a_ui_library_makes() {
         assert_eq!(seeds.len() > 5, draws_go_first, "{library}");
     }
 }
+
+#[test]
+fn a_test_that_minds_the_moment_is_mostly_spared_the_search_for_races() {
+    let mut spared = 0;
+    for seed in SEEDS {
+        let model = Model::new(seed, |run| fails_if(run.now().subsec_millisecond() >= 600));
+        let mut model = model.touching(Source::Clock, &["now"]).touching(Source::Timer, &["sleep"]);
+        assert_eq!(model.diagnose().kind, Some(Kind::Clock), "seed {seed}");
+        spared += usize::from(model.trials.iter().all(|trial| trial.setting.delays().is_empty()));
+    }
+    assert!(spared * 10 >= SEEDS.count() * 8, "{spared}");
+}
