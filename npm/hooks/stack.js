@@ -28,19 +28,30 @@ const HELPER_NAME = /(^|\.)(sleep|wait|delay|pause|tick|timeout)(Ms|For)?$/i;
  * @property {NodeJS.CallSite[]} [outer] the frames that led to the project's
  */
 
-/** @returns {NodeJS.CallSite[]} */
-function captureFrames() {
+/**
+ * @param {number} depth
+ * @returns {NodeJS.CallSite[] | undefined} nothing while V8 formats another stack: it then gives this one as text
+ */
+function capture(depth) {
   const { prepareStackTrace, stackTraceLimit } = RealError;
   /** @type {{ stack?: unknown }} */
   const holder = {};
   RealError.prepareStackTrace = (_error, frames) => frames;
-  RealError.stackTraceLimit = DEPTH;
+  RealError.stackTraceLimit = depth;
   RealError.captureStackTrace(holder, captureFrames);
   const frames = holder.stack;
   RealError.prepareStackTrace = prepareStackTrace;
   RealError.stackTraceLimit = stackTraceLimit;
-  // While V8 formats one stack, it gives any other as text.
-  return Array.isArray(frames) ? frames : [];
+  return Array.isArray(frames) ? frames : undefined;
+}
+
+let wasFormatting = false;
+
+/** To format one stack, source-map draws thousands of random pivots. An empty stack soon tells that it still does. */
+function captureFrames() {
+  const frames = wasFormatting && !capture(0) ? undefined : capture(DEPTH);
+  wasFormatting = !frames;
+  return frames ?? [];
 }
 
 /** @param {string} name a path or a file URL */
