@@ -47,4 +47,15 @@ function exercise() {
   new Console(new Writable({ write: (_text, _encoding, done) => done() })).log('%s %d', 'run', natives.now());
 }
 
-module.exports = { exercise };
+/**
+ * At the first computed style, which nearly every query or click needs, jsdom compiles its default style sheet.
+ * @param {any} realm before any of the project's code has run in it
+ */
+function exerciseDom(realm) {
+  if (!realm.navigator?.userAgent?.includes('jsdom')) return;
+  const button = realm.document.documentElement.appendChild(realm.document.createElement('button'));
+  realm.getComputedStyle(button).getPropertyValue('visibility');
+  button.remove();
+}
+
+module.exports = { exercise, exerciseDom };

@@ -6,6 +6,7 @@ const { Patches } = require('../patches.js');
 const { loadingLibrary, toPath } = require('../stack.js');
 const { isFork, processes } = require('./child.js');
 const { compileLazily } = require('./compilation.js');
+const { exerciseDom } = require('./exercise.js');
 const { AGAIN, Outlets } = require('./outlets.js');
 const { Parent } = require('./parent.js');
 const { includeRealm } = require('./randomness.js');
@@ -58,6 +59,7 @@ class Template {
    */
   install(realm, installControls) {
     this.#watching.undo();
+    exerciseDom(realm);
     includeRealm(realm);
     if (realm.process) processes.add(realm.process);
     new Patches().keepSources(realm);
