@@ -11,6 +11,7 @@ use crate::model::{Neighbour, Order, Pace, Setting, Source};
 const GATE_CHANCE: f64 = 0.002;
 const LEAK_DELAYS_MS: [u32; 3] = [5, 25, 100];
 
+#[derive(Clone)]
 pub struct Lead {
     /// The order, with nothing else held.
     unheld: Setting,
@@ -38,7 +39,7 @@ impl Lead {
         let alone_runs = evidence.natural().alone.tally().runs;
         if std::mem::take(&mut self.is_repeating) {
             self.hits += u32::from(evidence.latest(&self.unheld) == Some(self.effect));
-            if alone_runs < self.runs || self.hits < self.runs {
+            if self.needs_run_alone(alone_runs) {
                 return (Some(Experiment::run(&Setting::in_order(Order::Alone))), Some(self));
             }
         }
@@ -55,11 +56,27 @@ impl Lead {
         (Some(Experiment::run(&self.unheld)), Some(self))
     }
 
-    /// Once the effect has failed to show, the order and the test alone take turns.
-    pub fn likely_next(&self, most: usize) -> Vec<Setting> {
-        let has_missed = self.hits + u32::from(self.is_repeating) < self.runs;
-        let turns = [self.unheld.clone(), Setting::in_order(Order::Alone)].into_iter().cycle();
-        turns.skip(self.is_repeating.into()).take(if has_missed { most } else { 0 }).collect()
+    /// The test alone gets a run after each repeat, unless it has had more and the effect has never failed to show.
+    fn needs_run_alone(&self, alone_runs: u32) -> bool {
+        alone_runs < self.runs || self.hits < self.runs
+    }
+
+    /// If the effect showed each time, and the lead went on.
+    pub fn likely_next(&self, most: usize, evidence: &Evidence) -> Vec<Setting> {
+        let (mut ahead, mut settings) = (self.clone(), Vec::new());
+        let mut alone_runs = evidence.natural().alone.tally().runs + u32::from(!self.is_repeating);
+        while settings.len() < most {
+            if std::mem::replace(&mut ahead.is_repeating, true) {
+                ahead.hits += 1;
+                if ahead.needs_run_alone(alone_runs) {
+                    settings.push(Setting::in_order(Order::Alone));
+                    alone_runs += 1;
+                }
+            }
+            ahead.runs += 1;
+            settings.push(self.unheld.clone());
+        }
+        settings
     }
 
     /// Looks for a setting under which the tests have their effect every time, and narrows them down under it.

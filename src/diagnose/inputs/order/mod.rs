@@ -80,9 +80,9 @@ impl Input for Neighbours {
         Proposal::more(activity, [Experiment::Run(trial)])
     }
 
-    fn likely_next(&self, most: usize, _: &Evidence, _: Rng) -> Vec<Setting> {
+    fn likely_next(&self, most: usize, evidence: &Evidence, _: Rng) -> Vec<Setting> {
         if let Some(lead) = &self.lead {
-            return lead.likely_next(most);
+            return lead.likely_next(most, evidence);
         }
         let orders = self.orders.iter().flatten().filter(|_| self.tried.is_some());
         orders.take(most).map(|tests| after(tests)).collect()
