@@ -69,6 +69,10 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
     let mut sequence =
         Vec::from_iter(rounds.filter(|&(round, name)| name != ConditionName::Baseline || round >= early));
     lab.rng().shuffle(&mut sequence);
+    if has_dear_neighbours(lab.evidence()) {
+        // They decide whether the others need the neighbours.
+        sequence.sort_by_key(|&(_, name)| name != ConditionName::IsolatedOrder);
+    }
     lab.foresee(Vec::from_iter(sequence.iter().map(|&(_, name)| setting_of(name, seed, lab.evidence()).into())));
     for (_, name) in sequence {
         if let Some(reason) = run_one(lab, name, seed)? {
@@ -92,14 +96,17 @@ fn setting_of(name: ConditionName, seed: u32, evidence: &Evidence) -> Setting {
     }
 }
 
-/// In a browser each takes seconds, and has a context of its own. The first runs with and without them went alike.
+/// In a browser each takes seconds, and has a context of its own.
+fn has_dear_neighbours(evidence: &Evidence) -> bool {
+    evidence.has_browser() && evidence.usual_neighbours().len() > MOST_PAGE_NEIGHBOURS
+}
+
+/// A run without them went as the first with them did.
 fn are_neighbours_a_waste(evidence: &Evidence) -> bool {
-    let first_runs = evidence.entries().first().zip(evidence.screened(ConditionName::Baseline).next());
-    evidence.has_browser()
-        && evidence.usual_neighbours().len() > MOST_PAGE_NEIGHBOURS
-        && first_runs.is_some_and(|(alone, in_place)| {
-            (alone.outcome.status == Status::Passed) == (in_place.outcome.status == Status::Passed)
-        })
+    let passes = |entry: &Entry| entry.outcome.status == Status::Passed;
+    let in_place = evidence.screened(ConditionName::Baseline).next().map(passes);
+    let mut alone = evidence.entries().first().into_iter().chain(evidence.screened(ConditionName::IsolatedOrder));
+    has_dear_neighbours(evidence) && alone.any(|entry| Some(passes(entry)) == in_place)
 }
 
 /// Returns why the run does not count, if it does not.

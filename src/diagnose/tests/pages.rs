@@ -34,10 +34,13 @@ fn a_test_that_needs_the_cache_is_not_accused() {
 
 #[test]
 fn many_neighbours_that_change_nothing_run_only_in_the_baseline() {
-    let mut model = form(0, |_| Status::Passed).in_file("a b c d t");
-    model.diagnose();
-    let mut held = model.trials.iter().filter(|it| it.setting.seed.is_some() || it.setting.clock.is_some()).peekable();
-    assert!(held.peek().is_some() && held.all(|it| it.setting.order == Order::Alone));
+    for (seed, fails_at_first) in SEEDS.flat_map(|seed| [(seed, false), (seed, true)]) {
+        let mut model = form(seed, move |run| fails_if(fails_at_first && run.index == 0)).in_file("a b c d t");
+        model.diagnose();
+        let held =
+            Vec::from_iter(model.trials.iter().filter(|it| it.setting.seed.is_some() || it.setting.clock.is_some()));
+        assert!(!held.is_empty() && held.iter().all(|it| it.setting.order == Order::Alone), "seed {seed}");
+    }
 
     let found = form(0, |run| fails_if(run.follows("b"))).in_file("a b c d t").diagnose();
     assert_eq!((found.kind, found.culprits.len()), (Some(Kind::Polluter), 1));
@@ -50,5 +53,20 @@ fn a_race_that_a_warm_browser_always_loses_is_proved_there() {
         let mut model = form(seed, move |run| fails_if(run.is_late(DATA) || !run.is_prompt() && is_warm(run)));
         assert_eq!(model.diagnose().kind, Some(Kind::Race), "seed {seed}");
         assert_eq!(model.trials.iter().filter(|trial| trial.is_fresh).count(), 1, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_sleep_during_a_request_is_too_short_for_the_response_or_for_the_check() {
+    for (lateness_fails, advice) in [(true, "No fixed wait is long enough"), (false, "What it checks lasts only")] {
+        let mut model = form(0, move |run| match run.is_prompt() || run.is_late(DATA) {
+            true => fails_if(run.is_late(DATA) == lateness_fails),
+            false => fails_if(run.index % 2 == 0),
+        })
+        .touching(Source::Timer, &["setTimeout"]);
+        model.trace.moments.sort_by_key(|moment| moment.is_end && moment.call.as_str() == DATA);
+        let found = model.diagnose();
+        assert!(found.remediation.starts_with(advice), "{}", found.remediation);
+        assert_eq!(found.sites[0].what, "setTimeout");
     }
 }

@@ -70,12 +70,15 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
         let advice = "What it waits for can happen before it starts to wait. Make the promise before the action that causes it, and await it afterwards.";
         (&listener.site, advice.to_owned())
     } else if let Some(sleep) = meanwhile().rfind(|it| it.is_sleep()) {
-        (
-            &sleep.site,
-            format!(
+        let advice = match pair.failing.delays().is_empty() {
+            true => format!(
+                "What it checks lasts only as long as this wait. Keep {what} back until the check has passed, with a promise that the route awaits."
+            ),
+            false => format!(
                 "No fixed wait is long enough for {what}. Wait for its result, with a web-first assertion or page.waitForResponse."
             ),
-        )
+        };
+        (&sleep.site, advice)
     } else if let Some(act) = acts().find(|it| is_script(&late.site) && !it.is("reload go*")) {
         (&act.site, "The element is there before the script that makes it work. Keep it disabled until the page is hydrated, or wait for a sign of that.".to_owned())
     } else if let Some(read) = meanwhile().rfind(|it| it.is(READS)).filter(|_| !failure.tells_of_a_wait()) {
