@@ -144,7 +144,7 @@ fn seeds_clash(evidence: &Evidence) -> bool {
 fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
     let sequence = lab.evidence().sequence();
     let streak = sequence.iter().rev().take_while(|&&failed| failed).count();
-    if streak * 2 <= sequence.len() || is_cured_by_a_prompt_page(lab.evidence()) {
+    if streak * 2 <= sequence.len() || is_decided_by_a_prompt_page(lab.evidence(), Seen::Passed) {
         return Ok(false);
     }
     let warm = lab.evidence().last_failure().map(Thrown::signature);
@@ -166,12 +166,13 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
     Ok(false)
 }
 
-/// Then a warm browser has only tipped a race, as it does for every test but a worker's first.
-fn is_cured_by_a_prompt_page(evidence: &Evidence) -> bool {
-    let prompt = evidence.seen_under(ConditionName::FrozenClock);
+/// Whether a prompt page gives this outcome where another gives the opposite. Then a warm browser has only tipped a
+/// race, as it does for every test but a worker's first.
+fn is_decided_by_a_prompt_page(evidence: &Evidence, outcome: Seen) -> bool {
     // These two conditions run it in the same order.
-    let fails_otherwise = evidence.seen_under(ConditionName::FixedSeed).contains(&Seen::Failed);
-    evidence.has_browser() && fails_otherwise && prompt.len() > 1 && prompt.iter().all(|&seen| seen == Seen::Passed)
+    let [prompt, other] = [ConditionName::FrozenClock, ConditionName::FixedSeed].map(|name| evidence.seen_under(name));
+    let differs_otherwise = other.iter().any(|&seen| seen != outcome && seen != Seen::Other);
+    evidence.has_browser() && differs_otherwise && !prompt.is_empty() && prompt.iter().all(|&seen| seen == outcome)
 }
 
 /// A web server outlasts the runs. What a neighbour left there then decides the runs alone too.
@@ -181,7 +182,8 @@ fn is_changed_by_earlier_runs(lab: &mut Lab) -> Attempt<bool> {
         return Ok(false);
     };
     let is_as_at_first = lab.evidence().screened(ConditionName::IsolatedOrder).any(|entry| passes(entry) == at_first);
-    if is_as_at_first || at_first && is_cured_by_a_prompt_page(lab.evidence()) {
+    if is_as_at_first || is_decided_by_a_prompt_page(lab.evidence(), if at_first { Seen::Passed } else { Seen::Failed })
+    {
         return Ok(false);
     }
     for _ in 0..FEWEST_FRESH_RUNS {

@@ -70,3 +70,13 @@ fn a_sleep_during_a_request_is_too_short_for_the_response_or_for_the_check() {
         assert_eq!(found.sites[0].what, "setTimeout");
     }
 }
+
+#[test]
+fn a_race_that_only_a_cold_browser_loses_is_proved_in_a_warm_one() {
+    for seed in SEEDS {
+        let is_cold = |run: &Run| run.index == 0 || run.trial.is_fresh;
+        let mut model = form(seed, move |run| fails_if(!run.is_late(DATA) && (run.is_prompt() || is_cold(run))));
+        assert_eq!(model.diagnose().kind, Some(Kind::Race), "seed {seed}");
+        assert_eq!(model.trials.iter().filter(|trial| trial.is_fresh).count(), 1, "seed {seed}");
+    }
+}
