@@ -11,7 +11,7 @@ use crate::model::{
 use crate::process::{self, Host};
 use crate::project;
 use crate::store::history::History;
-use crate::trial::ProjectTrials;
+use crate::trial::{Expect, ProjectTrials};
 
 /// How the user wants to see a browser's test fail.
 #[derive(Debug, Default, clap::Args)]
@@ -41,14 +41,18 @@ impl Viewing {
 
 pub fn replay(pattern: &str, held: &Flags, viewing: &Viewing, options: &Options, host: &Host) -> Result<Replay> {
     let worktree = Worktree::snapshot(&options.selection.cwd);
-    let mut replay =
-        worktree.explain(ProjectTrials::open_for(pattern, options, host, held).and_then(|mut trials| {
-            let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
-            let note = viewing.apply(&mut trials, &options.selection.cwd)?;
-            let (mut replay, _) = replay_found(&mut trials, setting)?;
-            replay.notes.extend(note);
-            Ok(replay)
-        }))?;
+    // Otherwise the test may run as it is found, before the viewing is applied or refused.
+    let trials = match viewing {
+        Viewing { headed: false, trace: None } => ProjectTrials::open_for(pattern, options, host, held),
+        _ => ProjectTrials::open(pattern, options, host, Expect::One),
+    };
+    let mut replay = worktree.explain(trials.and_then(|mut trials| {
+        let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
+        let note = viewing.apply(&mut trials, &options.selection.cwd)?;
+        let (mut replay, _) = replay_found(&mut trials, setting)?;
+        replay.notes.extend(note);
+        Ok(replay)
+    }))?;
     replay.notes.extend(worktree.changes());
     Ok(replay)
 }

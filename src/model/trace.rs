@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Position, Setting, TestId, Thrown, Touch};
+use crate::model::{Act, Neighbour, Position, Setting, TestId, Thrown, Touch};
 
 const LONG_IDLE_MS: u32 = 400;
 
@@ -33,9 +33,9 @@ pub struct Trace {
     /// In order. Beside another test, only those of the resource that they meet on.
     #[serde(skip)]
     pub touches: Vec<Touch>,
-    /// How many steps that other test has: its touches of the resource, and its end.
+    /// What the test that ran beside it did to the resource that they met on.
     #[serde(skip)]
-    pub companion_steps: u32,
+    pub companion_acts: Vec<Act>,
     /// The runner's limit for the test, which comes with its beginning.
     #[serde(skip)]
     pub timeout: Option<Duration>,

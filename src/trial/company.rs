@@ -14,7 +14,7 @@ use super::pool::Pool;
 use super::protocol::{Event, Meeting, Plan};
 use super::transcript::Transcript;
 use crate::diagnose::{Status, Variation};
-use crate::model::{Context, Resource, Result, TestId};
+use crate::model::{Act, Context, Resource, Result, TestId};
 use crate::process::{POLL, Scratch};
 use crate::runners::Launch;
 
@@ -26,14 +26,14 @@ pub struct Companion<'a> {
     pub step: u32,
 }
 
-/// The target's transcript, and how many steps the companion took.
+/// The target's transcript, and what the companion did at each step.
 pub fn meet(
     [pool, companions]: [&mut Pool; 2],
     launch: &Launch,
     plan: Plan,
     step: u32,
     companion: Companion,
-) -> Result<(Transcript, u32)> {
+) -> Result<(Transcript, Vec<Act>)> {
     let (forks, again) = ([pool.forks, companions.forks], plan.clone());
     let scratch = Scratch::new().context("cannot make a temporary folder")?;
     let folder = scratch.path();
@@ -81,14 +81,14 @@ pub fn meet(
     if forks != [pool.forks, companions.forks] || own.discarded_runs + other.discarded_runs > 0 {
         pool.stop_forking(GAVE_WAY);
         companions.stop_forking(GAVE_WAY);
-        let (transcript, steps) = meet([pool, companions], launch, again.clone(), step, companion)?;
-        return Ok((transcript.after(&own, &again), steps));
+        let (transcript, acts) = meet([pool, companions], launch, again.clone(), step, companion)?;
+        return Ok((transcript.after(&own, &again), acts));
     }
     let outcome = other.outcome_of(companion.test);
     if let (Status::Void(reason), Some(test)) = (outcome.status, target) {
         own.add(Event::Void { test, reason: format!("\"{name}\" of {file} did not run beside it: {reason}") });
     }
-    Ok((own, outcome.trace.touches.len() as u32 + 1))
+    Ok((own, outcome.trace.touches.iter().map(|touch| touch.act).collect()))
 }
 
 fn give(folder: &Path, signals: &[&str]) {

@@ -170,10 +170,10 @@ impl ProjectTrials<'_> {
         }
         let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
         companions.forks = self.pool.forks;
-        let (transcript, steps) = company::meet([&mut self.pool, companions], launch, plan, step, companion)?;
+        let (transcript, acts) = company::meet([&mut self.pool, companions], launch, plan, step, companion)?;
         self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
         let mut outcome = transcript.outcome_of(target);
-        outcome.trace.companion_steps = steps;
+        outcome.trace.companion_acts = acts;
         Ok(outcome)
     }
 

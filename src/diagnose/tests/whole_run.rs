@@ -1,6 +1,6 @@
 use super::model::{Model, Run, SEEDS, fails_at, fails_if};
 use crate::diagnose::{Company, Status, Variation};
-use crate::model::{Act, CallSite, Kind, Order, Source, TestId, Touch, Verdict};
+use crate::model::{Act, CallSite, Kind, Order, Runner, Source, TestId, Touch, Verdict};
 
 fn touch(act: Act, resource: &str) -> Touch {
     let site =
@@ -19,7 +19,7 @@ fn sharing(seed: u64, own: &[(Act, &str)], fails: impl Fn(&Run, &str, u32, u32) 
         Order::Beside { test, step, other_step, .. } => fails_if(fails(run, &test.name, *step, *other_step)),
         _ => Status::Passed,
     });
-    (model.trace.touches, model.trace.companion_steps) = (other("t", own).1, 4);
+    (model.trace.touches, model.trace.companion_acts) = (other("t", own).1, vec![Act::Write; 3]);
     model
 }
 
@@ -48,6 +48,21 @@ fn a_collision_names_the_test_and_the_resource_whichever_steps_must_meet() {
         assert_eq!((found.culprits[0].file(), &*found.resource.unwrap().to_string()), ("c.js", shared));
         assert!(matches!(found.witness.unwrap().passing.setting.order, Order::After { .. }));
     }
+}
+
+#[test]
+fn at_a_web_server_the_companion_stops_only_between_its_writes_and_at_its_end() {
+    use Act::*;
+    let mut model = sharing(1, &[(Read, "service:web-server"); 2], |_, _, _, _| false);
+    model.trace.companion_acts = vec![Read, Write, Read, Read, Write, Read, Read, Read, Read];
+    (model.subject.runner, model.subject.reported_failure) = (Runner::Playwright, Some("not equal".into()));
+    model.others = vec![other("b", &[(Write, "service:web-server")])];
+    model.diagnose();
+    let stops = model.trials.iter().filter_map(|trial| match trial.setting.order {
+        Order::Beside { step: 2, other_step, .. } => Some(other_step),
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(stops), [0, 10, 5]);
 }
 
 #[test]

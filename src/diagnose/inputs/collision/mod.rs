@@ -9,11 +9,11 @@ use fastrand::Rng;
 use crate::diagnose::{
     Blame, Budget, Company, Evidence, Experiment, Explanation, Input, Next, Pair, Proposal, Seen, Trial, Variation,
 };
-use crate::model::{CallSite, Kind, Order, ResourceKind, Setting, Touch, Trace, one_line};
+use crate::model::{Act, CallSite, Kind, Order, ResourceKind, Setting, Touch, Trace, one_line};
 use suspects::{Suspect, clue, is_exposed, suspects};
 
 /// Of each side, besides its first step and its end. What a test checks, and its clean-up, come last.
-const LAST_STEPS: u32 = 4;
+const LAST_STEPS: usize = 4;
 const FIRST_TURN_RUNS: u32 = 12;
 const ACTIVITY: &str = "running it beside a test of another file";
 
@@ -115,11 +115,12 @@ impl Collision {
 }
 
 /// The other overlaps of the same two tests, the likeliest last.
-fn overlaps_like(first: &Setting, trace: &Trace) -> Vec<Setting> {
+fn overlaps_like(first: &Setting, trace: &Trace, has_browser: bool) -> Vec<Setting> {
     let Order::Beside { test, resource, .. } = &first.order else { return Vec::new() };
-    let last = |steps: u32| (2..=steps).rev().take(LAST_STEPS as usize);
-    let own = Vec::from_iter(last(trace.touches.len() as u32).chain([1]));
-    let other = Vec::from_iter([0].into_iter().chain(last(trace.companion_steps)));
+    let own = Vec::from_iter((2..=trace.touches.len() as u32).rev().take(LAST_STEPS).chain([1]));
+    let (acts, is_web_server) = (&trace.companion_acts, has_browser && resource.kind == ResourceKind::Service);
+    let stops = (1..=acts.len()).rev().filter(|&made| !is_web_server || is_worth_stopping(acts.split_at(made)));
+    let other = Vec::from_iter([0].into_iter().chain(stops.take(LAST_STEPS).map(|made| made as u32 + 1)));
     let mut places = Vec::from_iter((0..own.len()).flat_map(|a| (0..other.len()).map(move |b| (a, b))));
     places.sort_by_key(|(a, b)| a + b);
     // One is the first overlap again, and in the other the two run in series.
@@ -127,6 +128,11 @@ fn overlaps_like(first: &Setting, trace: &Trace) -> Vec<Setting> {
     let beside =
         |(step, other_step)| Order::Beside { test: test.clone(), resource: resource.clone(), step, other_step };
     steps.map(beside).map(Setting::in_order).collect()
+}
+
+/// Reads leave a web server as it is, so the stop before the next write stands for all those since the last.
+fn is_worth_stopping((made, left): (&[Act], &[Act])) -> bool {
+    left.is_empty() || left[0] != Act::Read && made.iter().any(|&act| act != Act::Read)
 }
 
 impl Input for Collision {
@@ -149,7 +155,7 @@ impl Input for Collision {
             }
             Stage::Overlap { is_first } => {
                 if is_first && latest.outcome.status.counts() {
-                    self.overlaps = overlaps_like(&latest.setting, &latest.outcome.trace);
+                    self.overlaps = overlaps_like(&latest.setting, &latest.outcome.trace, evidence.has_browser());
                 }
                 // The wait for the other test is also a pause, which may be all that the target minds.
                 if latest.seen == Seen::Failed {
