@@ -97,6 +97,39 @@ for (const runner of Object.keys(RUNNERS)) {
   });
 }
 
+test(
+  'a slow beforeAll that writes, through a tool that no control follows, runs in every fork',
+  { skip },
+  async (t) => {
+    const files = {
+      'lib/node_modules/typescript/index.js': "exports.emit = () => require('fs').writeFileSync('out', '1');",
+    };
+    const source = `before(() => void (${TOIL}, require('./lib/node_modules/typescript').emit()));
+    test('works', () => assert.ok(fs.existsSync('out') && Math.random() < 0.5));
+    after(() => fs.unlinkSync('out'));`;
+    const found = await watch(t, 'mocha', source, { files, flags: ['--reruns', '3'] });
+    assert.deepEqual(
+      [found.kind, found.isHeldAfterHooks, found.hooksObstacle, found.fallback],
+      ['random', false, undefined, undefined],
+    );
+  },
+);
+
+for (const [runner, suite] of Object.entries({
+  node: "describe('suite', { timeout: 60000 }, ",
+  vitest: "describe.concurrent('suite', ",
+})) {
+  test(`${runner}: no template is held while a timeout of the runner's may be running`, { skip }, async (t) => {
+    const source = `${suite}() => {
+      beforeAll(() => void ${TOIL});
+      test('works', () => assert.ok(Math.random() < 0.5));
+    });`;
+    const found = await watch(t, runner, source, { flags: ['--reruns', '3'] });
+    assert.deepEqual([found.kind, found.isHeldAfterHooks], ['random', false]);
+    assert.match(found.hooksObstacle, /suite/);
+  });
+}
+
 test('a slow beforeAll that draws runs in every fork', { skip }, async (t) => {
   const source = `let drawn;
     beforeAll(() => void (${TOIL}, (drawn = Math.random())));

@@ -87,7 +87,7 @@ export type Event = { "type": "loaded" } | { "type": "loading", file: string, } 
 /**
  * Rather than in a hook of a whole suite, or as a file loads.
  */
-isInTest: boolean, } | { "type": "lookup", address: string, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "resting" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
+isInTest: boolean, } | { "type": "lookup", address: string, } | { "type": "remote", address: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "global-setup" } | { "type": "resting" } | { "type": "shareable-hooks" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */

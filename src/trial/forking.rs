@@ -1,7 +1,5 @@
 //! Gives each plan a fork: of a template that has loaded its files, or else of the worker, which has loaded the runner.
 
-use std::time::Duration;
-
 use jiff::tz::TimeZone;
 use tracing::debug;
 
@@ -16,9 +14,6 @@ use crate::runners::{Isolation, Launch};
 
 /// Each holds a project in memory.
 const MOST_TEMPLATES: usize = 4;
-/// Hooks are worth a template of their own if they take this long, and this many runs of them as long as loading does.
-const SLOW_HOOKS: Duration = Duration::from_millis(50);
-const RUNS_TO_PAY_OFF: u32 = 10;
 
 pub struct Forking {
     isolation: Isolation,
@@ -31,7 +26,6 @@ pub struct Forking {
     has_refused: bool,
     /// It was prepared, for runs that are known to write nothing.
     is_prepared: bool,
-    has_slow_hooks: bool,
     loads: Vec<Load>,
 }
 
@@ -62,8 +56,7 @@ impl Forking {
         let zone = launch.variable("TZ").or_else(|| TimeZone::system().iana_name().map(String::from));
         // A new sandbox in a process that has compiled everything is quicker than a fork of it.
         let forks_worker = isolation != Isolation::Sandbox;
-        let (worker, has_refused, is_prepared, has_slow_hooks, loads) = Default::default();
-        Self { isolation, zone, worker, forks_worker, has_refused, is_prepared, has_slow_hooks, loads }
+        Self { isolation, zone, worker: None, forks_worker, has_refused: false, is_prepared: false, loads: Vec::new() }
     }
 
     /// Another zone would change what a date that was made at load means, and a meeting counts the touches made then.
@@ -160,23 +153,24 @@ impl Forking {
     /// After the load of the same files, so that it goes first.
     fn see_hooks(&mut self, plan: &Plan) {
         let changed = self.loads.iter().find(|load| load.is_for(plan)).map(|load| load.changed.clone());
-        if let (true, Some(changed), Some(hooks_of)) = (self.has_slow_hooks, changed, hooks_of(plan)) {
+        if let (Some(changed), Some(hooks_of)) = (changed, hooks_of(plan)) {
             self.add(plan, changed, Some(hooks_of));
         }
     }
 
     fn add(&mut self, plan: &Plan, changed: Vec<String>, hooks_of: Option<(TestId, Order)>) {
         let is_known = self.loads.iter().any(|load| load.is_for(plan) && load.hooks_of == hooks_of);
-        if self.loads.len() < MOST_TEMPLATES && !is_known {
+        let kept = self.loads.iter().filter(|load| !matches!(load.state, State::Refused)).count();
+        if kept < MOST_TEMPLATES && !is_known {
             let files = plan.files.clone();
             self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, hooks_of, state: State::Seen });
         }
     }
 }
 
-/// Only these two orders come again and again.
+/// Only these two orders come again and again. A probe must see what the hooks touch.
 fn hooks_of(plan: &Plan) -> Option<(TestId, Order)> {
-    let is_usual = matches!(plan.setting.order, Order::Alone | Order::Declared) && plan.round.is_none();
+    let is_usual = matches!(plan.setting.order, Order::Alone | Order::Declared) && plan.round.is_none() && !plan.probe;
     Some((plan.target.clone().filter(|_| is_usual)?, plan.setting.order.clone()))
 }
 
@@ -194,12 +188,10 @@ impl Load {
 impl Isolator for Forking {
     /// A refusal that comes back from here means that no fork is left to try.
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
-        self.see_hooks(plan);
         let (index, had_worker) = (self.load_for(plan), self.worker.is_some());
-        let is_new_load = index.is_none_or(|index| matches!(self.loads[index].state, State::Seen));
         let mut transcript = self.attempt(plan, terms)?;
-        if let (true, Some(loading), Some(hooks)) = (is_new_load, transcript.loading_took, transcript.hooks_took) {
-            self.has_slow_hooks |= hooks >= SLOW_HOOKS.max(loading / RUNS_TO_PAY_OFF);
+        if transcript.has_shareable_hooks {
+            self.see_hooks(plan);
         }
         transcript.hides_exit_status = self.isolation == Isolation::Child && transcript.has_ended_fork();
         // Vitest 4.0 ends when a worker that was held for another file makes way.

@@ -222,6 +222,8 @@ pub enum Event {
     GlobalSetup,
     /// The target has done with the web server, and only waits.
     Resting,
+    /// The hooks before the first test were slow, and wrote nothing.
+    ShareableHooks,
     /// A fork has taken the plan over.
     Forked {
         process: u32,

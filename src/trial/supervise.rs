@@ -67,7 +67,7 @@ impl HangLimit {
 /// `bystanders` are paused while the target runs.
 pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: &[Worker]) -> Result<Transcript> {
     worker.send(plan)?;
-    let (mut transcript, sent) = (Transcript::for_listener(worker.listener), Instant::now());
+    let mut transcript = Transcript::for_listener(worker.listener);
     let (mut since, mut limit) = (Instant::now(), if worker.listener.is_some() { FORK_LIMIT } else { SILENCE_LIMIT });
     let (is_target, mut is_in_target) =
         (|test: &TestId| plan.round.is_some() || Some(test) == plan.target.as_ref(), false);
@@ -92,7 +92,6 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
                 }
                 _ => {}
             }
-            transcript.time(&event, sent.elapsed());
             transcript.add(event);
         }
         let hung = (since.elapsed() > limit || limits.is_cut_off()).then_some(Ending::Hung(limit));

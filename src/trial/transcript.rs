@@ -30,6 +30,7 @@ pub struct Transcript {
     connections: Vec<(When, String)>,
     pub shares_process: bool,
     pub has_global_setup: bool,
+    pub has_shareable_hooks: bool,
     /// The template that was asked, and each fork that took the plan over.
     forks: Vec<u32>,
     /// The template that the plan made.
@@ -46,9 +47,6 @@ pub struct Transcript {
     /// What the fork said last. Its ports and children are free only once it is gone.
     last_word: Option<Ending>,
     pub ending: Option<Ending>,
-    /// From the plan to the end of loading, and from there to the first test.
-    pub loading_took: Option<Duration>,
-    pub hooks_took: Option<Duration>,
     /// The end of what the runner printed, when something went wrong.
     pub output: String,
 }
@@ -164,15 +162,6 @@ impl Transcript {
         tests.into_iter().collect()
     }
 
-    /// For an event that came this long after the plan.
-    pub fn time(&mut self, event: &Event, after: Duration) {
-        match (event, self.loading_took) {
-            (Event::Listed { .. }, None) => self.loading_took = Some(after),
-            (Event::Begin { .. }, Some(loading)) => _ = self.hooks_took.get_or_insert(after - loading),
-            _ => {}
-        }
-    }
-
     pub fn add(&mut self, event: Event) {
         match event {
             Event::Loaded => self.is_loaded = true,
@@ -224,6 +213,7 @@ impl Transcript {
             | Event::Part { .. }
             | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
+            Event::ShareableHooks => self.has_shareable_hooks = true,
             Event::Forked { process } => self.forks.push(process),
             Event::Held { process, .. } => (self.template, self.is_past_loading) = (process, true),
             Event::Unforkable { reason } => _ = self.unforkable.get_or_insert(reason),

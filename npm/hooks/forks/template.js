@@ -87,7 +87,9 @@ class Template {
 
   /** Returns at once if the hooks are to run here. */
   holdBeforeHooks() {
-    if (!this.#plan.template?.runsHooks) this.hold('the hooks');
+    // The hooks have a timeout, which compiling ahead would use up.
+    if (this.#plan.template?.runsHooks) compileLazily();
+    else this.hold('the hooks');
   }
 
   holdBeforeTest() {
@@ -106,7 +108,7 @@ class Template {
     syncBuiltinESMExports();
     compileLazily();
     const [channel, parent] = [this.#channel, new Parent(this.#channel)];
-    // Inside a hook, the runner's timeout for it would grow old.
+    // Before the hooks another template serves, and inside one the runner's timeout would grow old.
     if (this.#plan.template?.runsHooks && before !== THE_TEST) obstacle = `${before} comes before the test`;
     obstacle ??= parent.obstacle();
     channel.emit({ type: 'held', process: obstacle ? null : process.pid, before });

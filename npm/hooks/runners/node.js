@@ -26,6 +26,10 @@ const isSuite = (test) => test.constructor.name === 'Suite';
 /** @param {Test} test left out by a name pattern, from Node 22, without being skipped */
 const isSkipped = (test) => Boolean(test.skipped || test.filtered);
 
+/** @type {(outer: Test) => boolean} whether a timeout of it, or of a hook beside it, may be running */
+const mayAge = (outer) =>
+  Boolean(outer?.parent) && (outer.timeout > 0 || outer.concurrency > 1 || mayAge(outer.parent));
+
 /** @type {(test: Test) => string[]} */
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
 
@@ -112,7 +116,7 @@ class Session {
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
       if (test === root || this.#withheld?.push(proceed)) return Promise.resolve();
       this.hasBegun ||= Boolean(test.parent);
-      if (isSuite(test) && test.timeout) trial.template?.hold("a suite's timeout");
+      if (mayAge(test.parent)) trial.template?.hold("a suite's timeout or concurrency");
       if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
       const running = proceed();
       if (isSuite(test) || test.hookType?.startsWith('after')) return running;

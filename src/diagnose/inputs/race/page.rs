@@ -72,7 +72,7 @@ pub fn explain(pair: &Pair, evidence: &Evidence) -> Option<(Vec<CallSite>, Strin
     } else if let Some(sleep) = meanwhile().rfind(|it| it.is_sleep()) {
         let advice = match pair.failing.delays().is_empty() {
             true => format!(
-                "What it checks lasts only as long as this wait. Keep {what} back until the check has passed, with a promise that the route awaits."
+                "What it checks lasts only until {what} has ended. In place of a fixed wait, keep the response back in page.route until the check has passed."
             ),
             false => format!(
                 "No fixed wait is long enough for {what}. Wait for its result, with a web-first assertion or page.waitForResponse."
