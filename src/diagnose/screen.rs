@@ -96,6 +96,10 @@ fn setting_of(name: ConditionName, seed: u32, evidence: &Evidence) -> Setting {
     }
 }
 
+fn passes(entry: &Entry) -> bool {
+    entry.outcome.status == Status::Passed
+}
+
 /// In a browser each takes seconds, and has a context of its own.
 fn has_dear_neighbours(evidence: &Evidence) -> bool {
     evidence.has_browser() && evidence.usual_neighbours().len() > MOST_PAGE_NEIGHBOURS
@@ -103,7 +107,6 @@ fn has_dear_neighbours(evidence: &Evidence) -> bool {
 
 /// A run without them went as the first with them did.
 fn are_neighbours_a_waste(evidence: &Evidence) -> bool {
-    let passes = |entry: &Entry| entry.outcome.status == Status::Passed;
     let in_place = evidence.screened(ConditionName::Baseline).next().map(passes);
     let mut alone = evidence.entries().first().into_iter().chain(evidence.screened(ConditionName::IsolatedOrder));
     has_dear_neighbours(evidence) && alone.any(|entry| Some(passes(entry)) == in_place)
@@ -122,7 +125,7 @@ fn run_one(lab: &mut Lab, name: ConditionName, seed: u32) -> Attempt<Option<Stri
 }
 
 fn tally(evidence: &Evidence, name: ConditionName) -> Tally {
-    evidence.screened(name).map(|entry| entry.outcome.status != Status::Passed).collect()
+    evidence.screened(name).map(|entry| !passes(entry)).collect()
 }
 
 fn announce(lab: &Lab, names: &[ConditionName]) {
@@ -177,7 +180,6 @@ fn is_decided_by_a_prompt_page(evidence: &Evidence, outcome: Seen) -> bool {
 
 /// A web server outlasts the runs. What a neighbour left there then decides the runs alone too.
 fn is_changed_by_earlier_runs(lab: &mut Lab) -> Attempt<bool> {
-    let passes = |entry: &Entry| entry.outcome.status == Status::Passed;
     let Some(at_first) = lab.evidence().entries().first().map(passes).filter(|_| lab.evidence().has_browser()) else {
         return Ok(false);
     };

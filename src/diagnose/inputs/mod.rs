@@ -54,7 +54,10 @@ pub fn all(evidence: &Evidence, budget: Budget) -> Vec<Box<dyn Input>> {
         (Usual, Box::new(zone::Zone::default())),
         (load, Box::new(load::Load)),
     ];
-    if let Some(phases) = draws::Draws::of_phases(evidence, budget).filter(|_| races_go_first && !is_hurried) {
+    if races_go_first
+        && !is_hurried
+        && let Some(phases) = draws::Draws::of_phases(evidence, budget)
+    {
         inputs.insert(0, (Early, Box::new(phases)));
     }
     let collision = Box::new(collision::Collision::new(budget));
