@@ -3,8 +3,8 @@
 use super::{Attempt, Lab, Purpose, Stop, Trial};
 use crate::model::{Order, Setting};
 
-/// A failure that is as common in cold runs as in forks is then missed one time in twenty.
-const EXPECTED_FAILURES: f64 = 3.0;
+/// A failure that is as common in cold runs as in forks is then missed one time in eight thousand.
+const EXPECTED_FAILURES: f64 = 9.0;
 const MOST_SEARCHING_RUNS: u32 = 60;
 
 pub fn compare_with_cold_runs(lab: &mut Lab) -> Attempt<()> {

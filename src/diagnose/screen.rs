@@ -6,8 +6,8 @@ use super::evidence::Entry;
 use super::{Attempt, Evidence, Lab, Lesson, Purpose, Seen, Status, Stop, Tendency, Trial, new_seed};
 use crate::model::{Condition, ConditionName, Error, Order, Pace, Progress, Setting, Tally, Thrown};
 
-const FEWEST_FRESH_RUNS: u32 = 3;
-const MOST_FRESH_RUNS: u32 = 10;
+const FEWEST_LIKE_RUNS: u32 = 3;
+const MOST_LIKE_RUNS: u32 = 10;
 const MOST_FIRST_BASELINES: u32 = 5;
 const FORKING_BASELINES: u32 = 3;
 const MOST_PAGE_NEIGHBOURS: usize = 3;
@@ -153,7 +153,7 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
     let warm = lab.evidence().last_failure().map(Thrown::signature);
     let fresh = Trial { is_fresh: true, ..Setting::in_order(Order::Declared).into() };
     let mut has_passed = false;
-    for runs in 1..=MOST_FRESH_RUNS {
+    for runs in 1..=MOST_LIKE_RUNS {
         let status = lab.run(&fresh, Purpose::WarmCheck)?.outcome.status.clone();
         let can_go_on = lab.afford(lab.budget().proof_runs(), Purpose::WarmCheck).is_ok();
         match status {
@@ -162,7 +162,7 @@ fn fails_only_warm(lab: &mut Lab) -> Attempt<bool> {
             Status::Failed(error) if Some(error.signature()) != warm && can_go_on => {}
             _ => return Ok(false),
         }
-        if has_passed && runs >= FEWEST_FRESH_RUNS {
+        if has_passed && rules_out_luck(lab, runs) {
             return Ok(true);
         }
     }
@@ -188,10 +188,21 @@ fn is_changed_by_earlier_runs(lab: &mut Lab) -> Attempt<bool> {
     {
         return Ok(false);
     }
-    for _ in 0..FEWEST_FRESH_RUNS {
-        if passes(lab.run(&Trial { is_fresh: true, ..Trial::default() }, Purpose::WarmCheck)?) != at_first {
-            return Ok(false);
+    for (is_fresh, expected) in [(false, !at_first), (true, at_first)] {
+        let mut runs = if is_fresh { 0 } else { tally(lab.evidence(), ConditionName::IsolatedOrder).runs };
+        while !rules_out_luck(lab, runs) {
+            if passes(lab.run(&Trial { is_fresh, ..Trial::default() }, Purpose::WarmCheck)?) != expected {
+                return Ok(false);
+            }
+            runs += 1;
         }
     }
     Ok(true)
+}
+
+/// Any flake has a few like runs in a row, now and then. So a few will do only when more would crowd out the diagnosis.
+fn rules_out_luck(lab: &Lab, like_runs: u32) -> bool {
+    let to_come = lab.budget().typical_runs();
+    let can_go_on = lab.afford(to_come, Purpose::WarmCheck).is_ok() && lab.has_time_for(to_come, &Order::Declared);
+    like_runs >= if can_go_on { MOST_LIKE_RUNS } else { FEWEST_LIKE_RUNS }
 }

@@ -47,6 +47,16 @@ fn a_test_that_fails_only_in_a_warm_runner_is_diagnosed_cold() {
 }
 
 #[test]
+fn a_short_time_is_not_spent_on_making_sure_that_a_warm_runner_misleads() {
+    for seed in SEEDS {
+        let mut model = Model::new(seed, |run| fails_if(run.index > 0 && !run.trial.is_fresh));
+        model.time_left = Duration::from_secs(3);
+        let found = model.diagnose();
+        assert_eq!((found.verdict, found.failures.len()), (Verdict::NotReproduced, 0), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_subtest_may_rely_on_the_ones_before_it() {
     let model = |seed| {
         let mut model = Model::new(seed, |run| fails_if(!run.follows("create"))).in_file("create t");

@@ -1,6 +1,6 @@
-use super::model::{Model, Run, SEEDS, fails_if};
+use super::model::{MANY_SEEDS, Model, Run, SEEDS, fails_if};
 use crate::diagnose::Status;
-use crate::model::{Kind, Source, Verdict};
+use crate::model::{Kind, Mode, Source, Verdict};
 
 fn forking(seed: u64, behaviour: impl FnMut(&Run) -> Status + 'static) -> Model {
     let mut model = Model::new(seed, behaviour).touching(Source::Random, &["draw"]);
@@ -20,6 +20,18 @@ fn forks_that_agree_with_cold_runs_are_kept_and_never_judge_alone() {
         let mut model = forking(seed, behaviour);
         assert_eq!((model.diagnose().verdict, model.forks), (verdict, true), "seed {seed}");
         assert!(model.trials.iter().any(|trial| trial.is_fresh), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_streak_of_luck_is_not_blamed_on_the_forks() {
+    type Fails = fn(&Run) -> bool;
+    let tests: [Fails; 2] = [|run| run.draw("draw") < 0.5, |run| run.outside < 0.5];
+    for (fails, seed) in tests.into_iter().flat_map(|test| MANY_SEEDS.map(move |seed| (test, seed))) {
+        let mut model = forking(seed, move |run| fails_if(fails(run)));
+        (model.subject.mode, model.subject.reruns) = (Mode::Fast, Some(1));
+        let notes = model.diagnose().notes;
+        assert!(model.forks, "seed {seed}: {notes:?}");
     }
 }
 

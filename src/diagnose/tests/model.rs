@@ -13,6 +13,8 @@ use crate::model::{
 };
 
 pub const SEEDS: std::ops::Range<u64> = 0..25;
+/// For a fault that takes luck.
+pub const MANY_SEEDS: std::ops::Range<u64> = 0..300;
 pub const START: Timestamp = Timestamp::constant(1_781_000_000, 0);
 const RUN_COST: Duration = Duration::from_millis(100);
 

@@ -1,4 +1,4 @@
-use super::model::{Model, Run, SEEDS, fails_if};
+use super::model::{MANY_SEEDS, Model, Run, SEEDS, fails_if};
 use crate::diagnose::Status;
 use crate::model::{Kind, Order, Runner, Source};
 
@@ -44,6 +44,17 @@ fn many_neighbours_that_change_nothing_run_only_in_the_baseline() {
 
     let found = form(0, |run| fails_if(run.follows("b"))).in_file("a b c d t").diagnose();
     assert_eq!((found.kind, found.culprits.len()), (Some(Kind::Polluter), 1));
+}
+
+#[test]
+fn a_warm_browser_is_given_up_for_what_runs_leave_behind_and_not_for_luck() {
+    let goes_cold = |mut model: Model| model.diagnose().notes.iter().any(|note| note.contains("a fresh one"));
+    for seed in SEEDS {
+        assert!(goes_cold(form(seed, |run| fails_if(run.index == 0 || run.trial.is_fresh))), "seed {seed}");
+    }
+    for seed in MANY_SEEDS {
+        assert!(!goes_cold(form(seed, |run| fails_if(run.draw("draw") < 0.5))), "seed {seed}");
+    }
 }
 
 #[test]
