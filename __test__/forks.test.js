@@ -336,6 +336,17 @@ for (const [runner, config] of Object.entries({
   });
 }
 
+const lacksGlobalSetup = !process.allowedNodeEnvironmentFlags.has('--test-global-setup');
+
+test('node: each global set-up is torn down', { skip: skip || lacksGlobalSetup }, async (t) => {
+  const both = `const noting = (word) => () => require('fs').appendFileSync('notes', '"' + word + '"\\n');
+    exports.globalSetup = noting('up');
+    exports.globalTeardown = noting('down');`;
+  const options = { files: { 'both.cjs': both }, script: 'node --test --test-global-setup=./both.cjs' };
+  const { values } = await watch(t, 'node', "test('works', () => {});", options);
+  assert.match(values.join(''), /^(updown)+$/);
+});
+
 describe('forks give way', { skip }, () => {
   test('to a server of the global set-up', async (t) => {
     const files = {

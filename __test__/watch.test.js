@@ -106,6 +106,15 @@ describe('watch', () => {
   });
 });
 
+test("a replay refuses a browser's flags for any other test, before it runs", async (t) => {
+  const cwd = createProject(t, PROJECT);
+  for (const flags of [['--headed'], ['--trace', 'on']]) {
+    const { status, stderr } = await flakerad(['replay', 'takes the lock', ...flags], { cwd });
+    assert.deepEqual([status, fs.existsSync(path.join(cwd, 'lock'))], [2, false]);
+    assert.match(stderr, /for a test in a browser/);
+  }
+});
+
 describe('ci', () => {
   test("diagnoses the suite's failure, annotates its line and stays red", async (t) => {
     const cwd = createProject(t, PROJECT);

@@ -5,7 +5,7 @@ const { Abandonment } = require('./abandon.js');
 const { Aftermath } = require('./aftermath.js');
 const { Anchor } = require('./anchor.js');
 const { Calls } = require('./calls.js');
-const { watchHooks } = require('./forks/hooks.js');
+const { HookWatch } = require('./forks/hooks.js');
 const { state: forks } = require('./forks/start.js');
 const { installGuard } = require('./guard.js');
 const { Loading } = require('./loading.js');
@@ -94,11 +94,7 @@ class Trial {
   #realm;
   /** @type {import('./forks/template.js').Template | undefined} */
   template;
-  #createdAt = natives.now();
-  /** @type {number | undefined} */
-  #loadingMs;
-  /** @type {(() => boolean) | null | undefined} null once a test has begun */
-  #mayShareHooks;
+  #hooks = new HookWatch();
   #beganAt = 0;
   #endedAt = 0;
   #asleepBeforeMs = 0;
@@ -220,21 +216,21 @@ class Trial {
    */
   arrange(nodes, titles) {
     this.#loading.end();
-    this.#loadingMs ??= natives.now() - this.#createdAt;
+    this.#hooks.endLoading();
     if (!this.isOver) this.template?.holdBeforeHooks();
     for (const control of this.#controls) control.onArranged?.();
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
     const listed = this.plan.task === 'run' && !this.plan.lists ? [] : tests.map((test) => this.order.listed(test));
     this.#channel.emit({ type: 'listed', tests: listed });
-    if (!this.#mayShareHooks) this.beginHooks();
+    if (!this.#hooks.hasBegun) this.beginHooks();
     if (this.plan.round) this.#turns ??= new Turns(this.#calls);
     return this.order.select(nodes);
   }
 
   /** A runner that talks to its main process once the tests are arranged calls this again afterwards. */
   beginHooks() {
-    if (forks.isStarted && this.#mayShareHooks !== null) this.#mayShareHooks = watchHooks(this.#loadingMs ?? 0);
+    if (forks.isStarted) this.#hooks.begin();
   }
 
   /**
@@ -245,8 +241,7 @@ class Trial {
   begin(test, timeoutMs) {
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
-    if (this.#mayShareHooks?.()) this.#channel.emit({ type: 'shareable-hooks' });
-    this.#mayShareHooks = null;
+    if (this.#hooks.end()) this.#channel.emit({ type: 'shareable-hooks' });
     this.template?.holdBeforeTest();
     this.#abandonment.running.set(test, timeoutMs);
     this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });

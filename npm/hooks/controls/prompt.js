@@ -17,14 +17,14 @@ const MOST_YIELDS = 50;
  * @property {((owner: any) => void) | undefined} fire set once its real time has come
  * @property {{ isGone: boolean } | undefined} owner
  * @property {boolean} isOver
- * @property {Turn | undefined} serving the request that a server of this process had when it was set
+ * @property {Started | undefined} serving the request that a server of this process had when it was set
  *
  * @typedef {object} Job an operation
  * @property {(done: () => void) => void} start
  * @property {number} patienceMs it may be waiting for one behind it, or for a timer
- * @property {() => Turn['isWithServer']} [watch] for a request, as it starts
+ * @property {() => Started['isWithServer']} [watch] for a request, as it starts
  *
- * @typedef {object} Turn of an operation that has started
+ * @typedef {object} Started an operation that is under way
  * @property {() => boolean} isWithServer a server of this process has yet to answer it
  * @property {boolean} isInTheWay of an operation or a timer of that server's
  */
@@ -42,9 +42,9 @@ class Prompt {
   /** @type {Job[]} */
   #queue = [];
   #isPolling = false;
-  /** @type {Turn | undefined} */
-  #turn;
-  /** @type {Set<Turn>} requests that make way for their server's work, until it answers */
+  /** @type {Started | undefined} */
+  #current;
+  /** @type {Set<Started>} requests that make way for their server's work, until it answers */
   #aside = new Set();
   #isStepping = false;
   #hasNewImmediate = false;
@@ -61,11 +61,13 @@ class Prompt {
   }
 
   get #isBusy() {
-    return Boolean(this.#turn) || (this.#aside.size > 0 && [...this.#aside].some((turn) => !turn.isWithServer()));
+    return (
+      Boolean(this.#current) || (this.#aside.size > 0 && [...this.#aside].some((started) => !started.isWithServer()))
+    );
   }
 
   get #serving() {
-    return this.#turn?.isWithServer() ? this.#turn : undefined;
+    return this.#current?.isWithServer() ? this.#current : undefined;
   }
 
   now() {
@@ -137,15 +139,15 @@ class Prompt {
 
   /** @param {Job} job */
   #start({ start, patienceMs, watch }) {
-    const turn = { isWithServer: watch?.() ?? (() => false), isInTheWay: false };
+    const started = { isWithServer: watch?.() ?? (() => false), isInTheWay: false };
     const done = () => {
-      if (this.#turn === turn) this.#turn = undefined;
-      else if (!this.#aside.delete(turn)) return;
+      if (this.#current === started) this.#current = undefined;
+      else if (!this.#aside.delete(started)) return;
       natives.clearTimeout(patience);
       this.#wake();
     };
     const patience = natives.setTimeout(done, patienceMs);
-    this.#turn = turn;
+    this.#current = started;
     start(done);
   }
 
@@ -159,9 +161,9 @@ class Prompt {
 
   #step() {
     this.#isStepping = false;
-    if (this.#turn?.isInTheWay && this.#turn.isWithServer()) {
-      this.#aside.add(this.#turn);
-      this.#turn = undefined;
+    if (this.#current?.isInTheWay && this.#current.isWithServer()) {
+      this.#aside.add(this.#current);
+      this.#current = undefined;
     }
     if (this.#isBusy && !this.#isReleased) return;
     const job = this.#queue.shift();

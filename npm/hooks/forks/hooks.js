@@ -19,14 +19,34 @@ function written() {
   }
 }
 
-/**
- * Just before the hooks.
- * @param {number} loadingMs
- * @returns {() => boolean} to ask just after them
- */
-function watchHooks(loadingMs) {
-  const [began, before] = [natives.now(), written()];
-  return () => natives.now() - began >= Math.max(SLOW_MS, loadingMs / RUNS_TO_PAY_OFF) && written() === before;
+/** Made as a run begins to load its files. */
+class HookWatch {
+  #createdAt = natives.now();
+  #loadingMs = 0;
+  /** @type {{ at: number, written: number } | undefined} */
+  #beginning;
+  #hasEnded = false;
+
+  get hasBegun() {
+    return this.#beginning !== undefined;
+  }
+
+  endLoading() {
+    this.#loadingMs ||= natives.now() - this.#createdAt;
+  }
+
+  /** Just before the hooks. The last call counts. */
+  begin() {
+    if (!this.#hasEnded) this.#beginning = { at: natives.now(), written: written() };
+  }
+
+  /** Before each test. True only before the first, and if the hooks may be shared. */
+  end() {
+    const beginning = this.#hasEnded ? undefined : this.#beginning;
+    this.#hasEnded = true;
+    const slowMs = Math.max(SLOW_MS, this.#loadingMs / RUNS_TO_PAY_OFF);
+    return beginning !== undefined && natives.now() - beginning.at >= slowMs && written() === beginning.written;
+  }
 }
 
-module.exports = { watchHooks };
+module.exports = { HookWatch };
