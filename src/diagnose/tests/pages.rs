@@ -1,6 +1,6 @@
 use super::model::{MANY_SEEDS, Model, Run, SEEDS, fails_if};
 use crate::diagnose::Status;
-use crate::model::{Kind, Order, Runner, Source};
+use crate::model::{DelayKind, Kind, Mode, Order, Runner, Source};
 
 const DATA: &str = "page/GET@/data.1";
 
@@ -64,6 +64,18 @@ fn a_race_that_a_warm_browser_always_loses_is_proved_there() {
         let mut model = form(seed, move |run| fails_if(run.is_late(DATA) || !run.is_prompt() && is_warm(run)));
         assert_eq!(model.diagnose().kind, Some(Kind::Race), "seed {seed}");
         assert_eq!(model.trials.iter().filter(|trial| trial.is_fresh).count(), 1, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_delay_that_a_cold_browser_outlasts_is_made_longer() {
+    for (seed, mode) in SEEDS.flat_map(|seed| [(seed, Mode::Default), (seed, Mode::Fast)]) {
+        let reads_after_ms = |run: &Run| if run.trial.is_fresh { 600 } else { 50 };
+        let mut model = form(seed, move |run| fails_if(run.delay(DelayKind::Late, DATA) > reads_after_ms(run)));
+        model.subject.mode = mode;
+        let found = model.diagnose();
+        assert_eq!(found.kind, Some(Kind::Race), "seed {seed}");
+        assert_eq!(Vec::from_iter(found.witness.unwrap().failing.setting.delays().iter().map(|it| it.ms)), [1000]);
     }
 }
 

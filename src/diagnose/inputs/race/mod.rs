@@ -35,6 +35,8 @@ enum Stage {
     Nothing,
     Prompt,
     Try(Try),
+    /// A try gave the wanted outcome, when this many pairs had been tried.
+    Lead(Try, u32),
     Other,
     Pause,
 }
@@ -51,6 +53,7 @@ pub struct Race {
     leads: u32,
     pairs_before: u32,
     is_last_turn: bool,
+    has_lengthened: bool,
 }
 
 impl Input for Race {
@@ -82,7 +85,13 @@ impl Input for Race {
                     return Proposal::more(ACTIVITY, [experiment]);
                 }
             }
-            Stage::Other => {}
+            Stage::Lead(lead, pairs) if evidence.pairs_tried() > pairs && !self.has_lengthened => {
+                if let Some(longer) = self.chooser(evidence).lengthened(lead) {
+                    self.queue.push_front(longer);
+                    (self.has_lengthened, self.left) = (true, self.left + 1);
+                }
+            }
+            Stage::Lead(..) | Stage::Other => {}
         }
         let is_misled = self.leads >= MOST_FALSE_LEADS || evidence.pairs_tried() - self.pairs_before >= MOST_MISSES;
         if self.left > 0
@@ -145,8 +154,9 @@ impl Input for Race {
 
 impl Race {
     pub fn new(budget: Budget) -> Self {
-        let (prompt, queue, left, leads, pairs_before, is_last_turn) = Default::default();
-        Self { budget, is_rival: false, stage: Stage::Nothing, prompt, queue, left, leads, pairs_before, is_last_turn }
+        let (is_rival, prompt, queue, left, leads, pairs_before, is_last_turn, has_lengthened) = Default::default();
+        let stage = Stage::Nothing;
+        Self { budget, is_rival, stage, prompt, queue, left, leads, pairs_before, is_last_turn, has_lengthened }
     }
 
     pub fn as_rival(budget: Budget) -> Self {
@@ -187,9 +197,10 @@ impl Race {
     }
 
     fn follow_up(&mut self, tried: Try, evidence: &Evidence) -> Option<Experiment> {
-        let Try { schedule: Schedule { mut delays, most }, is_prompt, wanted, other } = tried;
+        let Try { schedule: Schedule { mut delays, most }, is_prompt, wanted, other } = tried.clone();
         let entry = evidence.entries().last()?;
         if entry.seen == wanted {
+            self.stage = Stage::Lead(tried, evidence.pairs_tried());
             let base = self.prompt.clone();
             let narrowing =
                 Experiment::narrow(delays, move |few| with(&base, is_prompt, few), wanted, other).with_at_most(most);

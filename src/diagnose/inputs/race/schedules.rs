@@ -33,6 +33,7 @@ const LANDING_MS: u32 = 750;
 /// A failure that needs more delays than this at once is a slow machine's, and no race.
 const MOST_DELAYS: usize = 3;
 
+#[derive(Clone)]
 pub struct Schedule {
     pub delays: Vec<Delay>,
     /// How many of them a finding may need.

@@ -5,12 +5,15 @@ use fastrand::Rng;
 use super::points::{Point, points};
 use super::schedules::{self, Family, Licence, Schedule, interleaved};
 use crate::diagnose::{Budget, Evidence, Experiment, Seen, Tendency};
-use crate::model::{Pace, Setting, Source};
+use crate::model::{Delay, DelayKind, Pace, Setting, Source};
 
 /// Above this failure rate, a schedule's effect on a real machine cannot be told from luck in a few runs.
 const RARELY: f64 = 0.6;
+/// Makes a second of the usual delay in a browser.
+const LENGTHENING_MS: u32 = 750;
 
 /// A schedule to try, and the half that it would be paired with.
+#[derive(Clone)]
 pub struct Try {
     pub schedule: Schedule,
     pub is_prompt: bool,
@@ -42,6 +45,15 @@ impl Chooser<'_> {
 
     pub fn first_tries(&self) -> Vec<Try> {
         self.tries_in(self.hands())
+    }
+
+    /// For a lead whose proof has just failed. A browser that is cold or busy may have outlasted its delays.
+    pub fn lengthened(&self, lead: Try) -> Option<Try> {
+        let narrowed = self.evidence.entries().iter().rfind(|entry| entry.seen == Seen::Failed)?.setting.delays();
+        let are_late = !narrowed.is_empty() && narrowed.iter().all(|delay| delay.kind == DelayKind::Late);
+        let delays = narrowed.iter().map(|delay| Delay { ms: delay.ms + LENGTHENING_MS, ..delay.clone() }).collect();
+        (self.evidence.has_browser() && lead.wanted == Seen::Failed && are_late)
+            .then(|| Try { schedule: Schedule { delays, ..lead.schedule }, ..lead })
     }
 
     /// So that every kind of delay gets its share of one turn.
