@@ -30,6 +30,8 @@ async function shop(t, spec, settings = '') {
 
 test('a read that does not wait gets its line, and a replay that leaves a trace', async (t) => {
   const { cwd, run } = await shop(t, '');
+  // A request may be as much later as the page's timers are long, so with this one a busy machine does not outlast it.
+  fs.appendFileSync(path.join(cwd, 'pages', 'orders.js'), 'setTimeout(() => {}, 1000);');
   const name = '[chromium] › tests/orders.spec.js:4:3 › orders › lists every open order';
   const { stdout, stderr } = await run(['watch', name, '--fast', '--json']);
   const { kind, sites, timeline, replay } = JSON.parse(stdout || assert.fail(stderr));

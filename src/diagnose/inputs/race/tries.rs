@@ -53,7 +53,7 @@ impl Chooser<'_> {
         let are_late = !narrowed.is_empty() && narrowed.iter().all(|delay| delay.kind == DelayKind::Late);
         let delays = narrowed.iter().map(|delay| Delay { ms: delay.ms + LENGTHENING_MS, ..delay.clone() }).collect();
         (self.evidence.has_browser() && lead.wanted == Seen::Failed && are_late)
-            .then(|| Try { schedule: Schedule { delays, ..lead.schedule }, ..lead })
+            .then_some(Try { schedule: Schedule { delays, ..lead.schedule }, ..lead })
     }
 
     /// So that every kind of delay gets its share of one turn.
