@@ -3,7 +3,7 @@
 use super::{Attempt, Lab, Purpose, Stop, Trial};
 use crate::model::{Order, Setting};
 
-/// A failure that is as common in cold runs as in forks is then missed one time in eight thousand.
+/// Many, since the rate is known only from a few forks, and the runs stop at the first failure.
 const EXPECTED_FAILURES: f64 = 9.0;
 const MOST_SEARCHING_RUNS: u32 = 60;
 
