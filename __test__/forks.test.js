@@ -327,7 +327,7 @@ for (const [runner, config] of Object.entries({
   jest: { 'jest.config.js': "module.exports = { globalSetup: './up.cjs', globalTeardown: './down.cjs' };" },
   vitest: { 'vitest.config.mjs': "export default { test: { globalSetup: './both.mjs' } };" },
 })) {
-  test(`${runner}: a twin that is started ahead does not repeat the global set-up`, { skip }, async (t) => {
+  test(`${runner}: a diagnosis does not repeat the global set-up`, { skip }, async (t) => {
     const noting = (word) => `module.exports = () => require('fs').appendFileSync('notes', '"${word}"\\n');`;
     const both = "export { default as setup } from './up.cjs'; export { default as teardown } from './down.cjs';";
     const files = { ...config, 'up.cjs': noting('up'), 'down.cjs': noting('down'), 'both.mjs': both };

@@ -49,12 +49,8 @@ class Channel {
    * @param {() => void} [onIdle]
    */
   blockForPlan(listener, onIdle) {
-    for (;;) {
-      for (; !take(this.brief.signal + (listener ?? '')); onIdle?.()) natives.block(POLL_MS);
-      const plan = this.currentPlan();
-      if (plan.task !== 'prepare') return plan;
-      this.emit({ type: 'done', reusable: true });
-    }
+    for (; !take(this.brief.signal + (listener ?? '')); onIdle?.()) natives.block(POLL_MS);
+    return this.currentPlan();
   }
 
   /** @param {() => void} [onIdle] */
@@ -66,10 +62,6 @@ class Channel {
   /** Leaves the current plan to another process of the worker. */
   putPlanBack() {
     writeFileSync(this.brief.signal, '');
-  }
-
-  get isPreparing() {
-    return this.hasPlanWaiting && this.currentPlan().task === 'prepare';
   }
 
   get hasPlanWaiting() {

@@ -2,7 +2,6 @@
 'use strict';
 const timers = require('node:timers');
 
-const { nodeTiming } = require('node:perf_hooks').performance;
 const hrtime = process.hrtime.bigint;
 const { toString } = Function.prototype;
 const tickCallback = /** @type {any} */ (process)._tickCallback;
@@ -39,7 +38,6 @@ module.exports = {
   /** Milliseconds on a clock that only moves forward. */
   now,
   /** For how long the event loop has waited, in all. */
-  asleepMs: () => nodeTiming.idleTime,
   /** @param {number} ms */
   block(ms) {
     const began = now();

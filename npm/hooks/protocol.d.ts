@@ -99,7 +99,7 @@ reason: string, } | { "type": "begin", test: TestId, timeoutMs: number | null, }
 /**
  * Rather than in a hook of a whole suite, or as a file loads.
  */
-isInTest: boolean, } | { "type": "lookup", address: string, } | { "type": "remote", address: string, } | { "type": "harm", act: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "projects", names: Array<string>, } | { "type": "global-setup" } | { "type": "resting" } | { "type": "shareable-hooks" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
+isInTest: boolean, } | { "type": "lookup", address: string, } | { "type": "remote", address: string, } | { "type": "harm", act: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "projects", names: Array<string>, } | { "type": "global-setup" } | { "type": "shareable-hooks" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */
@@ -225,10 +225,6 @@ fork: boolean,
  * Whoever carries it out becomes a template, and leaves the run itself to a fork.
  */
 template: Template | null, meeting: Meeting | null,
-/**
- * It says when it is resting: idle, after this many exchanges with the web server.
- */
-restsAfter: number | null,
 /**
  * For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
  */
@@ -369,7 +365,7 @@ export type SuiteBrief = {
  */
 hooks: Array<string>, records: string, };
 
-export type Task = "run" | "list" | "discover" | "prepare" | "stop";
+export type Task = "run" | "list" | "discover" | "stop";
 
 export type Template = {
 /**
@@ -435,18 +431,6 @@ leftovers: Array<CallId>,
  * For how long the pages had had nothing to do as the test ended.
  */
 idleMs: number | null,
-/**
- * The pages' requests and WebSocket messages. Zero if they were not counted.
- */
-exchanges: number,
-/**
- * One of those came after it had said that it was resting.
- */
-hasWoken: boolean,
-/**
- * For how long the test's own thread had nothing to do.
- */
-asleepMs: number,
 /**
  * The `TZ` variable, or the zone that the project gives its pages.
  */

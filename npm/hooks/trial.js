@@ -101,7 +101,6 @@ class Trial {
   #hooks = new HookWatch();
   #beganAt = 0;
   #endedAt = 0;
-  #asleepBeforeMs = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
   #answerable;
   /** @type {Aftermath | undefined} */
@@ -257,7 +256,7 @@ class Trial {
     this.#calls.neighbour = isTarget ? undefined : id;
     this.#calls.resetAllowance();
     for (const control of this.#controls) control.onBegin?.(id);
-    [this.#beganAt, this.#asleepBeforeMs] = [natives.now(), natives.asleepMs()];
+    this.#beganAt = natives.now();
   }
 
   /**
@@ -307,8 +306,7 @@ class Trial {
   #trace(locate) {
     const parts = this.#controls.map((control) => control.trace?.());
     const timers = parts.flatMap((part) => part?.timers ?? []);
-    const asleepMs = this.#calls.isInTarget ? natives.asleepMs() - this.#asleepBeforeMs : 0;
-    return Object.assign(this.#calls.trace(locate), ...parts, { timers, asleepMs });
+    return Object.assign(this.#calls.trace(locate), ...parts, { timers });
   }
 
   /**

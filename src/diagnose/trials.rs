@@ -10,11 +10,8 @@ use crate::model::{CallSite, Neighbour, Result, Setting, Site, TestId, Thrown, T
 pub trait Trials {
     fn run(&mut self, trial: &Trial) -> Result<Outcome>;
 
-    /// These will be asked for next, in this order, unless one surprises. They may be run ahead, several at once.
-    fn foresee(&mut self, _trials: &[Trial]) {}
-
-    /// The same, for the replay that comes after them.
-    fn foresee_replay(&mut self, _setting: &Setting) {}
+    /// Runs the first trial, and with it as many of the next as idle cores can take. Gives at least one outcome, in order.
+    fn run_all(&mut self, trials: &[Trial]) -> Result<Vec<Outcome>>;
 
     /// Runs the replay command for `setting` as a user would, and says how the test failed, if it did.
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>>;
@@ -83,8 +80,6 @@ pub struct Outcome {
     pub duration: Duration,
     pub trace: Trace,
     pub is_fork: bool,
-    /// What the whole run took, if it was made ahead: the wait for it then says nothing.
-    pub cost_ahead: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -44,12 +44,6 @@ pub struct Trace {
     pub harm: Option<String>,
     /// For how long the pages had had nothing to do as the test ended.
     pub idle_ms: Option<f64>,
-    /// The pages' requests and WebSocket messages. Zero if they were not counted.
-    pub exchanges: u32,
-    /// One of those came after it had said that it was resting.
-    pub has_woken: bool,
-    /// For how long the test's own thread had nothing to do.
-    pub asleep_ms: f64,
     /// The `TZ` variable, or the zone that the project gives its pages.
     pub zone: Option<String>,
     pub reads: Vec<String>,

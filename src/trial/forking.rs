@@ -24,8 +24,6 @@ pub struct Forking {
     forks_worker: bool,
     /// The worker cannot be forked, so each template is a worker of its own.
     has_refused: bool,
-    /// It was prepared, for runs that are known to write nothing.
-    is_prepared: bool,
     loads: Vec<Load>,
 }
 
@@ -56,7 +54,7 @@ impl Forking {
         let zone = launch.variable("TZ").or_else(|| TimeZone::system().iana_name().map(String::from));
         // A new sandbox in a process that has compiled everything is quicker than a fork of it.
         let forks_worker = isolation != Isolation::Sandbox;
-        Self { isolation, zone, worker: None, forks_worker, has_refused: false, is_prepared: false, loads: Vec::new() }
+        Self { isolation, zone, worker: None, forks_worker, has_refused: false, loads: Vec::new() }
     }
 
     /// Another zone would change what a date that was made at load means, and a meeting counts the touches made then.
@@ -134,8 +132,8 @@ impl Forking {
                 self.on_worker(Plan { task: Task::Stop, ..Plan::default() }, Some(process), terms)?;
             }
         }
-        self.is_prepared |= plan.task == Task::Prepare;
-        if self.is_prepared && plan.files.len() == 1 {
+        // A run of no test is made only for its template.
+        if plan.task == Task::Run && plan.target.is_none() && plan.round.is_none() {
             self.see(plan, Vec::new());
         }
         if let Some(index) = self.load_for(plan) {
@@ -207,7 +205,7 @@ impl Isolator for Forking {
                 return Ok(self.execute(plan, terms)?.after(&transcript, plan));
             }
             Some(index) if !self.has_refused => self.loads[index].state = State::Refused,
-            _ if plan.task == Task::Prepare || self.has_refused || self.isolation.is_warm() => return Ok(transcript),
+            _ if self.has_refused || self.isolation.is_warm() => return Ok(transcript),
             _ => {
                 (self.has_refused, self.forks_worker) = (true, false);
                 self.end_worker(true);

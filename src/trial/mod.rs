@@ -2,18 +2,17 @@
 
 mod command;
 mod company;
-mod demand;
 mod forking;
 mod isolation;
 mod listing;
 mod neighbourhood;
 mod opening;
+mod overlap;
+mod parallel;
 mod pool;
 pub mod protocol;
 mod quote;
 mod replay;
-mod rests;
-mod sharing;
 mod shift;
 mod shortcuts;
 mod sifter;
@@ -23,38 +22,39 @@ mod survey;
 #[cfg(test)]
 mod tests;
 mod transcript;
-mod twins;
 mod worker;
 
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::diagnose::{Company, Outcome, Survey, Trial, Trials};
+use crate::diagnose::{Company, Outcome, Status, Survey, Trial, Trials};
 use crate::model::{
-    CallSite, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TITLE_SEPARATOR, TestId, Thrown,
+    CallSite, Error, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TITLE_SEPARATOR, TestId, Thrown,
     secrets, shorten,
 };
 use crate::process::Host;
 use crate::project::{self, Resolved, Wait};
 use crate::runners::{LAUNCH_VARIABLE, Launch};
 use company::Companion;
-use demand::Demand;
 use listing::PoolLister;
 use neighbourhood::Neighbourhood;
 use opening::FirstRun;
+use overlap::Overlap;
+use parallel::ExtraPools;
 use pool::Pool;
 use protocol::Plan;
-use rests::Rests;
 pub use sifter::Sifter;
 use supervise::{HangLimit, Limits};
 use survey::Surveyor;
-use twins::{Done, Twins};
+use transcript::Transcript;
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
 const SHORTEST_HANG_LIMIT: Duration = Duration::from_secs(10);
 const HANG_FACTOR: u32 = 20;
+/// For one call of `run_all`, whose caller reports progress and minds the time between calls.
+const BATCH_TIME: Duration = Duration::from_secs(1);
 
 /// How many trials are coming.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,15 +68,15 @@ pub struct ProjectTrials<'a> {
     options: &'a Options,
     pub opened: Instant,
     host: &'a Host,
-    // These two are dropped first, since they may be on the target's stage.
-    twins: Twins,
-    /// For a test that runs beside the target.
+    extra: ExtraPools,
+    /// For a test that runs beside the target. Dropped before the pool, on whose stage it may be.
     companions: Option<Pool>,
     pool: Pool,
     neighbourhood: Neighbourhood,
     surveyor: Surveyor,
-    demand: Demand,
-    rests: Rests,
+    overlap: Overlap,
+    /// How long the runner took to start and list the tests.
+    start_time: Duration,
     first_run: Option<FirstRun>,
     expect: Expect,
     /// The latest trial did, and so a replay must.
@@ -95,6 +95,11 @@ fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> 
     // Safe mode has no run to spare for one that must be repeated.
     pool.forks &= expect == Expect::Many && options.may_fork && !options.safe_mode;
     Ok(pool)
+}
+
+/// A fork ends before its runner would have torn down, so it cannot linger.
+fn executor(trial: &Trial) -> fn(&mut Pool, &Launch, &[String], Plan) -> Result<Transcript> {
+    if trial.is_fresh || trial.setting.linger.is_some() { Pool::execute_unforked } else { Pool::execute }
 }
 
 /// The tests of the file that can run.
@@ -149,7 +154,7 @@ impl ProjectTrials<'_> {
 
     fn renew_script(&mut self) {
         if self.repeats_script {
-            self.twins.dismiss();
+            self.extra = ExtraPools::default();
             self.pool.retire();
             self.host.end_test_script();
         }
@@ -209,7 +214,7 @@ impl ProjectTrials<'_> {
         let companions = self.companions.get_or_insert_with(|| self.pool.another(true));
         companions.forks = self.pool.forks;
         let (transcript, acts) = company::meet([&mut self.pool, companions], launch, plan, step, companion)?;
-        self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
+        self.executions += transcript.runs_of(target);
         let mut outcome = transcript.outcome_of(target);
         outcome.trace.companion_acts = acts;
         Ok(outcome)
@@ -219,41 +224,79 @@ impl ProjectTrials<'_> {
         let (launch, target, files) = (&self.resolved.launch, &self.resolved.target.id, &plan.files);
         let first_run =
             self.first_run.take().filter(|run| run.plan.target == plan.target && run.plan.setting == plan.setting);
-        let foreseen = match first_run {
-            Some(FirstRun { transcript, .. }) => Some(Done { transcript, cost: self.opened.elapsed() }),
-            None => self.twins.collect(trial, &mut self.pool, launch),
-        };
-        if foreseen.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
+        if first_run.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
             self.pool.refresh();
         }
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
-        // A fork ends before its runner would have torn down.
-        let carry_out =
-            if trial.is_fresh || trial.setting.linger.is_some() { Pool::execute_unforked } else { Pool::execute };
-        let mut execute =
-            |part: &[String]| carry_out(&mut self.pool, launch, files, Plan { files: part.to_vec(), ..plan.clone() });
+        let mut execute = |part: &[String]| {
+            executor(trial)(&mut self.pool, launch, files, Plan { files: part.to_vec(), ..plan.clone() })
+        };
         let (mut neighbours, mut sources) = (Vec::new(), Vec::new());
         for file in earlier.chunks(1) {
             let Outcome { neighbours: ran, trace, .. } = execute(file)?.outcome_of(target);
             neighbours.extend(ran);
             sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
-        let cost_ahead = foreseen.as_ref().map(|done| done.cost);
-        let transcript = foreseen.map_or_else(|| execute(last), |done| done.transcript)?;
+        let transcript = first_run.map_or_else(|| execute(last), |run| run.transcript)?;
         if let Some((file, error)) = transcript.unloadable.as_ref().filter(|(file, _)| *file != target.file)
             && plan.whole_suite
             && self.neighbourhood.narrow()
         {
             let cause = shorten(error.first_line(), 160);
             self.resolved.notes.push(format!("Other files were left out, since {file} does not load: {cause}"));
-            self.twins.dismiss();
             return self.run_in_order(trial, self.plan_for(trial));
         }
-        self.executions += u32::from(transcript.has_run(target)) + transcript.discarded_runs;
-        let mut outcome = Outcome { cost_ahead, ..transcript.outcome_of(target) };
+        self.executions += transcript.runs_of(target);
+        let mut outcome = transcript.outcome_of(target);
         outcome.neighbours.splice(0..0, neighbours);
         outcome.trace.neighbour_sources.extend(sources);
         Ok(outcome)
+    }
+
+    /// Whether the trial may run while another does.
+    fn may_overlap(&self, trial: &Trial) -> bool {
+        let has_own_ground = self.pool.forks && !self.pool.has_global_setup && self.options.before_each_run.is_none();
+        let is_in_one_process = || self.neighbourhood.shares_a_process || self.plan_for(trial).files.len() == 1;
+        has_own_ground && !self.has_browser() && self.overlap.allows(trial) && is_in_one_process()
+    }
+
+    /// Until an extra pool is ready. They are started if the trials would take twice as long as that start.
+    fn run_first(&mut self, first: &Trial, others: u32) -> Result<Outcome> {
+        let started = Instant::now();
+        let outcome = self.run(first)?;
+        if started.elapsed() * others > self.start_time * 2 && outcome.status.failure().is_none() && self.pool.forks {
+            let Plan { files, whole_suite, .. } = self.plan_for(first);
+            self.extra.start(&self.pool, &self.resolved.launch, &files, whole_suite);
+        }
+        Ok(outcome)
+    }
+
+    fn run_on_all_pools(&mut self, trials: &[Trial]) -> Result<Vec<Outcome>> {
+        let jobs = Vec::from_iter(trials.iter().map(|trial| (trial, self.plan_for(trial))));
+        let (launch, target, limits) = (&self.resolved.launch, &self.resolved.target.id, self.pool.limits.clone());
+        let run = |pool: &mut Pool, (trial, plan): &(&Trial, Plan)| {
+            pool.limits = limits.clone();
+            if trial.is_fresh {
+                pool.refresh();
+            }
+            let transcript = executor(trial)(pool, launch, &plan.files, plan.clone())?;
+            let runs = transcript.runs_of(target);
+            Ok((transcript.outcome_of(target), runs))
+        };
+        let is_last = |result: &Result<(Outcome, u32)>| !result.as_ref().is_ok_and(|it| it.0.status == Status::Passed);
+        let results = parallel::spread((&mut self.pool, self.extra.ready()), &jobs, BATCH_TIME, run, is_last);
+        self.executions += results.iter().flatten().map(|(_, runs)| runs).sum::<u32>();
+        let mut outcomes = Vec::new();
+        for result in results {
+            match result {
+                Ok((outcome, _)) => outcomes.push(outcome),
+                // One of the outcomes may be the failure that is sought. The next call is interrupted too.
+                Err(Error::Interrupted) if !outcomes.is_empty() => break,
+                Err(error) => return Err(error),
+            }
+        }
+        outcomes.iter().for_each(|outcome| self.learn_from(outcome));
+        Ok(outcomes)
     }
 }
 
@@ -262,8 +305,7 @@ impl Trials for ProjectTrials<'_> {
         self.repeats_script = trial.repeats_script;
         self.renew_script();
         let _background = command::reset_outside_state(self.options, &self.pool.limits)?;
-        let (plan, started) = (self.plan_for(trial), Instant::now());
-        self.stop_turns_unless_next(trial);
+        let plan = self.plan_for(trial);
         let outcome = match &trial.setting.order {
             Order::Beside { test, resource, step, other_step } => {
                 self.run_beside(plan, *step, Companion { test, resource, step: *other_step })?
@@ -271,34 +313,25 @@ impl Trials for ProjectTrials<'_> {
             _ => self.run_in_order(trial, plan)?,
         };
         self.learn_from(&outcome);
-        self.learn_to_share(trial, &outcome, started.elapsed());
-        // The next run may have caused the failure. A pass stands, so that no confirmation gets a second chance.
-        if outcome.trace.has_woken && outcome.status.failure().is_some() {
-            return self.run(trial);
+        if trial.is_probe {
+            self.overlap.learn_from_probe(&trial.setting.order, &outcome);
         }
         Ok(outcome)
     }
 
-    fn foresee(&mut self, trials: &[Trial]) {
-        self.share(trials);
-    }
-
-    fn foresee_replay(&mut self, setting: &Setting) {
-        // To find a subtest, the command runs the tests around it.
-        if self.discoveries == 0
-            && !self.has_browser()
-            && self.may_share(&setting.clone().into())
-            && let Ok(command) = self.replay_command(setting)
-        {
-            self.twins.foresee_replay(setting, command);
+    fn run_all(&mut self, trials: &[Trial]) -> Result<Vec<Outcome>> {
+        let overlapping = trials.iter().take_while(|trial| self.may_overlap(trial)).count();
+        if overlapping > 1 && !self.extra.ready().is_empty() {
+            return self.run_on_all_pools(&trials[..overlapping]);
         }
+        let others = u32::try_from(overlapping.saturating_sub(1)).unwrap_or(u32::MAX);
+        trials.iter().take(1).map(|first| self.run_first(first, others)).collect()
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
-        self.make_way();
+        self.pool.retire();
         self.renew_script();
-        let foreseen = self.twins.collect_replay(setting, &self.pool.limits);
-        let failure = foreseen.unwrap_or_else(|| replay::run(self.replay_command(setting)?, &self.pool.limits))?;
+        let failure = replay::run(self.replay_command(setting)?, &self.pool.limits)?;
         self.executions += 1 + self.discoveries;
         Ok(failure)
     }
@@ -314,7 +347,7 @@ impl Trials for ProjectTrials<'_> {
     fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey> {
         // The survey's stage takes the place of ours.
         if self.has_browser() {
-            self.make_way();
+            self.pool.retire();
         }
         self.surveyor.survey(&self.pool, &self.resolved, clues, time)
     }
@@ -328,12 +361,12 @@ impl Trials for ProjectTrials<'_> {
     }
 
     fn stop_forking(&mut self, reason: &str) {
-        self.twins.dismiss();
+        self.extra = ExtraPools::default();
         self.pool.stop_forking(reason);
     }
 
     fn executions(&self) -> u32 {
-        self.executions + self.twins.uncollected()
+        self.executions
     }
 
     fn time_left(&self) -> Duration {

@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::demand::{Demand, spare_cores};
 use super::listing::PoolLister;
 use super::neighbourhood::Neighbourhood;
+use super::overlap::Overlap;
+use super::parallel::ExtraPools;
 use super::protocol::Plan;
-use super::rests::Rests;
 use super::survey::Surveyor;
 use super::transcript::Transcript;
-use super::twins::Twins;
 use super::{Expect, ProjectTrials, pool_for};
 use crate::model::{Error, Flags, Options, Order, Result, Selection, TestId};
 use crate::process::Host;
@@ -19,8 +18,6 @@ use crate::runners::Launch;
 /// For a listing of one file, which most likely holds the target.
 enum Alongside<'a> {
     Nothing,
-    /// The twins start their runners.
-    Twins(&'a mut Twins),
     /// The test of this whole name runs, if the file has one.
     Run {
         name: &'a str,
@@ -86,14 +83,13 @@ impl<'a> ProjectTrials<'a> {
         expect: Expect,
         held: Option<&Flags>,
     ) -> Result<Self> {
-        let (mut pool, mut twins) = (pool_for(options, host, opened, expect)?, Twins::default());
+        let (mut pool, started) = (pool_for(options, host, opened, expect)?, Instant::now());
         // One for the first run. More would only slow the listing.
         pool.spares.count = 1;
         let Selection { file, occurrence, .. } = selection;
         let alongside = match held {
             _ if options.before_each_run.is_some() || options.safe_mode => Alongside::Nothing,
             Some(held) if file.is_some() => Alongside::Run { name: pattern, occurrence: occurrence.unwrap_or(0), held },
-            _ if pool.forks => Alongside::Twins(&mut twins),
             _ => Alongside::Nothing,
         };
         let wait = Wait { host, deadline: pool.limits.deadline };
@@ -113,8 +109,8 @@ impl<'a> ProjectTrials<'a> {
             .take_if(|name| !launch.runner.profile().has_browser() && !projects.is_some_and(|all| all.contains(name)));
         let neighbourhood = Neighbourhood::of(&mut resolved, options.scope, &pool);
         Ok(Self {
-            demand: Demand::new(opened.elapsed()),
-            rests: Rests::default(),
+            start_time: started.elapsed(),
+            overlap: Overlap::default(),
             resolved,
             options,
             opened,
@@ -123,7 +119,7 @@ impl<'a> ProjectTrials<'a> {
             companions: None,
             neighbourhood,
             surveyor: Surveyor::default(),
-            twins,
+            extra: ExtraPools::default(),
             first_run,
             expect,
             repeats_script: false,
@@ -167,7 +163,6 @@ impl Lister for Opening<'_> {
         if let ([file], false) = (files, launch.runner.profile().has_browser()) {
             match alongside {
                 Alongside::Nothing => {}
-                Alongside::Twins(twins) => twins.start(spare_cores(), self.lister.pool, launch, file),
                 Alongside::Run { name, occurrence, held } => {
                     let target = TestId { name: name.to_owned(), file: file.clone(), occurrence };
                     if let Some(listing) = self.list_in_a_run(launch, target, held)? {

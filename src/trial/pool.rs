@@ -90,11 +90,11 @@ impl Pool {
         )
     }
 
-    /// One like this, which ends when `cancel` is requested.
-    pub fn twin(&self, cancel: Cancel) -> Self {
+    /// One like this, to run beside it. It ends when `cancel` is requested.
+    pub fn guest(&self, cancel: Cancel) -> Self {
         let supplies = Supplies { is_guest: true, ..self.supplies.clone() };
-        let twin = Self::with(supplies, Limits { cancel, ..self.limits.clone() }, self.forks);
-        Self { runs_many_tests: self.runs_many_tests, guards_data: self.guards_data, ..twin }
+        let guest = Self::with(supplies, Limits { cancel, ..self.limits.clone() }, self.forks);
+        Self { runs_many_tests: self.runs_many_tests, guards_data: self.guards_data, ..guest }
     }
 
     /// Carries out a plan. `batch` holds its files and those of the plans that come next.
@@ -122,10 +122,14 @@ impl Pool {
         Ok(transcript)
     }
 
-    /// Starts a runner to fork for the file. False if it cannot be forked.
-    pub fn prepare(&mut self, launch: &Launch, file: String) -> bool {
-        let plan = Plan { task: Task::Prepare, files: vec![file], ..Plan::default() };
-        self.on_workers(launch, &plan.files, &plan, true).is_ok_and(|transcript| transcript.unforkable.is_none())
+    /// Loads the files up to a template, and runs no test. Their runs must be known to write nothing.
+    pub fn make_template(&mut self, launch: &Launch, files: Vec<String>, whole_suite: bool) -> Result<()> {
+        // Otherwise Jest's template would have to load the transformers, and might be held too early for them.
+        if launch.runner.profile().isolation == Isolation::Sandbox {
+            self.warm_up(launch, &files)?;
+        }
+        let plan = Plan { files: files.clone(), whole_suite, ..Plan::default() };
+        self.execute(launch, &files, plan).map(drop)
     }
 
     /// Loads the first of `files`, in a runner that is started for them all. For a browser, that sets the stage.
@@ -209,10 +213,6 @@ impl Pool {
     /// Makes the next plan run in a process that has run nothing.
     pub fn refresh(&mut self) {
         self.ready.take_if(|ready| ready.isolator.is_warm());
-    }
-
-    pub fn is_warm(&self) -> bool {
-        self.may_stay_warm() && self.ready.as_ref().is_some_and(|ready| ready.isolator.is_warm())
     }
 
     pub fn allows_remote(&self) -> bool {

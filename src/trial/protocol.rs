@@ -88,8 +88,6 @@ pub struct Plan {
     /// Whoever carries it out becomes a template, and leaves the run itself to a fork.
     pub template: Option<Template>,
     pub meeting: Option<Meeting>,
-    /// It says when it is resting: idle, after this many exchanges with the web server.
-    pub rests_after: Option<u32>,
     /// For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
     pub round: Option<Vec<(TestId, Vec<Delay>)>>,
 }
@@ -140,8 +138,6 @@ pub enum Task {
     List,
     /// List the tests while running them.
     Discover,
-    /// Load the runner for the files, and nothing of the project's but its configuration.
-    Prepare,
     /// Let the runner tear down, and exit.
     Stop,
 }
@@ -249,8 +245,6 @@ pub enum Event {
     },
     /// The project has a global set-up, which a second runner would clash with.
     GlobalSetup,
-    /// The target has done with the web server, and only waits.
-    Resting,
     /// The hooks before the first test were slow, and wrote nothing.
     ShareableHooks,
     /// A fork has taken the plan over.

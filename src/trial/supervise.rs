@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use super::protocol::{Event, Plan, Record};
-use super::rests::Turn;
 use super::transcript::{Ending, Transcript};
 use super::worker::Worker;
 use crate::model::{Error, Pace, Result, TestId};
@@ -30,7 +29,6 @@ pub struct Limits {
     pub hang: HangLimit,
     /// A plan that is under way then ends as if it had hung, with the records that it has so far.
     pub cut_off: Option<Instant>,
-    pub turn: Turn,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +40,7 @@ pub enum HangLimit {
 
 impl Limits {
     pub fn new(cancel: Cancel, deadline: Instant, hang: HangLimit) -> Self {
-        Self { cancel, deadline, hang, cut_off: None, turn: Turn::default() }
+        Self { cancel, deadline, hang, cut_off: None }
     }
 
     pub fn is_cut_off(&self) -> bool {
@@ -80,7 +78,6 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         while let Some(Record { realm, event }) = worker.next_record()? {
             match &event {
                 Event::Loaded => tracing::debug!(realm.process, realm.thread, "the hooks have loaded"),
-                Event::Resting => limits.turn.end(),
                 Event::Forked { .. } => limit = SILENCE_LIMIT,
                 Event::Held { before, .. } => tracing::debug!(before, "a template has loaded"),
                 Event::Remote { address } => tracing::debug!(address, "a connection to another machine"),

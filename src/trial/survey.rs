@@ -56,7 +56,7 @@ impl Surveyor {
         (host.limits.cut_off, host.limits.hang) = (Some(cut_off), HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT));
         host.runs_many_tests = true;
         // Dropped before the host, on whose stage they may be.
-        let mut guests = Vec::from_iter((1..workers).map(|_| host.twin(host.limits.cancel.clone())));
+        let mut guests = Vec::from_iter((1..workers).map(|_| host.guest(host.limits.cancel.clone())));
         if has_browser && !guests.is_empty() && host.warm_up(launch, &files).is_err() {
             guests.clear();
         }

@@ -7,7 +7,6 @@ const { Channel } = require('../channel.js');
 const natives = require('../natives.js');
 const { Patches, around } = require('../patches.js');
 const { cacheSandboxCode } = require('../shortcuts/sandbox-cache.js');
-const { isToolFile } = require('../stack.js');
 const { beginPart, reportFailure } = require('../suite.js');
 const { Trial, confine, loadControls } = require('../trial.js');
 const specs = require('./jasmine/specs.js');
@@ -216,20 +215,6 @@ class Session {
 }
 
 /**
- * Those that Jest would load for its first sandbox.
- * @param {{ testEnvironment: string, transform: string[][] }} config
- */
-function loadTools({ testEnvironment, transform }) {
-  for (const file of [testEnvironment, ...transform.map(([, transformer]) => transformer)].filter(isToolFile)) {
-    try {
-      require(file);
-    } catch {
-      // Jest may import it instead.
-    }
-  }
-}
-
-/**
  * @param {import('../protocol.js').Brief} brief
  * @returns the sequencer's class
  */
@@ -241,12 +226,7 @@ function start(brief) {
   return class Sequencer {
     /** @param {TestFile[]} files */
     sort(files) {
-      if (files.length === 0) return files;
-      new Session(channel, files).takeOver();
-      if (channel.isPreparing) loadTools(files[0].context.config);
-      // The global set-up comes next, and a worker that is only prepared must not repeat it.
-      if (channel.blockForPlan().task === 'stop') natives.exit(0);
-      channel.putPlanBack();
+      if (files.length > 0) new Session(channel, files).takeOver();
       return files;
     }
 

@@ -123,8 +123,8 @@ async function serve(brief) {
   const specifications = await allSpecifications(vitest);
   if (vitest.config.dangerouslyIgnoreUnhandledErrors || vitest.config.onUnhandledError)
     process.env[OWN_ERROR_RULE] = '1';
-  const hasGlobalSetup = [vitest, ...vitest.projects].some(({ config }) => config.globalSetup?.length > 0);
-  if (hasGlobalSetup) channel.emit({ type: 'global-setup' });
+  if ([vitest, ...vitest.projects].some(({ config }) => config.globalSetup?.length > 0))
+    channel.emit({ type: 'global-setup' });
   const preload = `--require ${JSON.stringify(brief.preload)}`;
   process.env.NODE_OPTIONS = `${preload} ${process.env.NODE_OPTIONS ?? ''}`;
   for (;;) {
@@ -140,7 +140,7 @@ async function serve(brief) {
       plan.fork && config && require('./vitest/forks.js').unfitness({ ...config, pool: chosen[0].pool ?? config.pool });
     if (reason) {
       channel.emit({ type: 'unforkable', reason });
-    } else if (chosen.length > 0 && !(plan.task === 'prepare' && hasGlobalSetup)) {
+    } else if (chosen.length > 0) {
       // A thread has the zone of its process.
       const restoreZone = setZone(plan.fork ? undefined : plan.setting.zone);
       const run = (vitest.runTestSpecifications ?? vitest.runFiles).bind(vitest);

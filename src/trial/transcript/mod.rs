@@ -124,6 +124,11 @@ impl Transcript {
             .then(|| traces.iter().flat_map(|it| it.writes.iter().chain(&it.deletes)).cloned().collect())
     }
 
+    /// With those of the attempts that were thrown away.
+    pub fn runs_of(&self, test: &TestId) -> u32 {
+        u32::from(self.has_run(test)) + self.discarded_runs
+    }
+
     pub fn has_died_waiting(&self) -> bool {
         matches!(self.ending, Some(Ending::Exited(_))) && !self.is_loaded
     }
@@ -226,11 +231,7 @@ impl Transcript {
             }
             Event::Projects { names } => self.projects = names,
             Event::SharesProcess => self.shares_process = true,
-            Event::Traced { .. }
-            | Event::Resting
-            | Event::Failure { .. }
-            | Event::Part { .. }
-            | Event::Stray { .. } => {}
+            Event::Traced { .. } | Event::Failure { .. } | Event::Part { .. } | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
             Event::ShareableHooks => self.has_shareable_hooks = true,
             Event::Forked { process } => self.forks.push(process),
@@ -306,7 +307,7 @@ impl Transcript {
             _ => early_failure.map_or_else(|| Status::Void(self.fault()), Status::Failed),
         };
         let duration = if matches!(self.ending, Some(Ending::Hung(_))) { Duration::ZERO } else { duration };
-        Outcome { is_fork: self.is_from_fork(), status, neighbours: Vec::new(), duration, trace, cost_ahead: None }
+        Outcome { is_fork: self.is_from_fork(), status, neighbours: Vec::new(), duration, trace }
     }
 
     fn interruption(&self, when: &str) -> Thrown {

@@ -83,10 +83,7 @@ class Actions {
         const caller = projectCaller(false);
         const verb = method === 'fetch' ? (options?.method ?? 'GET') : method;
         if (caller && typeof url === 'string') this.#requests.touch(verb.toUpperCase(), url, caller);
-        // Its answer counts too, or the run would rest while the server is still at work.
-        const { rest } = this.#scene;
-        rest.count();
-        return proceed().finally(() => rest.count());
+        return proceed();
       });
     }
     return client;

@@ -6,7 +6,6 @@ const { delaysOf } = require('../pace.js');
 const { Actions } = require('./actions.js');
 const { Activity } = require('./activity.js');
 const { Requests } = require('./requests.js');
-const { Rest } = require('./rest.js');
 const { Scripts } = require('./scripts.js');
 
 /** @import { CallSite, Delay, Plan, TestId } from '../../protocol.js' */
@@ -36,7 +35,6 @@ class Scene {
     const { seed, clock, zone, pace } = plan.setting;
     const isHeld = [seed, clock, zone, pace].some((it) => it !== undefined);
     this.isWatched = Boolean(isHeld || plan.probe || plan.meeting || plan.task === 'discover');
-    this.rest = new Rest();
     this.activity = new Activity();
   }
 
@@ -131,16 +129,12 @@ function pageControl(playwright, launchShared) {
         atLoad ??= calls.trace(false).sites.filter(({ source }) => source === 'random' || source === 'clock');
         [scene.test, idleMs] = [test, undefined];
         scripts.forget();
-        if (plan.restsAfter && calls.isInTarget)
-          scene.rest.expect(plan.restsAfter, scene.activity, () => channel.emit({ type: 'resting' }));
       },
       onEnd: () => scene.activity.forget(),
-      onResult: () => scene.rest.stop(),
       release: () => (scene.delays = []),
       trace: () => ({
         timers: scene.timers,
         idleMs: idleMs ?? null,
-        ...scene.rest.trace(),
         ...(ownZone && { zone: ownZone }),
       }),
     };

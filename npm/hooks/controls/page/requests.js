@@ -37,16 +37,13 @@ class Requests {
 
   /** @param {any} context */
   async enter(context) {
-    const { isWatched, isPrompt, delays, plan, rest, tools } = this.#scene;
+    const { isWatched, isPrompt, delays, plan, tools } = this.#scene;
     if (!isWatched) return;
     context.on('request', (/** @type {any} */ request) => this.#note(request));
     for (const event of ['requestfinished', 'requestfailed'])
       context.on(event, (/** @type {any} */ it) => this.#end(it));
     context.on('page', (/** @type {any} */ page) => {
       page.on('domcontentloaded', () => this.#earlyScripts.delete(page));
-      page.on('websocket', (/** @type {any} */ socket) => {
-        for (const event of ['framesent', 'framereceived']) socket.on(event, () => rest.count());
-      });
     });
     if (!isPrompt && !plan.meeting && !plan.shift && !delays.some(({ call }) => /^page\/[A-Z]+@/.test(call))) return;
     // The first to be added is the last to be asked, so the test's own routes keep their say.
@@ -94,12 +91,9 @@ class Requests {
     const {
       activity,
       caller,
-      rest,
       tools: { calls },
     } = this.#scene;
     const [type, method, url] = [request.resourceType(), request.method(), new URL(request.url())];
-    rest.count();
-    if (type === 'eventsource') rest.loseCount();
     if (type === 'document') this.#navigate(request);
     const isPoint = DATA.has(type) || this.#isLateScript(request);
     const path = masked(url.pathname);

@@ -67,16 +67,13 @@ function planOfFork(channel, first, realm, { environment, config }) {
   const reason = unfitness({ environment: environment?.name ?? config.environment }) ?? parent.obstacle();
   if (reason) {
     channel.emit({ type: 'unforkable', reason });
-    // The environment is still torn down.
-    if (first.task === 'prepare') throw new Error(reason);
     return { ...first, task: 'list', fork: false, template: null };
   }
   includeRealm(realm);
   // So far they only report that the file is about to start.
   unanswered.clear();
   const wantsFork = (/** @type {Plan} */ { fork, files }) => fork && files.join() === first.files.join();
-  if (first.task === 'prepare') channel.emit({ type: 'done', reusable: true });
-  const plan = parent.serve(first.task === 'prepare' ? channel.blockForPlan() : first, { wantsFork });
+  const plan = parent.serve(first, { wantsFork });
   if (isFork()) return plan;
   channel.putPlanBack();
   return parent.exit();
