@@ -14,8 +14,6 @@ use crate::model::{CallSite, Setting, Source, Thrown};
 /// With fewer pairs than this in all, each is rehearsed.
 const PLENTY_OF_PAIRS: u32 = 5;
 const REHEARSALS: u32 = 2;
-/// Enough runs to keep every twin busy. A lead wastes those that have begun.
-const FORESIGHT: usize = 4;
 
 /// A confirmed pair, explained.
 pub struct Finding {
@@ -43,12 +41,6 @@ impl Driver<'_, '_> {
                 let Proposal { activity, experiments, next } = input.propose(self.lab.evidence(), &mut rng);
                 if experiments.is_empty() && next != Next::AtOnce {
                     debug!(?next, "{activity}");
-                }
-                if let [Experiment::Run(trial @ Trial { is_probe: false, variation: None, .. })] = &experiments[..] {
-                    let likely = input.likely_next(FORESIGHT, self.lab.evidence(), rng.clone());
-                    if !likely.is_empty() {
-                        self.lab.foresee([trial.clone()].into_iter().chain(likely.into_iter().map(Trial::from)));
-                    }
                 }
                 if let Some(finding) = self.carry_out(experiments, &*input, Purpose::Search(activity))? {
                     return Ok(Some(finding));
@@ -133,8 +125,6 @@ impl Driver<'_, '_> {
         lab.learn(Lesson::PairTried);
         let mut sequence = [(failing, Seen::Failed), (passing, Seen::Passed)].repeat(lab.budget().a_side as usize);
         lab.rng().shuffle(&mut sequence);
-        lab.foresee(sequence.iter().map(|(setting, _)| Trial::from((*setting).clone())));
-        lab.foresee_replay(failing);
         for (setting, expected) in sequence {
             if !lab.holds(setting, expected, 1, Purpose::Confirm)? {
                 return Ok(false);

@@ -13,7 +13,6 @@ pub fn compare_with_cold_runs(lab: &mut Lab) -> Attempt<()> {
         return find_cold_failure(lab);
     }
     let (fails, mut surprises) = (natural.baseline.tally().failed > 0, 0);
-    lab.foresee(vec![cold(Order::Declared); lab.budget().fresh as usize]);
     for _ in 0..lab.budget().fresh {
         let status = &lab.run(&cold(Order::Declared), Purpose::Baseline)?.outcome.status;
         surprises += u32::from(status.counts() && status.failure().is_some() != fails);

@@ -194,17 +194,6 @@ impl<'a> Lab<'a> {
         Ok(())
     }
 
-    /// Says which trials come next.
-    pub fn foresee(&mut self, trials: impl IntoIterator<Item = Trial>) {
-        if !self.is_cold {
-            self.trials.foresee(&Vec::from_iter(trials));
-        }
-    }
-
-    pub fn foresee_replay(&mut self, setting: &Setting) {
-        self.trials.foresee_replay(setting);
-    }
-
     pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
         self.afford(1, purpose)?;
         let repeats_script = trial.repeats_script || self.repeats_script;
@@ -213,7 +202,7 @@ impl<'a> Lab<'a> {
         debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
         let before = self.trials.time_left();
         let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
-        let cost = outcome.cost_ahead.unwrap_or(before.saturating_sub(self.trials.time_left()));
+        let cost = before.saturating_sub(self.trials.time_left());
         // The probe may have paid for a start.
         let is_unusual = (trial.is_fresh || trial.setting.linger.is_some()) && self.trials.is_forking();
         if !matches!(purpose, Purpose::Probe) && !is_unusual {

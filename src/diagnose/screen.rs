@@ -70,7 +70,6 @@ fn run_conditions(lab: &mut Lab, seed: u32) -> Attempt<()> {
         // They decide whether the others need the neighbours.
         sequence.sort_by_key(|&(_, name)| name != ConditionName::IsolatedOrder);
     }
-    lab.foresee(Vec::from_iter(sequence.iter().map(|&(_, name)| setting_of(name, seed, lab.evidence()).into())));
     for (_, name) in sequence {
         if let Some(reason) = run_one(lab, name, seed)? {
             let first_line = reason.lines().next().unwrap_or_default().trim_end_matches(" Its last output:");

@@ -105,9 +105,6 @@ fn add_baselines(lab: &mut Lab) -> Attempt<()> {
     let (runs, forks) = (lab.budget().baseline.saturating_sub(made).max(fresh), lab.evidence().rests_on_forks());
     let baseline = |index| Trial { is_fresh: index < fresh, ..Setting::in_order(Order::Declared).into() };
     let trials = Vec::from_iter((if forks { fresh } else { 0 }..runs).map(baseline));
-    if !lab.evidence().natural().is_seen_to_flake() {
-        lab.foresee(trials.clone());
-    }
     for trial in trials {
         if lab.evidence().natural().is_seen_to_flake() {
             break;

@@ -54,7 +54,6 @@ impl Rounds for File {
                     duration,
                     trace: Trace { harm, ..trace.clone() },
                     is_fork: true,
-                    cost_ahead: None,
                 },
             )
         });

@@ -70,29 +70,3 @@ fn what_forks_showed_is_still_judged_once_they_have_stopped() {
         assert_eq!(model.diagnose().verdict, Verdict::NotReproduced, "seed {seed}");
     }
 }
-
-#[test]
-fn a_search_with_no_lead_makes_the_runs_that_it_foresaw() {
-    for seed in SEEDS {
-        let mut model = forking(seed, |_| Status::Passed).touching_everything();
-        model.diagnose();
-        for (place, foreseen) in &model.foreseen {
-            assert_eq!(model.trials[*place].setting, foreseen.setting, "seed {seed}");
-        }
-        let is_foreseen = |place: &usize| model.foreseen.iter().any(|(foreseen, _)| foreseen == place);
-        assert!((0..model.trials.len()).filter(is_foreseen).count() * 10 > model.trials.len() * 8, "seed {seed}");
-    }
-}
-
-#[test]
-fn the_runs_that_tell_an_order_from_luck_are_foreseen() {
-    for seed in SEEDS {
-        let mut model = forking(seed, |run| fails_if(run.follows("first") && run.index % 5 == 1));
-        model.file.insert(0, "first".into());
-        model.diagnose();
-        let is_foreseen = |place: &usize| model.foreseen.iter().any(|(foreseen, _)| foreseen == place);
-        let unheld =
-            Vec::from_iter((0..model.trials.len()).filter(|&at| model.trials[at].setting.flags("a.js").len() < 2));
-        assert!(unheld.iter().copied().filter(is_foreseen).count() * 10 > unheld.len() * 7, "seed {seed}");
-    }
-}

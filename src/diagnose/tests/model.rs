@@ -96,8 +96,6 @@ pub struct Model {
     /// The index of the run after which forks stop by themselves.
     pub last_fork: Option<u32>,
     pub trials: Vec<Trial>,
-    /// Each trial that was foreseen, with the place in `trials` that it was to have.
-    pub foreseen: Vec<(usize, Trial)>,
     rng: fastrand::Rng,
 }
 
@@ -145,7 +143,6 @@ impl Model {
             forks: false,
             last_fork: None,
             trials: Vec::new(),
-            foreseen: Vec::new(),
             rng: fastrand::Rng::with_seed(!seed),
         }
     }
@@ -216,18 +213,11 @@ impl Trials for Model {
         let status = (self.behaviour)(&run, &mut trace);
         self.forks &= self.last_fork != Some(run.index);
         self.trials.push(trial.clone());
-        Ok(Outcome {
-            status,
-            neighbours,
-            duration: Duration::from_millis(20),
-            trace,
-            is_fork: run.is_fork,
-            cost_ahead: None,
-        })
+        Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace, is_fork: run.is_fork })
     }
 
-    fn foresee(&mut self, trials: &[Trial]) {
-        self.foreseen.extend((self.trials.len()..).zip(trials.iter().cloned()));
+    fn run_all(&mut self, trials: &[Trial]) -> Result<Vec<Outcome>> {
+        Ok(vec![self.run(&trials[0])?])
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {

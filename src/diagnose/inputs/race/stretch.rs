@@ -73,7 +73,6 @@ mod tests {
     fn a_poll_that_ran_out_is_a_timeout_and_the_same_sleeps_are_not() {
         let run = |times| Outcome {
             is_fork: false,
-            cost_ahead: None,
             status: Status::Passed,
             neighbours: Vec::new(),
             duration: Default::default(),
