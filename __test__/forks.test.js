@@ -35,8 +35,6 @@ async function watch(t, runner, source, { files, flags = [], script = RUNNERS[ru
     values: lines.map((line) => JSON.parse(line)),
     forks: stderr.split('is_fork=true').length - 1,
     heldBefore: /a template has loaded before="(.*)"/.exec(stderr)?.[1],
-    isHeldAfterHooks: stderr.includes('a template has loaded before="the test"'),
-    hooksObstacle: /each fork runs the hooks reason="(.*)"/.exec(stderr)?.[1],
     fallback: /(?:no more forks|not forking at that point) reason="(.*)"/.exec(stderr)?.[1],
   };
 }
@@ -74,72 +72,6 @@ for (const runner of Object.keys(RUNNERS)) {
     assertUnrepeated(found.values);
   });
 }
-
-/** Takes its time without a timer or a clock. */
-const TOIL = 'Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400)';
-
-for (const runner of Object.keys(RUNNERS)) {
-  test(`${runner}: forks share a slow beforeAll that touches nothing`, { skip }, async (t) => {
-    const source = `const made = [];
-      describe('suite', () => {
-        beforeAll(() => void (${TOIL}, made.push('hook')));
-        test('first', () => void made.push('first'));
-        test('works', () => {
-          assert.match(made.join(), /^hook(,first)?$/);
-          assert.ok(Math.random() < 0.5);
-        });
-      });`;
-    const found = await watch(t, runner, source, { flags: ['--reruns', '3'] });
-    assert.deepEqual(
-      [found.kind, found.failures.length < 2, found.isHeldAfterHooks, found.hooksObstacle, found.fallback],
-      ['random', true, true, undefined, undefined],
-    );
-  });
-}
-
-test(
-  'a slow beforeAll that writes, through a tool that no control follows, runs in every fork',
-  { skip },
-  async (t) => {
-    const files = {
-      'lib/node_modules/typescript/index.js': "exports.emit = () => require('fs').writeFileSync('out', '1');",
-    };
-    const source = `before(() => void (${TOIL}, require('./lib/node_modules/typescript').emit()));
-    test('works', () => assert.ok(fs.existsSync('out') && Math.random() < 0.5));
-    after(() => fs.unlinkSync('out'));`;
-    const found = await watch(t, 'mocha', source, { files, flags: ['--reruns', '3'] });
-    assert.deepEqual(
-      [found.kind, found.isHeldAfterHooks, found.hooksObstacle, found.fallback],
-      ['random', false, undefined, undefined],
-    );
-  },
-);
-
-for (const [runner, suite] of Object.entries({
-  node: "describe('suite', { timeout: 60000 }, ",
-  vitest: "describe.concurrent('suite', ",
-})) {
-  test(`${runner}: no template is held while a timeout of the runner's may be running`, { skip }, async (t) => {
-    const source = `${suite}() => {
-      beforeAll(() => void ${TOIL});
-      test('works', () => assert.ok(Math.random() < 0.5));
-    });`;
-    const found = await watch(t, runner, source, { flags: ['--reruns', '3'] });
-    assert.deepEqual([found.kind, found.isHeldAfterHooks], ['random', false]);
-    assert.match(found.hooksObstacle, /suite/);
-  });
-}
-
-test('a slow beforeAll that draws runs in every fork', { skip }, async (t) => {
-  const source = `let drawn;
-    beforeAll(() => void (${TOIL}, (drawn = Math.random())));
-    test('works', () => assert.ok(drawn < 0.5));`;
-  const found = await watch(t, 'mocha', source, { flags: ['--reruns', '3'] });
-  assert.deepEqual(
-    [found.kind, found.hooksObstacle, found.fallback],
-    ['random', 'Math.random comes before the test', undefined],
-  );
-});
 
 describe('a template is held before the project', { skip }, () => {
   const passes = (loading, body) => `${loading}; test('works', async () => { ${body} });`;

@@ -68,12 +68,6 @@ for (const [script, { header, ...files }] of Object.entries(RUNNERS)) {
       });
     }
 
-    test('a replay by whole name and file loads once', async (t) => {
-      const cwd = project(t, "fs.appendFileSync('loads', '.'); it('passes', () => {}); it('passes too', () => {});");
-      assert.equal((await flakerad(['replay', 'passes', '--file', 'test/a.test.js'], { cwd })).status, 0);
-      assert.deepEqual([fs.readFileSync(path.join(cwd, 'loads'), 'utf8'), leftIn(cwd)], ['.', []]);
-    });
-
     test('a suite that made something as it loaded runs its hooks, though none of its tests is wanted, and no other does', async (t) => {
       const cwd = project(
         t,

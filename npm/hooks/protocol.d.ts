@@ -99,7 +99,7 @@ reason: string, } | { "type": "begin", test: TestId, timeoutMs: number | null, }
 /**
  * Rather than in a hook of a whole suite, or as a file loads.
  */
-isInTest: boolean, } | { "type": "lookup", address: string, } | { "type": "remote", address: string, } | { "type": "harm", act: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "projects", names: Array<string>, } | { "type": "global-setup" } | { "type": "shareable-hooks" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
+isInTest: boolean, } | { "type": "lookup", address: string, } | { "type": "remote", address: string, } | { "type": "harm", act: string, } | { "type": "void", test: TestId, reason: string, } | { "type": "shares-process" } | { "type": "projects", names: Array<string>, } | { "type": "global-setup" } | { "type": "forked", process: number, } | { "type": "held", process: number | null, before: string, } | { "type": "unforkable", reason: string, } | { "type": "ended", process: number, status: number, } | { "type": "failure",
 /**
  * The test's titles or, for a file that failed, the file's name.
  */
@@ -371,11 +371,7 @@ export type Template = {
 /**
  * The paths that a run changes, and that each must therefore read for itself.
  */
-changed: Array<string>,
-/**
- * It also runs the hooks before the plan's first test, and so serves only plans of the same order.
- */
-runsHooks: boolean, };
+changed: Array<string>, };
 
 /**
  * A test, told apart from every other in its repository.

@@ -5,8 +5,7 @@ const { Abandonment } = require('./abandon.js');
 const { Aftermath } = require('./aftermath.js');
 const { Anchor } = require('./anchor.js');
 const { Calls } = require('./calls.js');
-const { HookWatch } = require('./forks/hooks.js');
-const { state: forks } = require('./forks/start.js');
+const { state: forks } = require('./forks/relay.js');
 const { installGuard } = require('./guard.js');
 const { Loading } = require('./loading.js');
 const { markChildren } = require('./mark.js');
@@ -98,7 +97,6 @@ class Trial {
   #realm;
   /** @type {import('./forks/template.js').Template | undefined} */
   template;
-  #hooks = new HookWatch();
   #beganAt = 0;
   #endedAt = 0;
   /** @type {TestId | undefined} the target, for as long as an unhandled error is its failure */
@@ -169,9 +167,8 @@ class Trial {
    * @param {import('./forks/outlets.js').Outlets | undefined} outlets none before the controls are installed
    */
   #adopt(plan, outlets) {
-    const isArranged = this.plan.template?.runsHooks;
     this.plan = plan;
-    if (!isArranged) this.order = new Order(plan, this.#tree, this.#loading.untidy);
+    this.order = new Order(plan, this.#tree, this.#loading.untidy);
     Object.assign(this.#calls, { onCall: undefined, moments: new Moments() });
     if (!outlets) return;
     outlets.rewire(() => this.#control(plan, this.#patches));
@@ -183,7 +180,6 @@ class Trial {
     }
     const file = files.at(-1)?.file;
     if (file) this.#channel.emit({ type: 'loading', file });
-    if (isArranged) this.#channel.emit({ type: 'listed', tests: [] });
   }
 
   /** @param {{ isOnlyAfter?: boolean }} [options] for a runner that fails the running test itself */
@@ -219,21 +215,14 @@ class Trial {
    */
   arrange(nodes, titles) {
     this.#loading.end();
-    this.#hooks.endLoading();
-    if (!this.isOver) this.template?.holdBeforeHooks();
+    if (!this.isOver) this.template?.hold('the hooks');
     for (const control of this.#controls) control.onArranged?.();
     this.#abandonment.check();
     const tests = this.order.name(nodes, titles);
     const listed = this.plan.task === 'run' && !this.plan.lists ? [] : tests.map((test) => this.order.listed(test));
     this.#channel.emit({ type: 'listed', tests: listed });
-    if (!this.#hooks.hasBegun) this.beginHooks();
     if (this.plan.round) this.#turns ??= new Turns(this.#calls);
     return this.order.select(nodes);
-  }
-
-  /** A runner that talks to its main process once the tests are arranged calls this again afterwards. */
-  beginHooks() {
-    if (forks.isStarted) this.#hooks.begin();
   }
 
   /**
@@ -244,8 +233,6 @@ class Trial {
   begin(test, timeoutMs) {
     const id = this.order.idOf(test);
     if (!id || this.isOver) return;
-    if (this.#hooks.end()) this.#channel.emit({ type: 'shareable-hooks' });
-    this.template?.holdBeforeTest();
     this.#abandonment.running.set(test, timeoutMs);
     this.#channel.emit({ type: 'begin', test: id, timeoutMs: Number.isFinite(timeoutMs) ? timeoutMs || null : null });
     if (this.#calls.isInTarget) return;
@@ -266,7 +253,6 @@ class Trial {
    * @param {unknown} [error]
    */
   end(test, status, error) {
-    if (status === 'failed') this.template?.hold("a hook's failure");
     this.#abandonment.running.delete(test);
     this.#abandonment.isWindingDown ||= this.isOver || test === this.order.target;
     const id = this.order.idOf(test);

@@ -41,11 +41,7 @@ impl Viewing {
 
 pub fn replay(pattern: &str, held: &Flags, viewing: &Viewing, options: &Options, host: &Host) -> Result<Replay> {
     let worktree = Worktree::snapshot(&options.selection.cwd);
-    // Otherwise the test may run as it is found, before the viewing is applied or refused.
-    let trials = match viewing {
-        Viewing { headed: false, trace: None } => ProjectTrials::open_for(pattern, options, host, held),
-        _ => ProjectTrials::open(pattern, options, host, Expect::One),
-    };
+    let trials = ProjectTrials::open(pattern, options, host, Expect::One);
     let mut replay = worktree.explain(trials.and_then(|mut trials| {
         let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
         let note = viewing.apply(&mut trials, &options.selection.cwd)?;

@@ -8,12 +8,12 @@ use super::protocol::{Plan, Task, Template};
 use super::supervise::supervise;
 use super::transcript::{Ending, Transcript};
 use super::worker::{TEARDOWN_TIME, Worker};
-use crate::model::{Order, Result, TestId};
+use crate::model::Result;
 use crate::process::GRACE;
 use crate::runners::{Isolation, Launch};
 
 /// Each holds a project in memory.
-const MOST_TEMPLATES: usize = 4;
+const MOST_TEMPLATES: usize = 3;
 
 pub struct Forking {
     isolation: Isolation,
@@ -33,8 +33,6 @@ struct Load {
     whole_suite: bool,
     /// The paths that the run wrote or deleted.
     changed: Vec<String>,
-    /// The runs whose `beforeAll` hooks the template makes too.
-    hooks_of: Option<(TestId, Order)>,
     state: State,
 }
 
@@ -61,7 +59,7 @@ impl Forking {
     fn load_for(&self, plan: &Plan) -> Option<usize> {
         let is_in_zone = plan.setting.zone.is_none() || plan.setting.zone == self.zone;
         let fits = plan.task == Task::Run && is_in_zone && plan.meeting.is_none();
-        self.loads.iter().rposition(|load| fits && load.serves(plan))
+        self.loads.iter().position(|load| fits && load.is_for(plan) && !matches!(load.state, State::Refused))
     }
 
     fn on_worker(&mut self, plan: Plan, listener: Option<u32>, terms: &Terms) -> Result<Transcript> {
@@ -110,7 +108,7 @@ impl Forking {
             }
             &mut State::Held { process, .. } => self.on_worker(plan.clone(), Some(process), terms),
             _ => {
-                let template = Some(Template { changed: load.changed.clone(), runs_hooks: load.hooks_of.is_some() });
+                let template = Some(Template { changed: load.changed.clone() });
                 let transcript = self.on_worker(Plan { fork, template, ..plan.clone() }, None, terms)?;
                 if let Some(process) = transcript.template.filter(|_| self.worker.is_some()) {
                     let own_worker = self.worker.take_if(|_| !fork).map(Box::new);
@@ -145,41 +143,17 @@ impl Forking {
     }
 
     fn see(&mut self, plan: &Plan, changed: Vec<String>) {
-        self.add(plan, changed, None);
-    }
-
-    /// After the load of the same files, so that it goes first.
-    fn see_hooks(&mut self, plan: &Plan) {
-        let changed = self.loads.iter().find(|load| load.is_for(plan)).map(|load| load.changed.clone());
-        if let (Some(changed), Some(hooks_of)) = (changed, hooks_of(plan)) {
-            self.add(plan, changed, Some(hooks_of));
-        }
-    }
-
-    fn add(&mut self, plan: &Plan, changed: Vec<String>, hooks_of: Option<(TestId, Order)>) {
-        let is_known = self.loads.iter().any(|load| load.is_for(plan) && load.hooks_of == hooks_of);
         let kept = self.loads.iter().filter(|load| !matches!(load.state, State::Refused)).count();
-        if kept < MOST_TEMPLATES && !is_known {
+        if kept < MOST_TEMPLATES && !self.loads.iter().any(|load| load.is_for(plan)) {
             let files = plan.files.clone();
-            self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, hooks_of, state: State::Seen });
+            self.loads.push(Load { files, whole_suite: plan.whole_suite, changed, state: State::Seen });
         }
     }
-}
-
-/// Only these two orders come again and again. A probe must see what the hooks touch.
-fn hooks_of(plan: &Plan) -> Option<(TestId, Order)> {
-    let is_usual = matches!(plan.setting.order, Order::Alone | Order::Declared) && plan.round.is_none() && !plan.probe;
-    Some((plan.target.clone().filter(|_| is_usual)?, plan.setting.order.clone()))
 }
 
 impl Load {
     fn is_for(&self, plan: &Plan) -> bool {
         self.files == plan.files && self.whole_suite == plan.whole_suite
-    }
-
-    fn serves(&self, plan: &Plan) -> bool {
-        let has_its_hooks = self.hooks_of.is_none() || self.hooks_of == hooks_of(plan);
-        self.is_for(plan) && has_its_hooks && !matches!(self.state, State::Refused)
     }
 }
 
@@ -188,9 +162,6 @@ impl Isolator for Forking {
     fn execute(&mut self, plan: &Plan, terms: &Terms) -> Result<Transcript> {
         let (index, had_worker) = (self.load_for(plan), self.worker.is_some());
         let mut transcript = self.attempt(plan, terms)?;
-        if transcript.has_shareable_hooks {
-            self.see_hooks(plan);
-        }
         transcript.hides_exit_status = self.isolation == Isolation::Child && transcript.has_ended_fork();
         // Vitest 4.0 ends when a worker that was held for another file makes way.
         if had_worker && self.worker.is_none() && transcript.has_died_waiting() && transcript.unforkable.is_none() {
@@ -199,11 +170,6 @@ impl Isolator for Forking {
         self.forget(|_, process| transcript.ended.contains(&process));
         let Some(reason) = &transcript.unforkable else { return Ok(transcript) };
         match index.filter(|_| transcript.is_past_loading) {
-            Some(index) if self.loads[index].hooks_of.is_some() => {
-                debug!(reason, "each fork runs the hooks");
-                self.loads[index].state = State::Refused;
-                return Ok(self.execute(plan, terms)?.after(&transcript, plan));
-            }
             Some(index) if !self.has_refused => self.loads[index].state = State::Refused,
             _ if self.has_refused || self.isolation.is_warm() => return Ok(transcript),
             _ => {

@@ -39,19 +39,17 @@ use crate::runners::{LAUNCH_VARIABLE, Launch};
 use company::Companion;
 use listing::PoolLister;
 use neighbourhood::Neighbourhood;
-use opening::FirstRun;
 use overlap::Overlap;
 use parallel::ExtraPools;
 use pool::Pool;
 use protocol::Plan;
 pub use sifter::Sifter;
-use supervise::{HangLimit, Limits};
+use supervise::{HangLimit, Limits, SHORTEST_HANG_LIMIT};
 use survey::Surveyor;
 use transcript::Transcript;
 
 /// Until the target has been seen to finish or hang, nothing says how long it needs.
 const FIRST_HANG_LIMIT: Duration = Duration::from_secs(30);
-const SHORTEST_HANG_LIMIT: Duration = Duration::from_secs(10);
 const HANG_FACTOR: u32 = 20;
 /// For one call of `run_all`, whose caller reports progress and minds the time between calls.
 const BATCH_TIME: Duration = Duration::from_secs(1);
@@ -77,7 +75,6 @@ pub struct ProjectTrials<'a> {
     overlap: Overlap,
     /// How long the runner took to start and list the tests.
     start_time: Duration,
-    first_run: Option<FirstRun>,
     expect: Expect,
     /// The latest trial did, and so a replay must.
     repeats_script: bool,
@@ -222,9 +219,7 @@ impl ProjectTrials<'_> {
 
     fn run_in_order(&mut self, trial: &Trial, plan: Plan) -> Result<Outcome> {
         let (launch, target, files) = (&self.resolved.launch, &self.resolved.target.id, &plan.files);
-        let first_run =
-            self.first_run.take().filter(|run| run.plan.target == plan.target && run.plan.setting == plan.setting);
-        if first_run.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
+        if trial.is_fresh || !self.pool.may_stay_warm() {
             self.pool.refresh();
         }
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
@@ -237,7 +232,7 @@ impl ProjectTrials<'_> {
             neighbours.extend(ran);
             sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
-        let transcript = first_run.map_or_else(|| execute(last), |run| run.transcript)?;
+        let transcript = execute(last)?;
         if let Some((file, error)) = transcript.unloadable.as_ref().filter(|(file, _)| *file != target.file)
             && plan.whole_suite
             && self.neighbourhood.narrow()

@@ -124,8 +124,6 @@ pub struct Meeting {
 pub struct Template {
     /// The paths that a run changes, and that each must therefore read for itself.
     pub changed: Vec<String>,
-    /// It also runs the hooks before the plan's first test, and so serves only plans of the same order.
-    pub runs_hooks: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -245,8 +243,6 @@ pub enum Event {
     },
     /// The project has a global set-up, which a second runner would clash with.
     GlobalSetup,
-    /// The hooks before the first test were slow, and wrote nothing.
-    ShareableHooks,
     /// A fork has taken the plan over.
     Forked {
         process: u32,

@@ -10,6 +10,8 @@ use crate::process::{Cancel, GRACE, POLL, room};
 
 /// For loading, a neighbour, or a hook outside the target.
 pub const SILENCE_LIMIT: Duration = Duration::from_secs(180);
+/// For a test, however quick it has been.
+pub const SHORTEST_HANG_LIMIT: Duration = Duration::from_secs(10);
 /// For a template to fork.
 const FORK_LIMIT: Duration = Duration::from_secs(10);
 /// For the runner's `after` hooks, once the target has its result.

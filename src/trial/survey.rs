@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::pool::Pool;
 use super::protocol::{Plan, Task};
-use super::supervise::HangLimit;
+use super::supervise::{HangLimit, SHORTEST_HANG_LIMIT};
 use super::transcript::Transcript;
 use crate::diagnose::Survey;
 use crate::model::{Error, Order, Result, Setting, TestId, Touch};
@@ -53,7 +53,7 @@ impl Surveyor {
         };
         // Nobody named these tests, so they may not reach another machine whatever the target may.
         let mut host = pool.another(false);
-        (host.limits.cut_off, host.limits.hang) = (Some(cut_off), HangLimit::AtLeast(super::SHORTEST_HANG_LIMIT));
+        (host.limits.cut_off, host.limits.hang) = (Some(cut_off), HangLimit::AtLeast(SHORTEST_HANG_LIMIT));
         host.runs_many_tests = true;
         // Dropped before the host, on whose stage they may be.
         let mut guests = Vec::from_iter((1..workers).map(|_| host.guest(host.limits.cancel.clone())));

@@ -24,10 +24,9 @@ const SIGNAL: &str = "go-";
 const RECORDS: &str = "records.jsonl";
 const ABANDON: &str = "abandon";
 const MARK: &str = "mark";
-/// `process::fork` and `forks/compilation.js` say why.
-const FORK_FLAGS: [&str; 5] =
-    ["--single-threaded", "--v8-pool-size=1", "--no-lazy", "--no-flush-bytecode", "--require"];
-const FORK_HOOK: &str = "forks/start.js";
+/// `process::fork` says why. And each fork would compile anew a function whose bytecode its parent had dropped.
+const FORK_FLAGS: [&str; 4] = ["--single-threaded", "--v8-pool-size=1", "--no-flush-bytecode", "--require"];
+const FORK_HOOK: &str = "fork-start.js";
 
 pub struct Worker {
     // Dropped first, so that nothing writes to a removed folder.

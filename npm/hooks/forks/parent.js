@@ -2,10 +2,9 @@
 'use strict';
 const { readFileSync, readdirSync, readlinkSync, realpathSync, statSync } = require('node:fs');
 const { becomeChild } = require('./child.js');
-const { compileLazily } = require('./compilation.js');
 const heritage = require('./heritage.js');
 const { skipAhead } = require('./randomness.js');
-const { state } = require('./start.js');
+const { state } = require('./relay.js');
 
 /** @import { Channel } from '../channel.js' */
 /** @import { Plan } from '../protocol.js' */
@@ -89,7 +88,6 @@ class Parent {
     if (id === 0) {
       const pid = Number(readlinkSync('/proc/self'));
       becomeChild(pid, native);
-      if (!plan.template) compileLazily();
       heritage.disown((reason) => channel.emit({ type: 'unforkable', reason }));
       channel.emit({ type: 'forked', process: pid });
       return true;

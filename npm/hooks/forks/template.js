@@ -5,8 +5,6 @@ const { syncBuiltinESMExports } = require('node:module');
 const { Patches } = require('../patches.js');
 const { loadingLibrary, toPath } = require('../stack.js');
 const { isFork, processes } = require('./child.js');
-const { compileLazily } = require('./compilation.js');
-const { exerciseDom } = require('./exercise.js');
 const { AGAIN, Outlets } = require('./outlets.js');
 const { Parent } = require('./parent.js');
 const { includeRealm } = require('./randomness.js');
@@ -16,8 +14,6 @@ const { watchLoading } = require('./watch.js');
 
 /** A draw that is made into text at once, as React and brace-expansion make their private names. § is the call. */
 const NAME_DRAW = /(['"`]\s*\+\s*|\$\{)Math\.§|§random\(\)\.toString\(36\)/;
-
-const THE_TEST = 'the test';
 
 /** @param {NodeJS.CallSite} frame */
 function drawsName(frame) {
@@ -59,7 +55,6 @@ class Template {
    */
   install(realm, installControls) {
     this.#watching.undo();
-    exerciseDom(realm);
     includeRealm(realm);
     if (realm.process) processes.add(realm.process);
     new Patches().keepSources(realm);
@@ -85,17 +80,6 @@ class Template {
     if (canRepeat) throw AGAIN;
   };
 
-  /** Returns at once if the hooks are to run here. */
-  holdBeforeHooks() {
-    // The hooks have a timeout, which compiling ahead would use up.
-    if (this.#plan.template?.runsHooks) compileLazily();
-    else this.hold('the hooks');
-  }
-
-  holdBeforeTest() {
-    this.hold(THE_TEST);
-  }
-
   /**
    * Returns only in a fork.
    * @param {string} before what the project is about to do
@@ -106,10 +90,7 @@ class Template {
     this.isLoading = false;
     this.#watching.undo();
     syncBuiltinESMExports();
-    compileLazily();
     const [channel, parent] = [this.#channel, new Parent(this.#channel)];
-    // Before the hooks another template serves, and inside one the runner's timeout would grow old.
-    if (this.#plan.template?.runsHooks && before !== THE_TEST) obstacle = `${before} comes before the test`;
     obstacle ??= parent.obstacle();
     channel.emit({ type: 'held', process: obstacle ? null : process.pid, before });
     if (obstacle) {

@@ -46,10 +46,6 @@ function statusOf(test) {
   return test.isTodo || (test.skipped && IS_SKIP_FINAL) ? 'skipped' : 'failed';
 }
 
-/** @type {(outer: Test) => boolean} whether a timeout of it, or of a hook beside it, may be running */
-const mayAge = (outer) =>
-  Boolean(outer?.parent) && (outer.timeout > 0 || outer.concurrency > 1 || mayAge(outer.parent));
-
 /** @type {(test: Test) => string[]} */
 const titlesOf = (test) => (test.parent ? [...titlesOf(test.parent), test.name] : []);
 
@@ -138,7 +134,6 @@ class Session {
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
       if (test === root || this.#withheld?.push(proceed)) return Promise.resolve();
       this.hasBegun ||= Boolean(test.parent);
-      if (mayAge(test.parent)) trial.template?.hold("a suite's timeout or concurrency");
       if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
       const running = proceed();
       if (isSuite(test) || test.hookType?.startsWith('after')) return running;

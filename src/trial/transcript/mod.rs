@@ -37,7 +37,6 @@ pub struct Transcript {
     pub shares_process: bool,
     pub projects: Vec<String>,
     pub has_global_setup: bool,
-    pub has_shareable_hooks: bool,
     /// The template that was asked, and each fork that took the plan over.
     forks: Vec<u32>,
     /// The template that the plan made.
@@ -233,7 +232,6 @@ impl Transcript {
             Event::SharesProcess => self.shares_process = true,
             Event::Traced { .. } | Event::Failure { .. } | Event::Part { .. } | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
-            Event::ShareableHooks => self.has_shareable_hooks = true,
             Event::Forked { process } => self.forks.push(process),
             Event::Held { process, .. } => (self.template, self.is_past_loading) = (process, true),
             Event::Unforkable { reason } => _ = self.unforkable.get_or_insert(reason),

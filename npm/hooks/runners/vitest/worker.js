@@ -27,9 +27,6 @@ function setChildren(suite, tasks) {
 const suiteError = (task) =>
   task && (task.result?.errors?.[0] ?? (task.file === task ? undefined : suiteError(task.suite ?? task.file)));
 
-/** @type {(task: Task) => boolean} */
-const isInConcurrentSuite = ({ suite }) => Boolean(suite) && (suite.concurrent || isInConcurrentSuite(suite));
-
 /**
  * @param {() => string} file
  * @returns {import('../../order.js').Tree<Task>}
@@ -113,9 +110,7 @@ function follower(channel, plan, realm) {
   /** @param {Task | undefined} task */
   function onTask(task) {
     endFinishedTests();
-    if (task?.filepath) trial?.beginHooks();
     if (!task || task.tasks) return;
-    if (isInConcurrentSuite(task)) trial.template?.hold('a concurrent suite');
     running.add(task);
     trial.begin(task, task.timeout ?? Reflect.get(realm, STATE).config.testTimeout);
   }

@@ -1,10 +1,10 @@
-// The first preload of a process that may be forked.
+// The flags that make a Node process fit to be forked, and how they reach the one that runs the tests.
 'use strict';
 const { isMainThread } = require('node:worker_threads');
 const { Patches } = require('../patches.js');
 
 /** As `src/trial/worker.rs` gives them. */
-const FLAGS = ['--single-threaded', '--v8-pool-size=1', '--no-lazy', '--no-flush-bytecode', '--require'];
+const FLAGS = ['--single-threaded', '--v8-pool-size=1', '--no-flush-bytecode', '--require'];
 const state = { isStarted: false, relay: new Patches() };
 
 /**
@@ -23,20 +23,13 @@ function passOn({ forkPreload }, patches, isWanted) {
   patches.wrapSpawns(spawner);
 }
 
-/** @param {import('../protocol.js').Brief} brief */
-function start(brief) {
+/** Whether this process has them. They are taken out, since a child that the test forks would inherit them. */
+function takeFlags() {
   const at = process.execArgv.indexOf(FLAGS[0]);
-  if (!isMainThread || at < 0) return;
-  // A child that the test forks would inherit them.
+  if (!isMainThread || at < 0) return false;
   process.execArgv.splice(at, FLAGS.length + 1);
   state.isStarted = true;
-  require('./compilation.js').compileEagerly(brief.commons);
-  require('./heritage.js').watch();
-  require('./template.js');
-  require('../trial.js').loadControls();
-  require('./exercise.js').exercise();
-  // A wrapper, or the runner's own program, may only start the process that runs the tests.
-  passOn(brief, state.relay, () => true);
+  return true;
 }
 
-module.exports = { passOn, start, state };
+module.exports = { passOn, state, takeFlags };
