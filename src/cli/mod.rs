@@ -2,6 +2,7 @@
 
 mod args;
 mod ci;
+mod exit;
 mod history;
 mod hunt;
 mod init;
@@ -18,15 +19,7 @@ use indexmap::IndexSet;
 use crate::model::{Result, printable, secrets};
 use crate::process::Host;
 use crate::render::{github, stream};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exit {
-    Success = 0,
-    /// A test failed, or a flake was found.
-    Found = 1,
-    /// The job could not be done.
-    Fault = 2,
-}
+pub use exit::Exit;
 
 /// Finds why a test is flaky, and proves it.
 #[derive(Parser)]

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::analysis::{Flake, FlakeKind};
-use super::ledger::COMMAND_ID;
+use super::analysis::{COMMAND_ID, Flake, FlakeKind};
 use crate::junit::{portable, says_nothing};
 use crate::model::{one_line, shell};
 

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::junit::{TestResult, TestStatus};
 
+/// Stands for the test command when it fails and no test does.
+pub const COMMAND_ID: &str = "(the test command itself)";
+
 /// One run of a whole suite.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields, rename = "SuiteRun"))]

@@ -2,15 +2,13 @@
 
 use indexmap::IndexMap;
 
-use super::analysis::{Analysis, Flake, Run};
+use super::analysis::{Analysis, COMMAND_ID, Flake, Run};
 use super::kind::{CHANCE, link};
 use super::record::TrackRecord;
 use crate::junit::{Passes, TestResult, TestStatus};
 use crate::model::count;
 
 const VERSION: u32 = 1;
-/// Stands for the test command when it fails and no test does.
-pub const COMMAND_ID: &str = "(the test command itself)";
 
 #[derive(Default)]
 pub struct Ledger {

@@ -109,8 +109,8 @@ fn an_exit_code_counts_only_where_no_test_explains_it() {
         analyse(&runs.map(|(run, code)| Run { exit_code: Some(code), ..run }).collect::<Vec<_>>())
     };
     assert_eq!(counts(&exiting([1, 0, 0, 0]).flakes), [("a", 1, 4)]);
-    assert_eq!(counts(&exiting([1, 0, 2, 0]).flakes), [(ledger::COMMAND_ID, 1, 3), ("a", 1, 4)]);
-    assert_eq!(counts(&exiting([1, 1, 1, 1]).broken), [(ledger::COMMAND_ID, 3, 3)]);
+    assert_eq!(counts(&exiting([1, 0, 2, 0]).flakes), [(analysis::COMMAND_ID, 1, 3), ("a", 1, 4)]);
+    assert_eq!(counts(&exiting([1, 1, 1, 1]).broken), [(analysis::COMMAND_ID, 3, 3)]);
 }
 
 #[test]

@@ -7,17 +7,10 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use super::{Detail, MAX_BYTES, Passes, TestResult, Unreadable, check_size, read, text};
+use super::limits::{MAX_BYTES, Unreadable, check_size};
+use super::report::{Detail, Report, read};
+use super::text;
 use crate::model::{Context, Error, Result};
-
-/// The results in some report files.
-#[derive(Debug, Default)]
-pub struct Report {
-    pub results: Vec<TestResult>,
-    /// Empty unless read with [`Detail::Failures`].
-    pub passes: Passes,
-    pub warnings: Vec<String>,
-}
 
 /// Reads a report, or every report in a folder.
 pub fn read_path(path: &Path) -> Result<Report> {

@@ -6,8 +6,8 @@ use quick_xml::events::Event;
 
 use super::attributes::Values;
 use super::document::{Child, Document, Role, Suite, TestCase};
+use super::limits::{MAX_CASES, MAX_DEPTH, Unreadable, check_repeats};
 use super::text::{CDATA_END, CDATA_START, find, shortened};
-use super::{MAX_CASES, MAX_DEPTH, Unreadable, check_repeats};
 
 impl<'a> Document<'a> {
     pub fn read(xml: &'a str) -> Result<Self, Unreadable> {

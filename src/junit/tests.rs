@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 
+use super::limits::*;
 use super::*;
 
 pub fn runners() -> Vec<PathBuf> {
@@ -88,7 +89,7 @@ fn only_a_failure_after_a_vitest_files_tests_stands_for_a_describe() {
             format!("<testcase classname='a.js' name='{name}'>{inside}</testcase>")
         };
         let xml = format!("<testsuite>{}</testsuite>", names.iter().map(case).collect::<String>());
-        super::read(&xml, detail).unwrap().results.iter().any(|result| result.outside_test)
+        report::read(&xml, detail).unwrap().results.iter().any(|result| result.outside_test)
     };
     for detail in [Detail::Everything, Detail::Failures] {
         assert!(marked(&["a > passes", "a"], detail));
@@ -228,7 +229,7 @@ fn the_class_that_newer_node_gives_is_not_taken_for_a_title() {
 fn a_long_suite_name_does_not_multiply_the_reports_size() {
     let report = |inside: &str| format!("<testsuite name='{}'>{}</testsuite>", "𝒙".repeat(1000), inside.repeat(20_000));
     let cases = report("<testcase name='a'/>");
-    let passes = super::read(&cases, Detail::Failures).unwrap().passes;
+    let passes = report::read(&cases, Detail::Failures).unwrap().passes;
     assert!(passes.iter().map(|(key, _)| key.len()).sum::<usize>() < 2 * cases.len());
     assert_eq!(
         [parse(&cases), parse(&report("<testsuite/>"))],

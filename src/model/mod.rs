@@ -1,8 +1,10 @@
 //! Plain data that every floor shares, and the text helpers that go with it.
 
+mod call;
 pub mod checked;
 mod diagnosis;
 mod error;
+mod matching;
 mod options;
 mod progress;
 mod results;
@@ -19,5 +21,7 @@ mod text;
 mod touch;
 mod trace;
 
-pub use self::{diagnosis::*, error::*, options::*, progress::*, results::*, runner::*, setting::*};
+pub use self::{
+    call::*, diagnosis::*, error::*, matching::*, options::*, progress::*, results::*, runner::*, setting::*,
+};
 pub use self::{shard::Shard, signature::*, test_id::*, text::*, touch::*, trace::*};

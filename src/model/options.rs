@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Mode, Order, Runner, Setting, checked};
+use crate::model::{Mode, Order, Runner, Setting, checked, value_name};
 
 /// What the user said, besides the pattern, about which test they mean and how to run it.
 #[derive(Clone, Debug, Default)]
@@ -93,9 +93,4 @@ impl Options {
             (false, false) => Mode::Default,
         }
     }
-}
-
-/// As its flag takes it.
-pub fn value_name(value: impl clap::ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }

@@ -2,12 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::secrets;
-
-/// Characters that move the cursor, start an escape sequence or reorder the text around them.
-pub fn is_hidden(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+use crate::model::{is_hidden, secrets};
 
 /// Keeps line breaks, drops colour codes, masks secrets, and spells out every other control character.
 pub fn printable(text: &str) -> String {
@@ -75,14 +70,9 @@ pub fn relative(path: &Path, base: &Path) -> String {
     up.chain(down).collect::<Vec<_>>().join("/")
 }
 
-/// Whether `name` is one of a list of words, or begins with one that ends in `*`.
-pub fn is_listed(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|entry| entry.strip_suffix('*').map_or(entry == name, |start| name.starts_with(start)))
-}
-
-/// For an expression that is written in our source.
-pub fn regex(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("a valid expression")
+/// As its flag takes it.
+pub fn value_name(value: impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
 #[cfg(test)]

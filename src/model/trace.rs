@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::model::{Act, Neighbour, Position, Setting, TestId, Thrown, Touch};
+use crate::model::{Act, CallId, CallSite, Neighbour, Position, Setting, Source, TestId, Thrown, Touch};
 
 const LONG_IDLE_MS: u32 = 400;
 
@@ -62,40 +62,6 @@ pub fn stopped_harm(act: &str) -> String {
     )
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "kebab-case")]
-pub enum Source {
-    Random,
-    Clock,
-    /// `performance.now` and `process.hrtime`.
-    Stopwatch,
-    Timer,
-    Operation,
-    /// `setImmediate`.
-    Immediate,
-    /// A page's request for data or for a script.
-    Request,
-    /// The test's call to a page.
-    Action,
-    /// No call: the line at which the test failed.
-    #[serde(skip)]
-    Failure,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct CallSite {
-    pub id: String,
-    pub source: Source,
-    /// Such as `Math.random`.
-    pub what: String,
-    /// In the project's own code. Only a probe or a failed run has it.
-    pub position: Option<Position>,
-    /// The package that made the call for the project.
-    pub library: Option<String>,
-}
-
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
@@ -134,27 +100,6 @@ pub struct Leak {
     pub site: CallSite,
 }
 
-/// One call: the id of its site, a dot, and which of that site's calls it is. Replay commands hold these.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct CallId(String);
-
-impl CallId {
-    pub fn site(&self) -> &str {
-        self.0.rsplit_once('.').map_or(&self.0, |(site, _)| site)
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<&str> for CallId {
-    fn from(text: &str) -> Self {
-        Self(text.to_owned())
-    }
-}
-
 impl Trace {
     /// Whether the run made `call`.
     pub fn has_call(&self, call: &CallId) -> bool {
@@ -178,30 +123,5 @@ impl Trace {
                 None => self.timers.push(timer),
             }
         }
-    }
-}
-
-impl CallSite {
-    pub fn of_failure(what: &str, failure: &Thrown) -> Self {
-        Self {
-            id: String::new(),
-            source: Source::Failure,
-            what: what.to_owned(),
-            position: failure.position.clone(),
-            library: None,
-        }
-    }
-
-    pub fn is_in_page(&self) -> bool {
-        self.id.starts_with("page/")
-    }
-
-    /// Such as `Math.random() in lodash`.
-    pub fn label(&self) -> String {
-        if self.source == Source::Failure || self.what.contains(" /") {
-            return self.what.clone();
-        }
-        let library = self.library.as_ref().map(|library| format!(" in {library}")).unwrap_or_default();
-        format!("{}(){library}", self.what)
     }
 }

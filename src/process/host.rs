@@ -1,9 +1,8 @@
 //! What the Node process that loaded the addon provides to a job.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{fs, io};
 
 use super::Scripts;
 
@@ -32,12 +31,6 @@ impl Host {
     pub fn end_test_script(&self) {
         self.test_scripts().running = None;
     }
-}
-
-/// Writes a script that gives `brief` to `start` in `hook`. Task runners strip variables, so the script holds it.
-pub fn write_preload(script: &Path, hook: &Path, brief: &impl serde::Serialize) -> io::Result<()> {
-    let (hook, brief) = (serde_json::to_string(hook)?, serde_json::to_string(brief)?);
-    fs::write(script, format!("module.exports = require({hook}).start({brief}) ?? {{}};\n"))
 }
 
 /// Set by Ctrl-C or an `AbortSignal`. Long loops poll it.

@@ -7,6 +7,7 @@ mod log;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
+mod preload;
 pub mod room;
 mod scratch;
 mod script;
@@ -19,9 +20,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
-pub use host::{Cancel, Host, write_preload};
+pub use host::{Cancel, Host};
 pub use log::Log;
 pub use platform::{Group, program, shell};
+pub use preload::*;
 pub use scratch::Scratch;
 pub use script::*;
 pub use shims::restore_option;

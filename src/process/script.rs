@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{GRACE, Group, Host, Log, POLL, Scratch, path_with, shims, users_command, write_preload};
+use super::preload::{ScriptBrief, Substitute, write_preload};
+use super::{GRACE, Group, Log, POLL, Scratch, path_with, shims, users_command};
 
 /// Programs whose tests our preload could not follow.
 const OUT_OF_REACH: [&str; 8] =
@@ -26,39 +27,6 @@ pub struct Script {
     pub command: Vec<String>,
     /// Goes before our own `PATH`.
     pub programs: Vec<PathBuf>,
-    pub substitutes: Vec<Substitute>,
-}
-
-/// A command of the script that is not to run as written.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Substitute {
-    pub program: String,
-    /// It has all of these among its arguments.
-    pub words: Vec<String>,
-    /// With none, it only succeeds.
-    pub instead: Option<ShellLine>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct ShellLine {
-    pub folder: PathBuf,
-    pub line: String,
-}
-
-/// What every Node process of the script is started with.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-#[serde(rename_all = "camelCase")]
-pub struct ScriptBrief {
-    pub folder: PathBuf,
-    pub preload: PathBuf,
-    /// A folder for the `PATH`.
-    pub shims: PathBuf,
-    /// The packages whose programs run tests.
-    pub runners: Vec<String>,
-    pub out_of_reach: Vec<String>,
     pub substitutes: Vec<Substitute>,
 }
 
@@ -121,7 +89,7 @@ pub struct RunningScript {
 }
 
 impl RunningScript {
-    pub fn start(script: &Script, runners: Vec<String>, host: &Host) -> io::Result<Self> {
+    pub fn start(script: &Script, runners: Vec<String>, node: &Path, hooks: &Path) -> io::Result<Self> {
         let folder = Scratch::new()?;
         let at = |name: &str| folder.path().join(name);
         let brief = ScriptBrief {
@@ -132,11 +100,11 @@ impl RunningScript {
             out_of_reach: OUT_OF_REACH.map(String::from).into(),
             substitutes: script.substitutes.clone(),
         };
-        write_preload(&brief.preload, &host.scripts.join("hooks/script/start.js"), &brief)?;
+        write_preload(&brief.preload, &hooks.join("script/start.js"), &brief)?;
         let option = format!("--require {}", serde_json::to_string(&brief.preload)?);
         let path = path_with([brief.shims.clone()].into_iter().chain(script.programs.iter().cloned()))?;
-        shims::restore_option(&brief.shims, &option, &host.node)?;
-        shims::ask_first(&brief, &host.node, &Vec::from_iter(std::env::split_paths(&path).skip(1)))?;
+        shims::restore_option(&brief.shims, &option, node)?;
+        shims::ask_first(&brief, node, &Vec::from_iter(std::env::split_paths(&path).skip(1)))?;
         let options = std::env::var("NODE_OPTIONS").map_or_else(|_| option.clone(), |own| format!("{option} {own}"));
         let mut command = users_command(&script.command, &path);
         let log = Log::of(command.current_dir(&script.folder).env("NODE_OPTIONS", options))?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::ScriptBrief;
+use super::preload::ScriptBrief;
 
 /// Makes `folder`, with a `node` that puts `option` back where a shell's command has dropped it.
 pub fn restore_option(folder: &Path, option: &str, node: &Path) -> io::Result<()> {

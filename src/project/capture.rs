@@ -74,7 +74,8 @@ fn run_until(
         None => {
             tracing::debug!(folder = ?script.folder, ?script.substitutes, "running {} up to a runner", shown(script));
             let packages = PROFILES.iter().flat_map(|profile| profile.packages()).chain(unsupported::PACKAGES);
-            RunningScript::start(script, packages.map(String::from).collect(), host).context(&attempt)?
+            RunningScript::start(script, packages.map(String::from).collect(), &host.node, &host.scripts.join("hooks"))
+                .context(&attempt)?
         }
     };
     while running.starts.is_empty() || !is_far_enough(&running.starts) {

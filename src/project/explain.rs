@@ -4,23 +4,9 @@ use std::path::Path;
 
 use super::Selection;
 use super::pattern::Pattern;
+use super::refusal::{other_runners, refusal};
 use super::route::Route;
 use crate::model::{Error, ListedTest, count, one_line, printable, shell, shorten, value_name};
-use crate::runners;
-
-/// Where to turn with a test that flakerad cannot run.
-fn other_runners() -> String {
-    format!(
-        "flakerad diagnoses {}. For other runners and languages, flakehunter reruns any suite that writes JUnit XML: \
-         npx flakehunter --help",
-        runners::names("and")
-    )
-}
-
-/// An error that ends by saying so.
-pub fn refusal(cause: String) -> Error {
-    Error::new(format!("{cause} {}", other_runners()))
-}
 
 const MAX_LISTED: usize = 10;
 const MAX_SUGGESTED: usize = 5;

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use ignore::WalkBuilder;
 use regex::regex;
 
-use super::root;
+use crate::model::Selection;
 pub use crate::model::relative;
 
 const SCRIPT_EXTENSIONS: [&str; 9] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx", "coffee"];
@@ -90,6 +90,20 @@ pub fn paths_in(mut walk: WalkBuilder) -> impl Iterator<Item = PathBuf> {
         .build()
         .flatten()
         .map(ignore::DirEntry::into_path)
+}
+
+/// The repository that `cwd` is in or, outside one, `cwd`.
+pub fn root(cwd: &Path) -> &Path {
+    cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
+}
+
+impl Selection {
+    /// The current folder and the root, with links followed as runners follow them.
+    pub(super) fn folders(&self) -> (PathBuf, PathBuf) {
+        let cwd = real_path(&self.cwd);
+        let root = root(&cwd).to_owned();
+        (cwd, root)
+    }
 }
 
 #[cfg(test)]

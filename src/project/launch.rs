@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::explain::refusal;
 use super::package::Package;
+use super::refusal::refusal;
 use super::settings::Settings;
 use super::{Launch, Runner, files, source};
 use crate::model::{Error, Result, one_line};

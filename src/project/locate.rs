@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::explain::{list, refusal};
+use super::explain::list;
 use super::package::Package;
+use super::refusal::refusal;
 use super::{Selection, files, source};
 use crate::model::{Error, Result, one_line};
 

@@ -95,3 +95,20 @@ impl Package {
         Some(files::normalise(&self.folder.join(bin.as_str().or_else(|| bin[name].as_str())?)))
     }
 }
+
+/// Whether `npm test` has a script to run in `folder`.
+pub fn has_test_script(folder: &Path) -> bool {
+    let nearest = Package::enclosing(folder).ok().and_then(|packages| packages.into_iter().next());
+    nearest.is_some_and(|package| package.script("test").is_some_and(|script| !script.contains("no test specified")))
+}
+
+/// `npm`, `pnpm` or `yarn`, going by the lock file.
+pub fn package_manager(folder: &Path) -> &'static str {
+    Package::manager(folder)
+}
+
+/// The folders of the programs that are installed for `folder`.
+pub fn programs_of(folder: &Path) -> Vec<PathBuf> {
+    let programs = folder.ancestors().map(|folder| folder.join("node_modules").join(".bin"));
+    programs.filter(|folder| folder.is_dir()).collect()
+}

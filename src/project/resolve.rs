@@ -7,8 +7,8 @@ use super::catalogue::{Catalogue, Certainty};
 use super::locate::without_position;
 use super::pattern::{Pattern, project_in};
 use super::search::{self, Clue, RankedFile};
-use super::{Lister, Resolved, Selection, Wait, explain, files, literals, locate};
-use crate::model::{Error, Result, TestId, one_line};
+use super::{Launch, Lister, Selection, Wait, explain, files, literals, locate};
+use crate::model::{Error, ListedTest, Result, TestId, one_line};
 
 const EVERY_TEST: &str = "/./";
 const MAX_PATTERN_BYTES: usize = 20_000;
@@ -21,6 +21,17 @@ const TELLING_SHARE: usize = 33;
 const MOST_SHARE: usize = 50;
 /// How long files are loaded in the hope that one generates the name.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+/// The one test that a pattern names.
+#[derive(Clone, Debug)]
+pub struct Resolved {
+    pub launch: Launch,
+    pub target: ListedTest,
+    /// Every test in the target's file, the target included, in declared order.
+    pub file_tests: Vec<ListedTest>,
+    /// What the user should know, such as that the tests are compiled output.
+    pub notes: Vec<String>,
+}
 
 /// Finds the one test that `text` names, and how its project runs it.
 pub fn resolve(text: &str, selection: &Selection, wait: Wait, lister: &mut dyn Lister) -> Result<Resolved> {

@@ -2,6 +2,7 @@
 
 mod command;
 mod company;
+mod describe;
 mod forking;
 mod isolation;
 mod listing;

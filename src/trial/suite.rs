@@ -117,7 +117,7 @@ fn wait(command: &mut Command, deadline: Instant, host: &Host) -> io::Result<Opt
     // Node closes its standard streams on exec, so inheriting stderr would lose it.
     let mut group = Group::spawn(command.stdout(io::stderr()).stderr(own_stderr()?))?;
     let status = group.wait_while(|| Instant::now() < deadline && !host.cancel.is_requested())?;
-    tracing::debug!(?status, "{}", super::command::describe(command));
+    tracing::debug!(?status, "{}", super::describe::describe(command));
     if status.is_none() {
         group.interrupt(GRACE);
     }

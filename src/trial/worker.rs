@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 use tracing::debug;
 
-use super::command::describe;
+use super::describe::describe;
 use super::protocol::{Brief, Event, Plan, Record, Task};
 use super::shortcuts::Shortcut;
 use crate::model::{Context, Result};

@@ -1,52 +1,17 @@
 //! The tests that a job is to diagnose.
 
 use std::collections::HashSet;
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::cases_of;
+use super::{Case, cases_of, in_this_checkout};
 use crate::jobs::failure;
 use crate::jobs::log::{Logged, Subject};
 use crate::junit::{self, TestResult};
-use crate::model::{Options, Result, Selection, TestId};
+use crate::model::{Options, Result, Selection};
 use crate::process::Host;
 use crate::project;
 use crate::trial::suite::{self, WholeRun};
 use crate::trial::tests_in;
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Case {
-    /// A pattern, or the name that a report gives.
-    pub name: String,
-    /// As in a test's id.
-    pub file: Option<String>,
-    pub occurrence: Option<u32>,
-    /// The text of its failure.
-    pub failure: Option<String>,
-    /// It is known to have failed before this job looks at it.
-    pub has_failed: bool,
-    /// Why it cannot be diagnosed.
-    pub obstacle: Option<String>,
-}
-
-impl Case {
-    pub fn named(pattern: &str) -> Self {
-        Self { name: pattern.to_owned(), ..Self::default() }
-    }
-
-    pub fn of(TestId { name, file, occurrence }: &TestId) -> Self {
-        Self { file: Some(file.clone()), occurrence: Some(*occurrence), ..Self::named(name) }
-    }
-
-    /// Those of the job, aimed at this test and its failure, for at most `time`.
-    pub fn options(&self, job: &Options, time: Duration) -> Options {
-        let mut options = Options { failure: self.failure.clone(), max_time: job.max_time.min(time), ..job.clone() };
-        let Selection { cwd, file, occurrence, .. } = &mut options.selection;
-        *file = self.file.as_ref().map(|own| project::root(cwd).join(own)).or(file.take());
-        *occurrence = self.occurrence.or(*occurrence);
-        options
-    }
-}
 
 /// The test that `pattern` names or, for a file's path, each of its tests.
 pub fn named_by(pattern: &str, options: &Options, host: &Host) -> Vec<Case> {
@@ -141,16 +106,6 @@ fn obstacle(result: &TestResult) -> Option<String> {
         .as_deref()
         .is_some_and(|file| !junit::is_script(file))
         .then(|| "it is not a JavaScript test. To see whether it is flaky, use flakehunter.".to_owned())
-}
-
-/// A report may come from a checkout in another folder, so the longest end of its path that exists here is taken.
-/// Jest may put a project's name before it.
-pub fn in_this_checkout(reported: &str, selection: &Selection) -> Option<String> {
-    let path = reported.replace('\\', "/");
-    let mut ends = std::iter::once(&*path).chain(path.match_indices(['/', ' ']).map(|(at, _)| &path[at + 1..]));
-    let folders = [&selection.cwd, project::root(&selection.cwd)];
-    let end = ends.find(|end| folders.iter().any(|folder| folder.join(end).is_file()));
-    project::locate(selection, Path::new(end.unwrap_or(&path))).ok().filter(|file| !file.starts_with("../"))
 }
 
 #[cfg(test)]

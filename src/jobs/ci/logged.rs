@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::cases::in_this_checkout;
-use super::{Case, stray};
+use super::{Case, in_this_checkout, stray};
 use crate::jobs::log::{Logged, Subject, in_project};
 use crate::model::{Error, Frame, Options, Selection, TITLE_SEPARATOR, shorten};
 use crate::process::Host;

@@ -1,5 +1,6 @@
 //! Diagnoses several tests within one budget, and accounts for each.
 
+mod case;
 mod cases;
 mod excused;
 mod logged;
@@ -7,7 +8,8 @@ mod stray;
 
 use std::time::Duration;
 
-pub use cases::{Case, Failures, failures_in, failures_of_suite, in_this_checkout, named_by};
+pub use case::{Case, in_this_checkout};
+pub use cases::{Failures, failures_in, failures_of_suite, named_by};
 pub use excused::unexcused;
 pub use logged::cases_of;
 

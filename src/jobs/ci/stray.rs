@@ -9,8 +9,7 @@ use crate::trial::{Expect, ProjectTrials, tests_in};
 /// `file` is the test file that was running, and `blamed` the test that was, where the runner says.
 pub fn origin(error: &str, file: Option<&str>, blamed: &str, options: &Options, host: &Host) -> Result<Option<TestId>> {
     let root = project::root(&options.selection.cwd);
-    let sources =
-        Frame::all_own(error).filter_map(|frame| super::cases::in_this_checkout(frame.path, &options.selection));
+    let sources = Frame::all_own(error).filter_map(|frame| super::in_this_checkout(frame.path, &options.selection));
     let files =
         file.map_or_else(|| project::tests_that_use(&Vec::from_iter(sources), root), |file| vec![file.to_owned()]);
     let mut fallback = None;

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use indexmap::IndexSet;
 
-use super::Request;
 use crate::diagnose::sift::Depth;
-use crate::model::{Account, Error, Result, Selection, Undiagnosed, count};
+use crate::model::{Account, Error, Result, Selection, Shard, Undiagnosed, count};
 use crate::project::{self, Changes, Inventory, Route, TestFile, Wait};
 use crate::runners::{Isolation, Launch};
 
@@ -16,6 +18,15 @@ const FILES_A_BATCH: usize = 50;
 const FILES_A_RUNNER: usize = 150;
 /// A branch that edits more files than this gets no more time for each than a whole project does.
 const MOST_THOROUGH: usize = 10;
+
+#[derive(Debug)]
+pub struct Request {
+    pub paths: Vec<PathBuf>,
+    /// With the base, if one was given.
+    pub changed: Option<Option<String>>,
+    pub shard: Option<Shard>,
+    pub budget: Duration,
+}
 
 #[derive(Clone)]
 pub struct Batch {

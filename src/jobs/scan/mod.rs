@@ -5,9 +5,9 @@ mod crew;
 mod findings;
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use batches::Request;
 pub use findings::merge;
 
 use super::quarantine::{excuse_thrown, not_excused};
@@ -16,8 +16,8 @@ use super::worktree::Worktree;
 use crate::diagnose::sift::Lead;
 use crate::diagnose::{FORKS_MISLED, Trials};
 use crate::model::{
-    Account, Diagnosed, Diagnosis, Error, Failure, OnProgress, Options, Progress, Result, Scope, Shard, Undiagnosed,
-    Verdict, Witness, WitnessHalf,
+    Account, Diagnosed, Diagnosis, Error, Failure, OnProgress, Options, Progress, Result, Scope, Undiagnosed, Verdict,
+    Witness, WitnessHalf,
 };
 use crate::process::Host;
 use crate::project::{self, Changes, Wait};
@@ -35,15 +35,6 @@ const JOINING_RUNS: usize = 4;
 
 const SPOILT: &str = "it passed at first, and has failed ever since, so our own reruns left something behind. Reset that \
     with --before-each-run.";
-
-#[derive(Debug)]
-pub struct Request {
-    pub paths: Vec<PathBuf>,
-    /// With the base, if one was given.
-    pub changed: Option<Option<String>>,
-    pub shard: Option<Shard>,
-    pub budget: Duration,
-}
 
 struct Scan<'a> {
     options: &'a Options,

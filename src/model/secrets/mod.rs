@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use crate::model::{is_listed, shell};
 pub use known::{learn, learn_file, learn_own, reveal};
+use shapes::MASK;
 
-const MASK: &str = "[masked]";
 /// The variables that steer Node and the runners. Any other may be a secret, whatever its name.
 const SHOWN: &str =
     "NODE_* UV_* JEST_* VITEST_* MOCHA_* TS_NODE_* TSX_* BABEL_ENV FLAKERAD_WITHOUT CI TZ LANG LC_* PATH TMPDIR";

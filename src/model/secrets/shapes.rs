@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex, regex};
 
-use super::MASK;
 use crate::model::{is_listed, regex};
 
+pub const MASK: &str = "[masked]";
 /// Everybody's password for a throwaway service. Masking it would hide nothing, and spoil paths and names.
 const PLACEHOLDERS: &str = "true false null undefined none test testing secret password example changeme dummy root \
     admin postgres mysql guest development localhost";

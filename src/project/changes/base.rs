@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::git;
+use super::git::git;
 use crate::model::{Error, Result, one_line, shell};
 
 /// What GitHub Actions and GitLab call a pull request's target.

@@ -2,16 +2,17 @@
 
 mod base;
 mod edits;
+mod git;
 mod imports;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::process::Command;
 
-use crate::model::{Context, Error, Result, TestId};
+use crate::model::{Error, Result, TestId};
 use edits::Edit;
+use git::git;
 
 #[derive(Debug)]
 pub struct Changes {
@@ -65,13 +66,4 @@ impl Changes {
         let imports_a_change = || imports::of_file(&test.file, root, self.distances.keys());
         line.is_none_or(|line| spans.iter().any(|span| span.contains(&line))) || imports_a_change()
     }
-}
-
-/// Its output, or what it said as it failed.
-fn git(root: &Path, args: &[&str]) -> Result<std::result::Result<String, String>> {
-    let mut command = Command::new("git");
-    command.args(["--literal-pathspecs", "--no-optional-locks"]).args(args).current_dir(root);
-    let output = command.output().context("--changed cannot run git")?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
-    Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) })
 }

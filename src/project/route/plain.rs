@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::{Result, one_line};
-use crate::project::explain::refusal;
 use crate::project::package::Package;
+use crate::project::refusal::refusal;
 use crate::project::script::Sketch;
 use crate::project::{Runner, files};
 use crate::runners::{Npm, PROFILES};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::model::{Error, Result, is_listed, one_line};
-use crate::project::explain::refusal;
+use crate::project::refusal::refusal;
 use crate::project::script::Sketch;
 use crate::project::{Launch, Runner, compiled, files, source, suite};
 use crate::runners::{PROFILES, Profile, flags};

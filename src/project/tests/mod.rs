@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::{Error, TITLE_SEPARATOR, TestId};
+use crate::model::{ListedTest, Result};
 use crate::process::{Cancel, Host};
 
 /// What a runner's program leaves in the project if it is ever allowed to run.

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
-use super::Config;
 use crate::model::{Context, Error, Result};
 use crate::project;
 
@@ -14,7 +13,7 @@ pub const FILE_NAME: &str = ".flakeradrc.json";
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The folder and content of the nearest file, from `cwd` up to the repository's root.
-pub fn find(cwd: &Path) -> Result<Option<(PathBuf, Config)>> {
+pub fn find<T: DeserializeOwned>(cwd: &Path) -> Result<Option<(PathBuf, T)>> {
     let root = project::root(cwd);
     for folder in cwd.ancestors().take_while(|folder| folder.starts_with(root)) {
         let path = folder.join(FILE_NAME);
@@ -89,6 +88,7 @@ fn suggest(given: &str, known: &[&str], noun: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::config::Config;
 
     #[test]
     fn the_schema_has_the_keys_that_are_read() {

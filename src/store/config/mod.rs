@@ -63,7 +63,7 @@ pub enum TestCommand {
 impl Config {
     /// These choices, completed from the configuration file that applies in `cwd`. `test_file` is from `cwd`.
     pub fn options(self, cwd: PathBuf, test_file: Option<PathBuf>) -> Result<Options> {
-        let Some((folder, config)) = file::find(&cwd)? else { return Ok(self.into_options(cwd, test_file)) };
+        let Some((folder, config)) = file::find::<Self>(&cwd)? else { return Ok(self.into_options(cwd, test_file)) };
         if self.command.is_some() || config.command.is_none() || folder == cwd {
             return Ok(self.over(config).into_options(cwd, test_file));
         }

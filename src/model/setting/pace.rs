@@ -1,9 +1,37 @@
-//! Delays at the points where a real machine may be late.
+//! The pace of a run, and its delays at the points where a real machine may be late.
 
 use serde::{Deserialize, Serialize};
 
-use super::Pace;
 use crate::model::CallId;
+
+/// How soon timers and async operations happen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(tag = "mode", rename_all = "kebab-case")]
+pub enum Pace {
+    /// Operations run one at a time in the order started, timers wait for them, and time moves only with timers.
+    Prompt,
+    /// Like `prompt`, but the clock shows a timer firing 1 ms early, as Node's rounding allows.
+    Early,
+    /// One async operation starts late.
+    Late {
+        #[cfg_attr(test, ts(as = "String"))]
+        call: CallId,
+        ms: u32,
+    },
+    /// The event loop stalls just as one timer falls due.
+    Stall {
+        #[cfg_attr(test, ts(as = "String"))]
+        call: CallId,
+        ms: u32,
+    },
+    /// Any number of calls get a delay each, on this machine or, with `prompt`, on one where nothing else is late.
+    Schedule { prompt: bool, delays: Vec<Delay> },
+    /// The async operations that earlier tests start, but do not wait for, start late.
+    LateNeighbours { ms: u32 },
+    /// The process gets one part in `factor` of the time.
+    Slowdown { factor: u32 },
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
