@@ -18,7 +18,10 @@ const NEVER_MS = 600_000;
 /** Runs a program with the first call of `what` late, and resolves to its result. */
 async function withLate(what, ms, program) {
   const call = `${what}@${path.basename(__filename)}#1.1`;
-  const { result, trace } = await runUnder({ pace: { mode: 'late', call, ms } }, program);
+  const { result, trace } = await runUnder(
+    { pace: { mode: 'schedule', prompt: false, delays: [{ kind: 'late', call, ms }] } },
+    program,
+  );
   const calls = trace.moments.map((moment) => moment.call);
   assert.ok(calls.includes(call), `${call} is not among ${calls}`);
   return result;

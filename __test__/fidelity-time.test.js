@@ -137,7 +137,11 @@ test('prompt: a crowd of timers fires in due order, with promises settled and op
 });
 
 test('a timer keeps its id in a crowd that shares its callback', async () => {
-  const stall = { mode: 'stall', call: `setTimeout@${FILE}#2.600`, ms: 50 };
+  const stall = {
+    mode: 'schedule',
+    prompt: false,
+    delays: [{ kind: 'stall', call: `setTimeout@${FILE}#2.600`, ms: 50 }],
+  };
   const { result, trace } = await runUnder({ pace: stall }, async () => {
     const callback = () => {};
     for (let count = 0; count < 600; count++) {

@@ -27,6 +27,12 @@ impl Declarations {
         self
     }
 
+    /// Adds members to a union.
+    fn widened(mut self, name: &str, members: &str) -> Self {
+        self.0.entry(name.to_owned()).and_modify(|text| *text = text.replace(";\n", &format!(" | {members};\n")));
+        self
+    }
+
     fn assert_written_to(self, file: &str) {
         let declarations: Vec<String> = self.0.into_values().collect();
         let text = format!("// Generated from the Rust types by src/declarations.rs.\n\n{}", declarations.join("\n"));
@@ -49,6 +55,7 @@ fn the_library_types_are_current() {
         .with::<crate::store::config::Config>()
         .with::<crate::hunt::Analysis>()
         .with::<crate::hunt::Run>()
+        .widened("Pace", crate::model::SHORT_PACES)
         .assert_written_to("npm/lib/types.d.ts");
 }
 

@@ -25,7 +25,7 @@ function pacesFor({ sites, moments }, seed) {
     { pace: { mode: 'late-neighbours', ms: DELAY_MS }, asNeighbour: true },
     ...points
       .filter(({ kind }) => kind === 'late' || kind === 'stall')
-      .map(({ kind, ...it }) => ({ pace: { mode: kind, ...it } })),
+      .map((delay) => ({ pace: { mode: 'schedule', prompt: false, delays: [delay] } })),
     ...[false, false, false, true].map((prompt) => ({ pace: { mode: 'schedule', prompt, delays: some() } })),
   ];
 }

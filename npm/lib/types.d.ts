@@ -422,7 +422,7 @@ otherStep: number, };
 /**
  * How soon timers and async operations happen.
  */
-export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, } | { "mode": "schedule", prompt: boolean, delays: Array<Delay>, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, };
+export type Pace = { "mode": "prompt" } | { "mode": "early" } | { "mode": "schedule", prompt: boolean, delays: Array<Delay>, } | { "mode": "late-neighbours", ms: number, } | { "mode": "slowdown", factor: number, } | { "mode": "late", call: string, ms: number, } | { "mode": "stall", call: string, ms: number, };
 
 /**
  * One step of a running diagnosis. `type` is open to new values.

@@ -102,7 +102,7 @@ pub fn polluter() -> Diagnosis {
 
 pub fn race() -> Diagnosis {
     let late = Setting {
-        pace: Some(Pace::Late { call: "fs.readFile@src/cart.js#1.1".into(), ms: 100 }),
+        pace: Some(Pace::one(DelayKind::Late, "fs.readFile@src/cart.js#1.1".into(), 100)),
         ..Setting::default()
     };
     let prompt = Setting { pace: Some(Pace::Prompt), ..Setting::default() };

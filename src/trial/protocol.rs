@@ -75,6 +75,8 @@ pub struct Plan {
     /// Also load every file that the runner would.
     pub whole_suite: bool,
     pub target: Option<TestId>,
+    #[serde(serialize_with = "with_plain_pace")]
+    #[cfg_attr(test, ts(as = "Setting"))]
     pub setting: Setting,
     pub variation: Option<Variation>,
     /// The setting shifts the date, and older data must be kept from it.
@@ -90,6 +92,15 @@ pub struct Plan {
     pub meeting: Option<Meeting>,
     /// For a round of a sift, the schedules of those tests that have one. Each test is then traced, and gets a result.
     pub round: Option<Vec<(TestId, Vec<Delay>)>>,
+}
+
+/// The hooks do not know the short spellings that a setting has in our output.
+fn with_plain_pace<S: serde::Serializer>(setting: &Setting, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut json = serde_json::json!(setting);
+    if let Some(pace) = &setting.pace {
+        json["pace"] = serde_json::json!(pace);
+    }
+    json.serialize(serializer)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -25,8 +25,6 @@ const LEAK_DELAY_MS = 25;
  */
 function delaysOf(pace) {
   if (pace?.mode === 'schedule') return { isPrompt: pace.prompt, delays: pace.delays };
-  if (pace?.mode === 'late' || pace?.mode === 'stall')
-    return { isPrompt: false, delays: [{ ...pace, kind: pace.mode }] };
   return { isPrompt: pace?.mode === 'prompt' || pace?.mode === 'early', delays: [] };
 }
 

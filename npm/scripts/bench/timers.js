@@ -21,7 +21,12 @@ const SHAPES = {
 const MODES = {
   'no hooks': undefined,
   probe: { probe: true },
-  '--late': { setting: { order: { mode: 'alone' }, pace: { mode: 'late', call: `fs.stat@${FILE}#1.1`, ms: 100 } } },
+  '--late': {
+    setting: {
+      order: { mode: 'alone' },
+      pace: { mode: 'schedule', prompt: false, delays: [{ kind: 'late', call: `fs.stat@${FILE}#1.1`, ms: 100 }] },
+    },
+  },
   '--prompt': { setting: { order: { mode: 'alone' }, pace: { mode: 'prompt' } } },
 };
 

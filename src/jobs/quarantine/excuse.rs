@@ -138,13 +138,13 @@ fn passes_here(witness: Option<&Halves>, mut run: impl FnMut(&Setting) -> Result
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Pace;
+    use crate::model::{DelayKind, Pace};
 
     #[test]
     fn a_race_that_is_now_always_lost_is_not_excused() {
         let paced = |pace| Setting { pace: Some(pace), ..Setting::default() };
         let witness =
-            Halves { failing: paced(Pace::Late { call: "read.1".into(), ms: 100 }), passing: paced(Pace::Prompt) };
+            Halves { failing: paced(Pace::one(DelayKind::Late, "read.1".into(), 100)), passing: paced(Pace::Prompt) };
         let is_excused = |plain_runs_lost: usize| {
             let mut lost = 0..plain_runs_lost;
             let mut passes = |setting: &Setting| *setting == witness.passing || lost.next().is_none();

@@ -244,8 +244,6 @@ mod tests {
                 .prop_map(|(prompt, delays)| Pace::of(prompt, delays).unwrap()),
             Just(Pace::Prompt),
             Just(Pace::Early),
-            (call(), 1..=250u32).prop_map(|(call, ms)| Pace::Late { call, ms }),
-            (call(), 1..=250u32).prop_map(|(call, ms)| Pace::Stall { call, ms }),
             (1..=250u32).prop_map(|ms| Pace::LateNeighbours { ms }),
             (2..=4u32).prop_map(|factor| Pace::Slowdown { factor }),
         ];

@@ -1,6 +1,7 @@
 //! The inputs that one run of a test is held to.
 
 mod flags;
+mod json;
 mod pace;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::model::{CallId, Neighbour, Resource, TestId};
 
 pub use flags::Flags;
+#[cfg(test)]
+pub use json::SHORT_PACES;
 pub use pace::{Delay, DelayKind, Pace};
 
 /// The inputs that a run is held to. A missing one is left as it is.
@@ -27,7 +30,8 @@ pub struct Setting {
     /// An IANA time zone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub zone: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", with = "json")]
+    #[cfg_attr(test, ts(as = "Option<Pace>"))]
     pub pace: Option<Pace>,
     /// For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -13,18 +13,6 @@ pub enum Pace {
     Prompt,
     /// Like `prompt`, but the clock shows a timer firing 1 ms early, as Node's rounding allows.
     Early,
-    /// One async operation starts late.
-    Late {
-        #[cfg_attr(test, ts(as = "String"))]
-        call: CallId,
-        ms: u32,
-    },
-    /// The event loop stalls just as one timer falls due.
-    Stall {
-        #[cfg_attr(test, ts(as = "String"))]
-        call: CallId,
-        ms: u32,
-    },
     /// Any number of calls get a delay each, on this machine or, with `prompt`, on one where nothing else is late.
     Schedule { prompt: bool, delays: Vec<Delay> },
     /// The async operations that earlier tests start, but do not wait for, start late.
@@ -70,19 +58,17 @@ impl Pace {
         Some(match (prompt, &delays[..]) {
             (false, []) => return None,
             (true, []) => Self::Prompt,
-            (false, [Delay { kind: DelayKind::Late, call, ms }]) => Self::Late { call: call.clone(), ms: *ms },
-            (false, [Delay { kind: DelayKind::Stall, call, ms }]) => Self::Stall { call: call.clone(), ms: *ms },
             _ => Self::Schedule { prompt, delays },
         })
     }
 
+    /// One delay, on this machine.
+    pub fn one(kind: DelayKind, call: CallId, ms: u32) -> Self {
+        Self::Schedule { prompt: false, delays: vec![Delay { kind, call, ms }] }
+    }
+
     pub fn delays(&self) -> Vec<Delay> {
-        match self.clone() {
-            Self::Late { call, ms } => vec![Delay { kind: DelayKind::Late, call, ms }],
-            Self::Stall { call, ms } => vec![Delay { kind: DelayKind::Stall, call, ms }],
-            Self::Schedule { delays, .. } => delays,
-            _ => Vec::new(),
-        }
+        if let Self::Schedule { delays, .. } = self { delays.clone() } else { Vec::new() }
     }
 
     pub fn is_prompt(&self) -> bool {
