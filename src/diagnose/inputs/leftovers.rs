@@ -43,7 +43,7 @@ fn paces(evidence: &Evidence) -> Vec<Option<Pace>> {
             paces.insert(0, None);
         }
         let late = delays.into_iter().filter(|it| it.kind == DelayKind::Late && trace.leftovers.contains(&it.call));
-        paces.extend(late.map(|delay| Some(Pace::Late { call: delay.call, ms: OUTLIVING_MS })));
+        paces.extend(late.map(|delay| Some(Pace::one(DelayKind::Late, delay.call, OUTLIVING_MS))));
     }
     paces
 }

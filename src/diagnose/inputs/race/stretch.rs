@@ -54,7 +54,10 @@ mod tests {
 
     #[test]
     fn the_delay_of_a_call_that_is_gone_moves_to_its_like_first() {
-        let late = |call: &str| Setting { pace: Some(Pace::Late { call: call.into(), ms: 30 }), ..Setting::default() };
+        let late = |call: &str| Setting {
+            pace: Some(Pace::one(crate::model::DelayKind::Late, call.into(), 30)),
+            ..Setting::default()
+        };
         let made = ["sleep@a.test.js#1.1", "read@new.js#1.1", "read@new.js#1.2"];
         let moment = |call: &str| Moment { call: call.into(), is_end: false, at_ms: 0.0, caller: None };
         let trace = Trace { moments: made.map(moment).into(), ..Trace::default() };
@@ -64,7 +67,10 @@ mod tests {
 
     #[test]
     fn a_delay_outlasts_all_the_sleeps_after_it_and_none_before() {
-        let setting = Setting { pace: Some(Pace::Late { call: "read.1".into(), ms: 100 }), ..Setting::default() };
+        let setting = Setting {
+            pace: Some(Pace::one(crate::model::DelayKind::Late, "read.1".into(), 100)),
+            ..Setting::default()
+        };
         let stretched = |times| outlasting(&setting, &with_timers(times)).map(|it| it.delays()[0].ms);
         assert_eq!([stretched(&[700, 800, 1000]), stretched(&[500]), stretched(&[])], [Some(600), None, None]);
     }
