@@ -31,8 +31,6 @@ fn without(names: &str) -> Result<Vec<Shortcut>> {
     for name in names.split([',', ' ']).filter(|name| !name.is_empty()) {
         match Shortcut::from_str(name, true) {
             Ok(shortcut) => left.retain(|&other| other != shortcut),
-            // Earlier releases had it.
-            Err(_) if name == "boot-cache" => {}
             Err(_) if name == "all" => left.clear(),
             Err(_) => {
                 let known = Vec::from_iter(Shortcut::value_variants().iter().copied().map(value_name)).join(", ");
@@ -50,7 +48,7 @@ mod tests {
     #[test]
     fn shortcuts_are_turned_off_by_name() {
         assert_eq!(without("").unwrap(), Shortcut::value_variants());
-        assert_eq!(without("fork warm, boot-cache").unwrap(), [Shortcut::Spares, Shortcut::SandboxCache]);
+        assert_eq!(without("fork warm, spares").unwrap(), [Shortcut::SandboxCache]);
         assert_eq!(without("all").unwrap(), []);
         assert!(without("wram").unwrap_err().to_string().contains("some of fork, warm, spares"));
     }
