@@ -3,7 +3,6 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const net = require('node:net');
-const path = require('node:path');
 const { describe, test } = require('node:test');
 const { createProject, flakerad, start } = require('./support.js');
 
