@@ -5,6 +5,8 @@ const { readFileSync, writeFileSync } = require('node:fs');
 class Anchor {
   /** @type {number | undefined} */
   offset;
+  /** @type {(() => void) | undefined} the clock's last chance to set the offset alone */
+  onShare;
 
   /** @param {string} [file] none until a second realm is started */
   constructor(file) {
@@ -14,6 +16,7 @@ class Anchor {
   /** @param {string} file */
   share(file) {
     if (this.file) return this.file;
+    this.onShare?.();
     this.file = file;
     if (this.offset !== undefined) this.settle(this.offset);
     return file;

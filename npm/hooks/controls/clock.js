@@ -3,6 +3,7 @@
 const natives = require('../natives.js');
 const { proxyOf } = require('../patches.js');
 const { installDateHeader } = require('./date-header.js');
+const { Standstill } = require('./standstill.js');
 const { installTemporal } = require('./temporal.js');
 
 /** @import { Call } from '../calls.js' */
@@ -25,6 +26,10 @@ class Clock {
   #prompt;
   /** @type {number | undefined} what to add to the underlying time */
   #offset;
+  /** @type {Standstill | undefined} from a read before the first test, until the clock runs */
+  #standstill;
+  #mayStand;
+  #hasStood = false;
   #hasReadInTarget = false;
   #pushedMs = 0;
   /** @type {ClockRead[]} */
@@ -48,6 +53,31 @@ class Clock {
     const split = variation?.type === 'split' ? variation : undefined;
     this.splitSites = split?.sites ?? [];
     this.splitMs = split?.other.clock && this.instant ? Date.parse(split.other.clock) - this.instant : 0;
+    // A prompt machine's time stands anyway, and other realms could not follow one that does.
+    this.#mayStand = this.instant !== undefined && !this.#prompt && !anchor.file;
+    anchor.onShare = () => this.run();
+    if (pace) pace.onTimerSet = (ms) => this.#keepUpWith(ms);
+  }
+
+  /** From now on it moves with real time. */
+  run() {
+    const stood = this.#standstill;
+    [this.#mayStand, this.#standstill] = [false, undefined];
+    if (stood) this.#offset = this.#anchor.settle(Number(this.instant) + stood.elapsedMs - natives.now());
+  }
+
+  /**
+   * A timer runs on while the clock stands, and must not seem to fire early.
+   * @param {number} ms
+   * @returns {(() => void) | undefined} to call as it fires
+   */
+  #keepUpWith(ms) {
+    if (!this.#standstill) return undefined;
+    const dueMs = this.#standstill.elapsedMs + ms;
+    return () => {
+      if (this.#standstill) this.#standstill.reach(dueMs);
+      else this.#offset = Math.max(Number(this.#offset), Number(this.instant) + dueMs - natives.now());
+    };
   }
 
   /**
@@ -65,6 +95,10 @@ class Clock {
     if (!call.neighbour && this.reads.length < MOST_RECORDED) {
       this.reads.push({ call: call.id, gapMs: this.#last ? enteredAt - this.#last.at : null });
     }
+    if (this.#mayStand) {
+      this.#hasStood = true;
+      if ((this.#standstill ??= new Standstill()).read(call.site)) this.run();
+    }
     const value = this.#relate(this.#flow(isFirstInTarget), call);
     this.#pace?.afterRead(call);
     this.#last = call.neighbour ? undefined : { value, at: natives.now() };
@@ -78,7 +112,7 @@ class Clock {
 
   /** The time, for what is not one of the project's reads. Before the first of those, it is just short of the instant. */
   peek() {
-    const isUnread = this.#offset === undefined && !this.#anchor.file;
+    const isUnread = this.#offset === undefined && !this.#standstill && !this.#anchor.file;
     return isUnread ? Number(this.instant) - 1 : this.#flow(false) + this.#pushedMs;
   }
 
@@ -88,12 +122,14 @@ class Clock {
    */
   #flow(isFirstInTarget) {
     if (this.instant === undefined && !this.#prompt) return natives.dateNow();
+    if (this.#standstill) return Number(this.instant) + this.#standstill.elapsedMs;
     const time = this.#prompt?.now() ?? natives.now();
     const proposed = (this.instant ?? natives.dateNow()) - time;
     this.#offset ??= this.#prompt ? proposed : this.#anchor.settle(proposed);
     // Other realms could not follow the jump.
     if (isFirstInTarget && this.instant !== undefined && (this.#prompt || !this.#anchor.file)) {
-      const sinceInstant = Math.floor(time + this.#offset - this.instant + 0.01);
+      // However soon the test reads it, the loading took some time.
+      const sinceInstant = Math.max(Math.floor(time + this.#offset - this.instant + 0.01), this.#hasStood ? 1 : 0);
       this.#anchor.offset = this.#offset = this.instant + Math.ceil(sinceInstant / 1000) * 1000 - time;
     }
     // The hundredth makes up for rounding in the offset.

@@ -15,6 +15,8 @@ class FollowedTimer {
   context;
   /** @type {unknown} what Node called it on */
   receiver;
+  /** @type {(() => void) | undefined} tells the clock */
+  onFire;
   hasFired = false;
 
   /**

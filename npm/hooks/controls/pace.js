@@ -53,6 +53,8 @@ class Pace {
   timerCount = 0;
   /** Whether the pace may name a timer, so that each needs its exact id. */
   awaitsTimer = false;
+  /** @type {((ms: number) => FollowedTimer['onFire']) | undefined} */
+  onTimerSet;
 
   /**
    * @param {Plan} plan
@@ -121,6 +123,7 @@ class Pace {
     if (timer.call.neighbour && timer.kind !== 'watchdog') this.#pending.set(timer.call, timer);
     if (timer.record && timer.kind !== 'watchdog' && this.#calls.isInTarget) this.leftovers.add(timer.call, timer);
     timer.slot = this.prompt?.reserve(timer.ms, timer);
+    timer.onFire = this.onTimerSet?.(timer.ms);
   }
 
   /** @param {FollowedTimer} timer */
@@ -154,6 +157,7 @@ class Pace {
   #fire(timer) {
     if (this.awaitsTimer && !timer.hasFired) this.#pause(this.delayOf('stall', timer.call));
     timer.hasFired = true;
+    timer.onFire?.();
     if (timer.record && !timer.record.fired) {
       timer.record.fired = true;
       this.#calls.report({ timers: [timer.record] });

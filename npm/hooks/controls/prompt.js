@@ -217,4 +217,4 @@ class Prompt {
   }
 }
 
-module.exports = { Prompt };
+module.exports = { Prompt, READS_PER_MS };

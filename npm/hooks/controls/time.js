@@ -15,13 +15,16 @@ const { installTimers } = require('./timers.js');
 /** @type {import('../trial.js').Install} */
 function install(realm, plan, tools) {
   const { setting, probe } = plan;
-  const pace = probe || setting.pace || setting.linger ? new Pace(plan, tools) : undefined;
-  if (!pace && !setting.clock && !setting.reads && !plan.shift) return undefined;
+  const isPaced = probe || setting.pace || setting.linger;
+  // A held clock follows the timers until it runs.
+  const pace = isPaced || setting.clock ? new Pace(plan, tools) : undefined;
+  if (!pace && !setting.reads && !plan.shift) return undefined;
   tools.patches.keepSources(realm);
   const clock = installClock(realm, plan, tools, pace);
-  if (!pace) return { onTurn: () => clock.forget(), trace: () => ({ clockReads: clock.reads }) };
+  const onBegin = () => clock.run();
+  if (pace) installTimers(realm, tools, pace);
+  if (!pace || !isPaced) return { onBegin, onTurn: () => clock.forget(), trace: () => ({ clockReads: clock.reads }) };
   installStopwatches(realm, tools, pace);
-  installTimers(realm, tools, pace);
   installFiles(tools, pace);
   installComputations(tools, pace);
   installFetch(realm, tools, pace);
@@ -32,6 +35,7 @@ function install(realm, plan, tools) {
   installImmediates(realm, tools, pace);
   return {
     leftovers: pace.leftovers,
+    onBegin,
     onTurn(test) {
       clock.forget();
       pace.turnTo(test);
