@@ -11,6 +11,9 @@ const TOOLS =
   /^(jest|jest-.*|@jest\/.*|expect|babel-.*|@babel\/.*|ts-jest|write-file-atomic|vitest|@vitest\/.*|vite|vite-node|tinypool|mocha|jasmine|jasmine-core|tsx|ts-node|typescript|esbuild|@swc\/.*|@swc-node\/.*|source-map.*|@jridgewell\/.*|@cspotcode\/.*)$/;
 /** The native parts of those, and of their compilers and resolvers. */
 const TOOL_BINARIES = /^(@(unrs|rollup|rolldown|oxc-\w+)\/.*|flakerad.*)$/;
+/** These find or compile a module. The libraries that they call look for it, and for settings, in every folder. */
+const IMPORTERS =
+  /^(jest-resolve|@jest\/transform|@babel\/core|ts-jest|typescript|tsconfig-paths|enhanced-resolve|resolve)$/;
 /** @type {RegExp | undefined} those that are tools only under one runner */
 let moreTools;
 /** These only pass on their caller's call. */
@@ -25,6 +28,7 @@ const HELPER_NAME = /(^|\.)(sleep|wait|delay|pause|tick|timeout)(Ms|For)?$/i;
  * @property {NodeJS.CallSite} frame the first in the project's own code or, failing that, in the library
  * @property {string | undefined} file that frame's file, if it is the project's own
  * @property {string | undefined} library the package that made the call
+ * @property {boolean} [isForImport] the library is helping to find or compile a module
  * @property {NodeJS.CallSite[]} [outer] the frames that led to the project's
  */
 
@@ -122,6 +126,7 @@ function projectCaller(viaNode) {
   let inLibrary;
   /** @type {Caller | undefined} stands in for the project where its configuration starts the fake clock */
   let fakeClock;
+  let isForImport = false;
   for (const [depth, frame] of frames.entries()) {
     const name = frame.getFileName();
     if (!name) continue;
@@ -132,13 +137,14 @@ function projectCaller(viaNode) {
     const origin = originOf(name);
     if (!origin) continue;
     const { file, library } = origin;
-    if (!library) return { frame, file, library: inLibrary?.library, outer: frames.slice(depth + 1) };
+    if (!library) return { frame, file, library: inLibrary?.library, isForImport, outer: frames.slice(depth + 1) };
+    isForImport ||= IMPORTERS.test(library);
     if (inLibrary || RELAY_PACKAGES.test(library)) continue;
     if (!TOOLS.test(library) && !moreTools?.test(library)) inLibrary = { frame, file: undefined, library };
     else if (startsFakeClock(frames.slice(depth, depth + 2))) fakeClock ??= { frame, file: undefined, library };
     else return fakeClock;
   }
-  return inLibrary;
+  return inLibrary && { ...inLibrary, isForImport };
 }
 
 /** Whether the nearest code that is not Node's own is the runner's, or a tool's. */

@@ -24,7 +24,7 @@ const { fromRoot, projectCaller } = require('../stack.js');
 
 /** @type {[Act, string][]} */
 const FILE_FUNCTIONS = [
-  ['read', 'access exists readFile stat createReadStream'],
+  ['read', 'access exists lstat readFile stat createReadStream'],
   ['list', 'readdir opendir'],
   ['write', 'appendFile truncate writeFile createWriteStream rename'],
   ['delete', 'rm rmdir unlink'],
@@ -69,7 +69,7 @@ function watchFiles({ channel, patches }, listener) {
       patches.wrap(owner, key, (proceed, args) => {
         const file = pathOf(args[at]);
         const caller = file !== undefined && !file.includes('node_modules') && projectCaller(false);
-        if (caller)
+        if (caller && !caller.isForImport)
           listener({ resource: { type: 'file', name: nameOf(channel.root, file) }, act: actOf(args), what, caller });
         return proceed();
       });
