@@ -44,6 +44,19 @@ function keepSnapshots(realm) {
 }
 
 /**
+ * Jest's legacy `useRealTimers` assigns the functions that the sandbox began with, and Testing Library calls it as it
+ * loads. That would take the controls off, and make the library believe that the timers had been fake.
+ * @param {any} environment
+ * @param {() => void} install
+ */
+function keepTimers({ global: realm, fakeTimers }, install) {
+  const saved = fakeTimers?._timerAPIs ?? {};
+  const names = Object.keys(saved).filter((name) => saved[name] === realm[name]);
+  install();
+  for (const name of names) saved[name] = realm[name];
+}
+
+/**
  * The sandbox is given its `jasmine` before the project's files load.
  * @param {any} realm
  * @param {Trial<any>} trial
@@ -191,7 +204,7 @@ class Session {
         return usersHandler?.(event, state);
       };
       if (isJasmine2) followJasmine2(realm, trial, () => (isHeard = true));
-      trial.install(realm);
+      keepTimers(environment, () => trial.install(realm));
       if (plan.setting.linger) trial.watchUnhandledErrors({ isOnlyAfter: true });
       trial.loadFile(file);
     };
