@@ -33,7 +33,9 @@ module.exports = {
     return binding;
   },
   exit: process.exit.bind(process),
+  activeResources: process.getActiveResourcesInfo,
   dateNow: Date.now,
+  random: Math.random,
   /** @param {Function} fn */
   sourceOf: (fn) => toString.call(fn),
   /** Milliseconds on a clock that only moves forward. */

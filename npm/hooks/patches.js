@@ -111,8 +111,13 @@ class Patches {
  */
 function proxyOf(original, handler) {
   const proxy = new Proxy(original, handler);
-  originals.set(proxy, originals.get(original) ?? original);
+  originals.set(proxy, originalOf(original));
   return proxy;
+}
+
+/** @param {Function} fn perhaps one of our proxies */
+function originalOf(fn) {
+  return originals.get(fn) ?? fn;
 }
 
 /**
@@ -129,4 +134,4 @@ function around(object, key, interceptor) {
   Object.defineProperty(object, key, { value, writable: true, configurable: true });
 }
 
-module.exports = { Patches, around, proxyOf };
+module.exports = { Patches, around, originalOf, proxyOf };

@@ -20,6 +20,7 @@ function start({ name, brief, plan, anchor }) {
   const calls = new Calls(channel.root, { realm: { name, report } });
   const tools = { channel, calls, patches: new Patches(), anchor: new Anchor(anchor), realmName: name, touch() {} };
   installGuard(channel);
+  require('./twisters.js').openTwisters();
   if (plan.shift) require('./controls/sqlite.js').noticeDatabases();
   const controls = [
     require('./shift/guard.js'),

@@ -17,7 +17,7 @@ const IMPORTERS =
 /** @type {RegExp | undefined} those that are tools only under one runner */
 let moreTools;
 /** These only pass on their caller's call. */
-const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom|happy-dom)$/;
+const RELAY_PACKAGES = /^(jest-mock|@vitest\/spy|tinyspy|sinon|graceful-fs|jsdom|happy-dom|mersenne-twister)$/;
 const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|crypto)$/;
 /** What these do is never the project's doing, whoever called them. */
 const NODES_OWN = /^node:internal\/(modules|test_runner)\//;

@@ -77,6 +77,7 @@ function confine(channel) {
   installGuard(channel);
   markChildren(channel.brief);
   require('./controls/sqlite.js').noticeDatabases();
+  require('./twisters.js').openTwisters();
 }
 
 /** How long timers and handles that the tests left may keep their process alive. */

@@ -1,9 +1,11 @@
-// Seeds Math.random, node:crypto and Web Crypto. Libraries that seed themselves from these follow.
+// Seeds Math.random, node:crypto, Web Crypto and the generators of `twisters.js`. Libraries that seed themselves from these follow.
 'use strict';
+const { projectCaller } = require('../stack.js');
+const { serveTwisters, twisters } = require('../twisters.js');
 const { Generator } = require('./generator.js');
 
 /** @import { Call } from '../calls.js' */
-/** @typedef {'math' | 'crypto' | 'uuid7'} Family */
+/** @typedef {'math' | 'crypto' | 'uuid7' | `site ${string}`} Family */
 /** @typedef {(generator: Generator) => any} Draw */
 
 /** Each file and each test draws from its own streams, so that its values do not depend on what ran before. */
@@ -40,6 +42,7 @@ function filledBytes([buffer, offset, size]) {
 
 /** @type {import('../trial.js').Install} */
 function install(realm, { setting: { seed }, probe, variation }, { calls, patches }) {
+  serveTwisters(realm);
   if (seed === undefined && !probe) return undefined;
   const crypto = require('node:crypto');
   const split = variation?.type === 'split' ? variation : undefined;
@@ -120,6 +123,14 @@ function install(realm, { setting: { seed }, probe, variation }, { calls, patche
     () => (generator) => generator.uuid(),
     (real, drawn) => real.slice(0, 15) + drawn.slice(15),
   );
+  // Made-up data takes a varying number of draws, and very many. So that another seed for one site leaves the others'
+  // values alone, each has its own stream, and every draw's stack is read.
+  patches.wrap(twisters, 'word', (proceed) => {
+    const caller = projectCaller(false);
+    const call = caller && calls.at(caller, 'random', 'random');
+    if (!call || seed === undefined) return proceed();
+    return drawFor(seed, call, `site ${call.site.id}`, (generator) => Math.floor(generator.fraction() * 2 ** 32));
+  });
 
   return {
     onFile: (file) => (streams.scope = fileScope = `file|${file}`),
