@@ -42,7 +42,7 @@ class Pace {
   /** @type {Timer[]} */
   #timers = [];
   /** @type {Map<Call, { isGone?: boolean, disarm: () => void }>} the neighbours' only */
-  #pending = new Map();
+  pending = new Map();
   /** @type {Set<TestId>} */
   #unsettled = new Set();
   /** @type {Map<TestId, Call>} */
@@ -120,7 +120,7 @@ class Pace {
   /** @param {FollowedTimer} timer */
   restart(timer) {
     if (timer.slot) this.prompt?.cancel(timer.slot);
-    if (timer.call.neighbour && timer.kind !== 'watchdog') this.#pending.set(timer.call, timer);
+    if (timer.call.neighbour && timer.kind !== 'watchdog') this.pending.set(timer.call, timer);
     if (timer.record && timer.kind !== 'watchdog' && this.#calls.isInTarget) this.leftovers.add(timer.call, timer);
     timer.slot = this.prompt?.reserve(timer.ms, timer);
     timer.onFire = this.onTimerSet?.(timer.ms);
@@ -128,7 +128,7 @@ class Pace {
 
   /** @param {FollowedTimer} timer */
   clear(timer) {
-    if (timer.call.neighbour) this.#pending.delete(timer.call);
+    if (timer.call.neighbour) this.pending.delete(timer.call);
     if (timer.record) this.leftovers.drop(timer.call);
     if (timer.slot) this.prompt?.cancel(timer.slot);
   }
@@ -162,7 +162,7 @@ class Pace {
       timer.record.fired = true;
       this.#calls.report({ timers: [timer.record] });
     }
-    if (timer.record || timer.call.neighbour) this.#settle(timer.call);
+    if (timer.record || timer.call.neighbour) this.settle(timer.call);
     if (timer.kind === 'repeating') this.restart(timer);
     timer.run();
   }
@@ -229,7 +229,7 @@ class Pace {
     const end = () => {
       if (isOver) return;
       isOver = true;
-      this.#settle(call);
+      this.settle(call);
       leave?.();
     };
     const takeTurn = (done = () => {}) => {
@@ -242,7 +242,7 @@ class Pace {
     const begin = () => (this.prompt ? this.prompt.enqueue({ ...terms, start: inContext }) : inContext());
     const cancel = delayMs > 0 ? this.#hold(begin, delayMs) : undefined;
     const afterTheTarget = () => void (this.#held.delete(afterTheTarget) && begin());
-    if (call.neighbour) this.#pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
+    if (call.neighbour) this.pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
     else if (this.#calls.isInTarget) this.leftovers.add(call);
     if (cancel) leave = cancel;
     else begin();
@@ -268,15 +268,15 @@ class Pace {
   }
 
   /** @param {Call} call */
-  #settle(call) {
+  settle(call) {
     this.#calls.moments.end(call);
     this.leftovers.end(call);
-    if (call.neighbour && this.#pending.delete(call) && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
+    if (call.neighbour && this.pending.delete(call) && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
   }
 
   /** @param {TestId} test */
   onEnd(test) {
-    for (const [call, work] of this.#pending) {
+    for (const [call, work] of this.pending) {
       if (call.neighbour !== test || work.isGone) continue;
       this.#unsettled.add(test);
       if (!this.#disarmsLeaks) continue;

@@ -15,7 +15,7 @@ const MOST_YIELDS = 50;
  * @typedef {object} Slot a timer
  * @property {number} due
  * @property {((owner: any) => void) | undefined} fire set once its real time has come
- * @property {{ isGone: boolean } | undefined} owner
+ * @property {{ isGone: boolean, call?: { neighbour: unknown } } | undefined} owner
  * @property {boolean} isOver
  * @property {Started | undefined} serving the request that a server of this process had when it was set
  *
@@ -169,7 +169,7 @@ class Prompt {
     const job = this.#queue.shift();
     if (job) return this.#start(job);
     const next = this.#first();
-    if (next?.fire && this.#hasNewImmediate && ++this.#yields < MOST_YIELDS) {
+    if (next?.fire && this.#mustYield(next) && ++this.#yields < MOST_YIELDS) {
       this.#wake();
     } else if (next?.fire) {
       this.#yields = 0;
@@ -186,6 +186,15 @@ class Prompt {
         this.#wake();
       }, 1);
     }
+  }
+
+  /**
+   * A neighbour's timer also waits for the runner's immediates, since a fast machine would be in the next test by then.
+   * @param {Slot} slot
+   */
+  #mustYield({ owner }) {
+    if (this.#hasNewImmediate) return true;
+    return Boolean(owner?.call?.neighbour) && !this.isCrowded && natives.activeResources().includes('Immediate');
   }
 
   /** @param {number} due */

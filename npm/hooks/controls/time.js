@@ -5,6 +5,7 @@ const { installClock, installStopwatches } = require('./clock.js');
 const { installComputations } = require('./computations.js');
 const { installFetch } = require('./fetch.js');
 const { installFiles } = require('./files.js');
+const { installFrames } = require('./frames.js');
 const { installImmediates } = require('./immediates.js');
 const { Pace } = require('./pace.js');
 const { installSocketTimeouts } = require('./socket-timeouts.js');
@@ -25,6 +26,7 @@ function install(realm, plan, tools) {
   if (pace) installTimers(realm, tools, pace);
   if (!pace || !isPaced) return { onBegin, onTurn: () => clock.forget(), trace: () => ({ clockReads: clock.reads }) };
   installStopwatches(realm, tools, pace);
+  installFrames(realm, tools, pace);
   installFiles(tools, pace);
   installComputations(tools, pace);
   installFetch(realm, tools, pace);

@@ -197,4 +197,4 @@ function installTimers(realm, tools, pace) {
   });
 }
 
-module.exports = { adopt, installTimers };
+module.exports = { adopt, followedOf, installTimers, withTimeoutOf };
