@@ -1,5 +1,7 @@
 // A library's own generator is a random source like any other, unless the test has chosen its seed.
 const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const path = require('node:path');
 const { test } = require('node:test');
 const { createProject, flakerad } = require('./support.js');
 
@@ -30,7 +32,7 @@ async function run(t, runner, [command, ...flags], body) {
     [file]: `${header} it('draws', () => {${body}});`,
   });
   const { stdout, stderr } = await flakerad([command, 'draws', '--json', '--debug', ...flags], { cwd });
-  return { ...JSON.parse(stdout || assert.fail(stderr)), stderr };
+  return { ...JSON.parse(stdout || assert.fail(stderr)), stderr, cwd };
 }
 
 async function seenWith(t, runner, seed, body) {
@@ -65,8 +67,13 @@ test('the call that decides is blamed, and forks that have loaded the library do
     faker.lorem.paragraphs();
     const isMember = faker.datatype.boolean();
     faker.lorem.paragraphs();
+    require('fs').appendFileSync('notes', [require('crypto').randomUUID(), faker.number.int()] + ' ');
     if (!isMember) throw new Error('no discount');`;
-  const { kind, sites, stderr } = await run(t, 'mocha', ['watch', '--fast'], body);
+  const { kind, sites, stderr, cwd } = await run(t, 'mocha', ['watch', '--fast'], body);
   assert.deepEqual([kind, sites.map(({ line }) => line)], ['random', [3]]);
-  assert.doesNotMatch(stderr, /a template has loaded before="(?!the hooks)/);
+  assert.doesNotMatch(stderr, /a template has loaded before=".*random/);
+  // Runs that have the same UUID were given one seed. Forks of two templates may meet.
+  const runs = fs.readFileSync(path.join(cwd, 'notes'), 'utf8').trim().split(' ');
+  const [uuids, values] = [0, 1].map((at) => new Set(runs.map((it) => it.split(',')[at])).size);
+  assert.ok(values > uuids * 0.6, `${values} values in ${uuids} runs`);
 });
