@@ -40,7 +40,7 @@ class Pace {
   /** @type {Timer[]} */
   #timers = [];
   /** @type {Map<Call, { isGone?: boolean, disarm: () => void }>} the neighbours' only */
-  #pending = new Map();
+  pending = new Map();
   /** @type {Set<TestId>} */
   #unsettled = new Set();
   /** @type {Map<TestId, Call>} */
@@ -51,6 +51,8 @@ class Pace {
   timerCount = 0;
   /** Whether the pace may name a timer, so that each needs its exact id. */
   awaitsTimer = false;
+  /** @type {((ms: number) => FollowedTimer['onFire']) | undefined} */
+  onTimerSet;
 
   /**
    * @param {Plan} plan
@@ -116,14 +118,15 @@ class Pace {
   /** @param {FollowedTimer} timer */
   restart(timer) {
     if (timer.slot) this.prompt?.cancel(timer.slot);
-    if (timer.call.neighbour && timer.kind !== 'watchdog') this.#pending.set(timer.call, timer);
+    if (timer.call.neighbour && timer.kind !== 'watchdog') this.pending.set(timer.call, timer);
     if (timer.record && timer.kind !== 'watchdog' && this.#calls.isInTarget) this.leftovers.add(timer.call, timer);
     timer.slot = this.prompt?.reserve(timer.ms, timer);
+    timer.onFire = this.onTimerSet?.(timer.ms);
   }
 
   /** @param {FollowedTimer} timer */
   clear(timer) {
-    if (timer.call.neighbour) this.#pending.delete(timer.call);
+    if (timer.call.neighbour) this.pending.delete(timer.call);
     if (timer.record) this.leftovers.drop(timer.call);
     if (timer.slot) this.prompt?.cancel(timer.slot);
   }
@@ -152,11 +155,12 @@ class Pace {
   #fire(timer) {
     if (this.awaitsTimer && !timer.hasFired) this.#pause(this.delayOf('stall', timer.call));
     timer.hasFired = true;
+    timer.onFire?.();
     if (timer.record && !timer.record.fired) {
       timer.record.fired = true;
       this.#calls.report({ timers: [timer.record] });
     }
-    if (timer.record || timer.call.neighbour) this.#settle(timer.call);
+    if (timer.record || timer.call.neighbour) this.settle(timer.call);
     if (timer.kind === 'repeating') this.restart(timer);
     timer.run();
   }
@@ -223,7 +227,7 @@ class Pace {
     const end = () => {
       if (isOver) return;
       isOver = true;
-      this.#settle(call);
+      this.settle(call);
       leave?.();
     };
     const takeTurn = (done = () => {}) => {
@@ -236,7 +240,7 @@ class Pace {
     const begin = () => (this.prompt ? this.prompt.enqueue({ ...terms, start: inContext }) : inContext());
     const cancel = delayMs > 0 ? this.#hold(begin, delayMs) : undefined;
     const afterTheTarget = () => void (this.#held.delete(afterTheTarget) && begin());
-    if (call.neighbour) this.#pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
+    if (call.neighbour) this.pending.set(call, { disarm: () => cancel?.() && this.#held.add(afterTheTarget) });
     else if (this.#calls.isInTarget) this.leftovers.add(call);
     if (cancel) leave = cancel;
     else begin();
@@ -262,15 +266,15 @@ class Pace {
   }
 
   /** @param {Call} call */
-  #settle(call) {
+  settle(call) {
     this.#calls.moments.end(call);
     this.leftovers.end(call);
-    if (call.neighbour && this.#pending.delete(call) && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
+    if (call.neighbour && this.pending.delete(call) && this.#calls.isInTarget) this.#leaks.set(call.neighbour, call);
   }
 
   /** @param {TestId} test */
   onEnd(test) {
-    for (const [call, work] of this.#pending) {
+    for (const [call, work] of this.pending) {
       if (call.neighbour !== test || work.isGone) continue;
       this.#unsettled.add(test);
       if (!this.#disarmsLeaks) continue;

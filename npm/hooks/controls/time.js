@@ -5,6 +5,7 @@ const { installClock, installStopwatches } = require('./clock.js');
 const { installComputations } = require('./computations.js');
 const { installFetch } = require('./fetch.js');
 const { installFiles } = require('./files.js');
+const { installFrames } = require('./frames.js');
 const { installImmediates } = require('./immediates.js');
 const { Pace } = require('./pace.js');
 const { installSocketTimeouts } = require('./socket-timeouts.js');
@@ -15,13 +16,17 @@ const { installTimers } = require('./timers.js');
 /** @type {import('../trial.js').Install} */
 function install(realm, plan, tools) {
   const { setting, probe } = plan;
-  const pace = probe || setting.pace || setting.linger ? new Pace(plan, tools) : undefined;
-  if (!pace && !setting.clock && !setting.reads && !plan.shift) return undefined;
+  const isPaced = probe || setting.pace || setting.linger;
+  // A held clock follows the timers until it runs.
+  const pace = isPaced || setting.clock ? new Pace(plan, tools) : undefined;
+  if (!pace && !setting.reads && !plan.shift) return undefined;
   tools.patches.keepSources(realm);
   const clock = installClock(realm, plan, tools, pace);
-  if (!pace) return { onTurn: () => clock.forget(), trace: () => ({ clockReads: clock.reads }) };
+  const onBegin = () => clock.run();
+  if (pace) installTimers(realm, tools, pace);
+  if (!pace || !isPaced) return { onBegin, onTurn: () => clock.forget(), trace: () => ({ clockReads: clock.reads }) };
   installStopwatches(realm, tools, pace);
-  installTimers(realm, tools, pace);
+  installFrames(realm, tools, pace);
   installFiles(tools, pace);
   installComputations(tools, pace);
   installFetch(realm, tools, pace);
@@ -32,6 +37,7 @@ function install(realm, plan, tools) {
   installImmediates(realm, tools, pace);
   return {
     leftovers: pace.leftovers,
+    onBegin,
     onTurn(test) {
       clock.forget();
       pace.turnTo(test);
