@@ -21,8 +21,8 @@ test('--debug explains each trial, and shows no secret and no control character'
     assert.match(lines.join('\n'), /purpose=.*flags=[^]*cd .* MODE=… .*mocha[^]*status=.*counts_as=.*trial_took=/);
   }
   assert.match(stderr, /inherits LANG=C$/m);
-  assert.match(stderr, /no races: it sets no timer|no ties: no two clock reads/);
-  assert.match(stderr, /purpose=Confirm flags="--after adds"[^]*is_confirmed=true/);
+  assert.match(stderr, /plan=\[Conditions, .*Baselines\]/);
+  assert.match(stderr, /proving a_side=4[^]*purpose=Proof flags="--after adds"[^]*replayed/);
   assert.doesNotMatch(stderr, /hunter2|a-private-value|^::error/m);
   assert.ok(!stderr.includes('\x1b'));
 });

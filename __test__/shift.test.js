@@ -142,7 +142,7 @@ test('a scan says which test got no other date, and still finds the date flake b
   const tests = {
     prunes: 'if (isOld()) unlinkSync(FILE);',
     'minds the second':
-      "require('node:assert').ok(new Date().getFullYear() < YEAR + 2 || new Date().getSeconds() !== 30);".replace(
+      "require('node:assert').ok(new Date().getFullYear() < YEAR + 2 || !new Date().toTimeString().startsWith('12:20:30'));".replace(
         'YEAR',
         new Date().getFullYear(),
       ),

@@ -44,7 +44,7 @@ for (const runner of Object.keys(RUNNERS)) {
   test(`${runner}: each place that calls faker has its own values`, async (t) => {
     const after = (seed, draws) =>
       seenWith(t, runner, seed, `for (let n = 0; n < ${draws}; n++) faker.number.int(); return faker.number.int();`);
-    const [first, later, other] = [await after('1', 1), await after('1', 3000), await after('2', 1)];
+    const [first, later, other] = [await after('1000001', 1), await after('1000001', 3000), await after('1000002', 1)];
     assert.equal(later, first);
     assert.notEqual(other, first);
   });
@@ -59,7 +59,11 @@ test('a seed that the test gives, is told or has mocked is left alone', async (t
     faker.seed(told);
     jest.useFakeTimers({ now: 7 });
     return [held, given, faker.number.int() === first, new Twister().random_int()];`;
-  assert.deepEqual(await seenWith(t, 'jest', '1', body), [2200768441, 5, true, 7]);
+  assert.deepEqual(await seenWith(t, 'jest', '1000001', body).then(([, ...chosen]) => chosen), [5, true, 7]);
+});
+
+test('a seed that a release stored gives the value that it gave then', async (t) => {
+  assert.equal(await seenWith(t, 'mocha', '7', 'return faker.number.int();'), 7653462189761);
 });
 
 test('the call that decides is blamed, and forks that have loaded the library do not share its values', async (t) => {

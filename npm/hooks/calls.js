@@ -1,6 +1,6 @@
 // Names the project's calls, so that a later run can be told which one to change.
 'use strict';
-const { MOST_CALLS, Moments } = require('./moments.js');
+const { MOST_CALLS, MOST_READS, Moments } = require('./moments.js');
 const natives = require('./natives.js');
 const { sourcePosition } = require('./source-position.js');
 const { fromRoot, helperCaller, projectCaller } = require('./stack.js');
@@ -87,7 +87,9 @@ class Calls {
    */
   observe(source, what, { viaNode = false } = {}) {
     const caller = this.#caller(source, viaNode);
-    return caller && this.at(caller, source, what);
+    const call = caller && this.at(caller, source, what);
+    if (call && source === 'clock' && call.count <= MOST_READS) call.helperCaller = helperCaller(caller, false);
+    return call;
   }
 
   /**

@@ -61,4 +61,4 @@ class Moments {
   }
 }
 
-module.exports = { MOST_CALLS, Moments };
+module.exports = { MOST_CALLS, MOST_READS, Moments };

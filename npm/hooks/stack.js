@@ -22,6 +22,8 @@ const RELAY_BUILTINS = /^node:(internal\/util|internal\/test_runner\/mock\/mock|
 /** What these do is never the project's doing, whoever called them. */
 const NODES_OWN = /^node:internal\/(modules|test_runner)\//;
 const HELPER_NAME = /(^|\.)(sleep|wait|delay|pause|tick|timeout)(Ms|For)?$/i;
+/** Such a function only wraps the call, if that is its first statement. */
+const WRAPPER_NAME = /(^|\.)(set(Timeout|Interval)|(get)?(now|today|current(Time|Date))\w*)$/i;
 
 /**
  * @typedef {object} Caller
@@ -171,7 +173,7 @@ function loadingLibrary() {
 }
 
 /**
- * Who called the helper that is setting a timer, if it is one that only waits, as `sleep` does.
+ * Who called the helper that is setting a timer or reading the clock, if that is all that it does, as with `sleep`.
  * @param {Caller} caller
  * @param {boolean} onlyResolves the timer's callback is a promise's own
  * @returns {Caller | undefined}
@@ -182,7 +184,8 @@ function helperCaller({ frame, library, outer = [] }, onlyResolves) {
   const name = helper?.getFunctionName();
   if (library || !name) return undefined;
   const isFirstStatement = Number(helper.getLineNumber()) - Number(helper.getEnclosingLineNumber()) <= 2;
-  if (!HELPER_NAME.test(name) && !(isInPromise && onlyResolves && isFirstStatement)) return undefined;
+  if (!HELPER_NAME.test(name) && !(isFirstStatement && ((isInPromise && onlyResolves) || WRAPPER_NAME.test(name))))
+    return undefined;
   for (const frame of rest) {
     const origin = originOf(frame.getFileName() ?? '');
     if (origin) return origin.library ? undefined : { frame, ...origin };

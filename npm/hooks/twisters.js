@@ -22,13 +22,16 @@ const SEED_OF_MATH = /Math\.random\(\)(?=\*(?:Number\.MAX_SAFE_INTEGER|\(2\*\*53
 /** `faker.seed()` returns the seed that it makes up, and the test may use that again. So it stays an ordinary draw. */
 const TOLD_SEED = /\bseed\((\w+)=(?:\w+\(\)|Math\.ceil\(Math\.random\(\)\*Number\.MAX_SAFE_INTEGER\))\)\{/g;
 
+/** Stored witnesses have smaller seeds, or only a clock. Under those a generator seeds itself, so they fail as they did. */
+const FIRST_SEED = 1_000_000;
+
 const BUILT_IN = /^function (Date|random)\(\) \{ \[native code\]/;
 
 /** @type {Set<string>} the folders of packages whose generator was recognised. The others' seeds must stay in sight. */
 const opened = new Set();
 /** @type {WeakSet<object>} */
 const selfSeeded = new WeakSet();
-let isSeedMadeUp = false;
+let [isServing, isSeedMadeUp] = [false, false];
 
 const twisters = {
   /** What controls replace. A fork has its own values of this, where it would share a generator's state. */
@@ -41,7 +44,7 @@ const twisters = {
    * @returns {number | undefined} nothing where the test has mocked the source, and so has chosen the seed
    */
   makeUpSeed(source, folder) {
-    isSeedMadeUp = opened.has(folder) && BUILT_IN.test(natives.sourceOf(originalOf(source)));
+    isSeedMadeUp = isServing && opened.has(folder) && BUILT_IN.test(natives.sourceOf(originalOf(source)));
     if (!isSeedMadeUp) return undefined;
     return source.name === 'Date' ? natives.dateNow() : natives.random();
   },
@@ -103,8 +106,12 @@ function openTwisters() {
   for (const name of ['Script', 'SourceTextModule']) if (name in vm) patches.wrapClass(vm, name, compile);
 }
 
-/** @param {typeof globalThis} realm in which they may be loaded */
-function serveTwisters(realm) {
+/**
+ * @param {typeof globalThis} realm in which they may be loaded
+ * @param {import('./protocol.js').Setting} setting
+ */
+function serveTwisters(realm, { seed, clock }) {
+  isServing = seed === undefined ? clock === undefined : seed >= FIRST_SEED;
   for (const global of [realm, globalThis])
     Reflect.defineProperty(global, Symbol.for(KEY), { value: twisters, configurable: true });
 }

@@ -140,6 +140,18 @@ conditions: Array<Condition>,
  */
 baseline: Tally, witness: Witness | null,
 /**
+ * The failure that was given, as it was understood. Absent from older records, like the next two.
+ */
+reported?: Reported | null,
+/**
+ * With no cause, the setting that gave the failure most reliably.
+ */
+reproduction?: Reproduction | null,
+/**
+ * With no cause, the searches that the time did not reach.
+ */
+untried?: Array<Search>,
+/**
  * The failure that the verdict is about.
  */
 failure: Failure | null,
@@ -229,6 +241,18 @@ conditions: Array<Condition>,
  */
 baseline: Tally, witness: Witness | null,
 /**
+ * The failure that was given, as it was understood. Absent from older records, like the next two.
+ */
+reported?: Reported | null,
+/**
+ * With no cause, the setting that gave the failure most reliably.
+ */
+reproduction?: Reproduction | null,
+/**
+ * With no cause, the searches that the time did not reach.
+ */
+untried?: Array<Search>,
+/**
  * The failure that the verdict is about.
  */
 failure: Failure | null,
@@ -298,6 +322,11 @@ at: string | null,
  * How many runs failed this way.
  */
 count: number, };
+
+/**
+ * Open to new values.
+ */
+export type FailureClass = "assertion" | "error" | "poll" | "timeout" | "crash";
 
 /**
  * Failures that differ only in noise, such as ports, ids and durations.
@@ -453,6 +482,28 @@ occurrence: number, };
 export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
 
 /**
+ * The failure that the user had.
+ */
+export type Reported = { message: string,
+/**
+ * The error's type, if the text names one.
+ */
+error: string | null,
+/**
+ * As `file:line`, if the text has a place.
+ */
+at: string | null, class: FailureClass, };
+
+/**
+ * A setting that gave the failure, with no proof of why.
+ */
+export type Reproduction = { runs: number, failed: number, setting: Setting,
+/**
+ * Arguments to `flakerad` that run the test under that setting.
+ */
+replay: Array<string>, };
+
+/**
  * Something outside a test's process that another test can reach too.
  */
 export type Resource = { type: ResourceKind,
@@ -478,6 +529,11 @@ trials: number, };
  * Which tests count as the target's neighbours.
  */
 export type Scope = "file" | "suite";
+
+/**
+ * One way to make a test fail, or pass. Open to new values.
+ */
+export type Search = "conditions" | "delays" | "fast-machine" | "slow-machine" | "seeds-and-instants" | "earlier-dates" | "clock-ties" | "time-zones" | "previous-test" | "usual-order" | "other-orders" | "shared-worker" | "collisions" | "leftovers" | "baselines";
 
 /**
  * The inputs that a run is held to. A missing one is left as it is.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::{Outcome, Status};
+use super::trials::{Outcome, Status};
 use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Pace, Position, Setting, Source, Timer, Trace};
 
 /// A judgement: for delays this much shorter than a timeout to trip it, the test must have used most of it already.
@@ -20,10 +20,14 @@ pub struct Facts {
     pub zone: Option<String>,
     /// The target's longest time when nothing slowed it.
     pub duration: Duration,
+    /// The same, of runs that passed.
+    pub passing_duration: Duration,
     /// The runner's limit for it.
     pub timeout: Option<Duration>,
     /// For each timer site and delay in a passing run, the most times that it fired in one.
     passing_timers: HashMap<(String, u32), u32>,
+    /// The timer sites of which one has fired, or was set for longer than a moment.
+    lasting_timers: HashSet<String>,
     /// For a call that a helper such as `sleep` made, the line that called the helper.
     callers: HashMap<CallId, Position>,
     observed: Observed,
@@ -73,6 +77,8 @@ impl Facts {
                 *most = times.max(*most);
             }
         }
+        let lasting = trace.timers.iter().filter(|timer| timer.is_lasting());
+        self.lasting_timers.extend(lasting.map(|timer| timer.call.site().to_owned()));
         let callers = trace.moments.iter().filter_map(|moment| Some((moment.call.clone(), moment.caller.clone()?)));
         self.callers.extend(callers);
         add_new(&mut self.neighbour_sources, &trace.neighbour_sources);
@@ -90,6 +96,9 @@ impl Facts {
         if setting.pace.is_none() {
             self.duration = self.duration.max(*duration);
         }
+        if setting.pace.is_none() && *status == Status::Passed {
+            self.passing_duration = self.passing_duration.max(*duration);
+        }
     }
 
     fn learn_read(&mut self, read: &ClockRead) {
@@ -105,7 +114,19 @@ impl Facts {
 
     /// Whether it waits for something that may be late.
     pub fn waits(&self) -> bool {
-        [Source::Timer, Source::Operation, Source::Action].into_iter().any(|source| self.touches(source))
+        self.sites.iter().any(|site| match site.source {
+            // A library may set one as it loads, and clear it at once, only to see what it gets.
+            Source::Timer => site.library.is_none() || self.lasting_timers.contains(&site.id),
+            source => matches!(source, Source::Operation | Source::Action),
+        })
+    }
+
+    pub fn reads_time(&self) -> bool {
+        self.touches(Source::Clock) || self.touches(Source::Stopwatch)
+    }
+
+    pub fn drives_a_page(&self) -> bool {
+        self.touches(Source::Action)
     }
 
     pub fn sites_of(&self, source: Source) -> Vec<CallSite> {
@@ -115,6 +136,13 @@ impl Facts {
     pub fn site_making(&self, call: &CallId) -> Option<CallSite> {
         let site = self.sites.iter().find(|site| site.id == call.site())?.clone();
         Some(CallSite { position: self.callers.get(call).cloned().or(site.position), ..site })
+    }
+
+    /// The site at the line that called its helper, if it is in one and only one line did.
+    pub fn outside_its_helper(&self, site: CallSite) -> CallSite {
+        let mut callers = self.callers.iter().filter(|(call, _)| call.site() == site.id).map(|(_, at)| at);
+        let only = callers.next().filter(|first| callers.all(|other| other == *first)).cloned();
+        CallSite { position: only.or(site.position), ..site }
     }
 
     /// Whether the test's own timeout fired, a timer that passing runs set but never let fire, because the setting left it

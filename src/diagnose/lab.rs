@@ -1,94 +1,168 @@
-//! Runs trials within the budget, and logs each. Nothing else does either.
+//! Runs trials within the time, and logs each. Nothing else does either.
 
 use std::time::Duration;
 
 use fastrand::Rng;
 use tracing::debug;
+use tracing::span::EnteredSpan;
 
-use super::costs::Costs;
-use super::evidence::Entry;
-use super::{Budget, Evidence, Lesson, Pair, Seen, Subject, Survey, Trial, Trials};
-use crate::model::{ConditionName, Error, OnProgress, Order, Progress, Setting, Thrown, count, shell, stopped_harm};
-
-/// The replay command starts cold, which takes as long as a few warm runs.
-const SPARE_RUNS: u32 = 3;
-/// With no failure to explain, nobody waits for a long suite.
-const LATENT_SURVEY_TIME: Duration = Duration::from_secs(60);
+use super::budget::Budget;
+use super::evidence::{Entry, Evidence, Purpose, Seen};
+use super::subject::Subject;
+use super::trials::{Outcome, Survey, Trial, Trials};
+use super::turn::Turn;
+use crate::model::{Error, Neighbour, OnProgress, Order, Progress, Search, Setting, Thrown, shell, stopped_harm};
 
 pub const FORKS_MISLED: &str = "It behaves differently in a fork than in a cold run, so no fork counts.";
+/// The first runs pay for a start, so the estimate waits for this one.
+const ESTIMATING_RUN: usize = 4;
+const TYPICAL_RUNS: u32 = 45;
 
-/// Why a diagnosis ends early.
+/// Why a search ends early. The first two end only its turn.
 #[derive(Debug)]
 pub enum Stop {
+    /// It has more to try, once the others have had a turn.
+    TurnOver,
+    /// Its next trial would not end in time.
+    TooSlow,
     Cancelled,
     OutOfTime,
     OutOfRuns,
-    OutOfPairs,
-    /// Cold runs disagree with the forks, so it must begin again without them.
-    ForksMislead,
+    OutOfProofs,
     Fault(Error),
 }
 
 pub type Attempt<T> = Result<T, Stop>;
 
-/// Why a trial is run.
-#[derive(Clone, Copy, Debug)]
-pub enum Purpose {
-    Probe,
-    Condition(ConditionName),
-    /// To see whether it fails only in a warm runner.
-    WarmCheck,
-    /// With what to tell the user. A search must leave enough for a proof.
-    Search(&'static str),
-    Confirm,
-    Blame,
-    Baseline,
-}
-
 pub struct Lab<'a> {
     trials: &'a mut dyn Trials,
     on_progress: OnProgress<'a>,
-    evidence: Evidence<'a>,
-    budget: Budget,
-    rng: Rng,
-    costs: Costs,
+    pub evidence: Evidence<'a>,
+    pub budget: Budget,
+    pub rng: Rng,
     /// Every run gets a fresh process.
-    is_cold: bool,
-    repeats_script: bool,
-    notes: Vec<String>,
+    pub is_cold: bool,
+    /// And the test script's earlier steps.
+    pub repeats_script: bool,
+    /// The chance of a false cause that each proof so far was allowed.
+    pub proofs: Vec<f64>,
+    /// The failing half of each pair that came as far as a proof, and what the pair suggests.
+    pub suspects: Vec<(Setting, String)>,
+    /// The failing halves that were proved, and then did not fail cold.
+    pub warm_only: Vec<Setting>,
+    /// A search for each of its leads that came to nothing.
+    pub false_leads: Vec<Search>,
+    pub surveys: Vec<Survey>,
+    pub notes: Vec<String>,
+    pub turn: Turn,
+    neighbours: Option<Vec<Neighbour>>,
 }
 
-impl<'a> Lab<'a> {
-    pub fn new(trials: &'a mut dyn Trials, subject: &'a Subject, on_progress: OnProgress<'a>) -> Self {
-        // Finding the test may have run it, and the replay command will do so again.
-        let mut budget = Budget::of(subject);
-        budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
-        let (evidence, rng) = (Evidence::new(subject), Rng::with_seed(subject.entropy));
-        let (costs, is_cold, repeats_script, notes) = Default::default();
-        Self { trials, on_progress, evidence, budget, rng, costs, is_cold, repeats_script, notes }
+/// Short enough to read aloud, and large enough for `hooks/twisters.js` to hold each call to a library's generator.
+pub fn new_seed(rng: &mut Rng) -> u32 {
+    rng.u32(1_000_000..10_000_000)
+}
+
+/// For searches.
+impl Lab<'_> {
+    /// Runs a search's candidate, if its turn allows. None if that has been run before.
+    pub fn try_new(&mut self, trial: impl Into<Trial>) -> Attempt<Option<Seen>> {
+        self.try_until(1, trial)
     }
 
-    pub fn evidence(&self) -> &Evidence<'a> {
-        &self.evidence
+    /// The same, unless it has been run this many times.
+    pub fn try_until(&mut self, times: usize, trial: impl Into<Trial>) -> Attempt<Option<Seen>> {
+        let trial = trial.into();
+        if self.evidence.runs_of(&trial.setting).count() >= times {
+            return Ok(None);
+        }
+        self.check_turn(&trial.setting)?;
+        Ok(Some(self.run(trial, Purpose::Try(self.turn.search))?.seen))
     }
 
-    pub fn budget(&self) -> Budget {
-        self.budget
+    /// What a candidate gave, now or before.
+    pub fn outcome_of(&mut self, setting: &Setting) -> Attempt<Seen> {
+        self.try_new(setting.clone())?;
+        Ok(self.evidence.latest(setting).unwrap_or(Seen::Other))
     }
 
-    pub fn trials(&self) -> &dyn Trials {
+    /// Runs the first of these candidates, and as many more as idle cores can take. Says what each gave.
+    pub fn try_several(&mut self, settings: &[Setting]) -> Attempt<Vec<Seen>> {
+        let Some(first) = settings.first() else { return Ok(Vec::new()) };
+        let (room, purpose) = (self.check_turn(first)?, Purpose::Try(self.turn.search));
+        if self.is_cold || self.budget.most_executions.is_some() {
+            return Ok(vec![self.run(first.clone(), purpose)?.seen]);
+        }
+        let trials = Vec::from_iter(settings.iter().take(room as usize).cloned().map(Trial::from));
+        let (first, before) = (self.trials.executions() + 1, self.time_left());
+        let outcomes = self.trials.run_all(&trials).map_err(|error| self.stop_for(error))?;
+        let cost = before.saturating_sub(self.time_left()) / outcomes.len().max(1) as u32;
+        let logged = (first..).zip(trials).zip(outcomes).map(|((number, trial), outcome)| {
+            let _span = self.announce(number, &trial, purpose);
+            self.log(trial, purpose, outcome, cost).seen
+        });
+        Ok(logged.collect())
+    }
+
+    /// Runs a trial that follows from a lead. The turn does not limit those.
+    pub fn check(&mut self, trial: impl Into<Trial>) -> Attempt<Seen> {
+        Ok(self.run(trial, Purpose::Check)?.seen)
+    }
+
+    pub fn run(&mut self, trial: impl Into<Trial>, purpose: Purpose) -> Attempt<&Entry> {
+        // A search must leave safe mode enough runs for a proof.
+        let reserve = if matches!(purpose, Purpose::Try(search) if search != Search::Baselines) {
+            self.budget.proof_runs()
+        } else {
+            0
+        };
+        if !self.has_runs_for(1 + reserve) {
+            return Err(Stop::OutOfRuns);
+        }
+        let mut trial = trial.into();
+        if self.evidence.forbids(&trial.setting) {
+            return Err(Stop::TurnOver);
+        }
+        trial.is_fresh |= self.is_cold;
+        trial.repeats_script |= self.repeats_script;
+        let (_span, before) = (self.announce(self.trials.executions() + 1, &trial, purpose), self.time_left());
+        let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
+        let cost = before.saturating_sub(self.time_left());
+        Ok(self.log(trial, purpose, outcome, cost))
+    }
+
+    /// How the replay command, run as a user would, makes the test fail.
+    pub fn replay(&mut self, setting: &Setting) -> Attempt<Option<Thrown>> {
+        if !self.has_runs_for(1) {
+            return Err(Stop::OutOfRuns);
+        }
         self.trials
+            .replay(setting)
+            .map_err(|error| self.stop_for(error))
+            .inspect(|failure| debug!(?failure, "replayed"))
     }
 
-    pub fn rng(&mut self) -> &mut Rng {
-        &mut self.rng
+    /// All that could run before the target, in declared order.
+    pub fn neighbours(&mut self) -> Attempt<Vec<Neighbour>> {
+        let all = self.neighbours.take().map_or_else(|| self.ask(|trials| trials.neighbours()), Ok)?;
+        Ok(self.neighbours.insert(all).clone())
     }
 
-    pub fn notes(&self) -> &[String] {
-        &self.notes
+    /// For what runs other tests than the target.
+    pub fn ask<T>(&mut self, question: impl FnOnce(&mut dyn Trials) -> crate::model::Result<T>) -> Attempt<T> {
+        question(self.trials).map_err(|error| self.stop_for(error))
     }
 
-    pub fn note(&mut self, text: String) {
+    pub fn count_false_leads(&self) -> usize {
+        self.false_leads.iter().filter(|&&search| search == self.turn.search).count()
+    }
+
+    pub fn add_false_lead(&mut self) {
+        self.false_leads.push(self.turn.search);
+    }
+
+    pub fn note(&mut self, text: impl Into<String>) {
+        let text = text.into();
         if !self.notes.contains(&text) {
             self.notes.push(text);
         }
@@ -98,142 +172,88 @@ impl<'a> Lab<'a> {
         (self.on_progress)(progress);
     }
 
-    pub fn learn(&mut self, lesson: Lesson) {
-        debug!(?lesson);
-        self.repeats_script |= matches!(lesson, Lesson::ScriptResets);
-        self.is_cold |= self.repeats_script || matches!(lesson, Lesson::WarmRunsMislead);
-        self.evidence.learn(lesson);
-    }
-
     pub fn stop_forking(&mut self, reason: &str) {
         self.trials.stop_forking(reason);
     }
 
-    /// Forgets what the forks showed. The pairs that were tried still count against the confidence.
-    pub fn begin_again_without_forks(&mut self) {
+    /// Forgets what the forks showed, and so ends the turn. The proofs that were tried still count against the confidence.
+    pub fn begin_again_without_forks(&mut self) -> Stop {
         self.stop_forking("cold runs disagree with them");
-        let subject = self.evidence.subject;
-        (self.budget, self.costs, self.notes) = (Budget::of(subject), Costs::default(), vec![FORKS_MISLED.to_owned()]);
-        self.learn(Lesson::ForksMislead);
+        self.note(FORKS_MISLED);
+        self.begin_again()
     }
 
-    pub fn list_neighbours(&mut self) -> Attempt<()> {
-        let all = self.trials.neighbours().map_err(|error| self.stop_for(error))?;
-        self.learn(Lesson::Neighbours(all));
-        Ok(())
+    pub fn begin_again(&mut self) -> Stop {
+        self.evidence.forget();
+        self.suspects.clear();
+        Stop::TurnOver
     }
+}
 
-    pub fn survey(&mut self, clues: &[String]) -> Attempt<()> {
-        self.tell(Progress::Search {
-            activity: "running the other files".to_owned(),
-            total_runs: self.trials.executions(),
-        });
-        let half = self.trials.time_left() / 2;
-        let is_awaited = self.evidence.natural().knows_a_failure() || self.evidence.subject.checks_a_fix;
-        let time = if is_awaited { half } else { half.min(LATENT_SURVEY_TIME) };
-        let Survey { tests, missed } = self.trials.survey(clues, time).map_err(|error| self.stop_for(error))?;
-        debug!(?clues, touching = tests.len(), missed, "surveyed");
-        if missed > 0 {
-            self.note(format!(
-                "Left unchecked for collisions: {}, which ran out of time, did not load or tried to reach another machine.",
-                count(missed, "other file")
-            ));
+/// Time and the log.
+impl<'a> Lab<'a> {
+    pub fn new(trials: &'a mut dyn Trials, subject: &'a Subject, on_progress: OnProgress<'a>) -> Self {
+        // Finding the test may have run it, and the replay command will do so again.
+        let mut budget = Budget::new(subject.mode, subject.reruns);
+        budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
+        let mut rng = Rng::with_seed(subject.entropy);
+        let evidence = Evidence::new(subject, new_seed(&mut rng));
+        let turn = Turn::begin(Search::Conditions, 0, 0, Duration::ZERO, &evidence, trials.time_left());
+        let (is_cold, repeats_script, proofs, suspects, warm_only, false_leads, surveys, notes, neighbours) =
+            Default::default();
+        Self {
+            trials,
+            on_progress,
+            evidence,
+            budget,
+            rng,
+            is_cold,
+            repeats_script,
+            proofs,
+            suspects,
+            warm_only,
+            false_leads,
+            surveys,
+            notes,
+            turn,
+            neighbours,
         }
-        self.evidence.learn(Lesson::Surveyed(Survey { tests, missed }));
-        Ok(())
     }
 
-    /// Shrinks the budget to what the time allows.
-    pub fn fit_budget(&mut self) {
-        let cost = self.costs.of(&Order::Declared);
-        let fitted = self.budget.within(self.runs_left(&Order::Declared));
-        if (fitted.screen, fitted.draws) != (self.budget.screen, self.budget.draws) {
-            let seconds = cost.as_secs_f64();
-            self.note(format!(
-                "A run takes {seconds:.1} s, so fewer were made to fit the time. Raise --max-time for them all."
-            ));
+    pub fn trials(&self) -> &dyn Trials {
+        self.trials
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.trials.time_left()
+    }
+
+    /// The mean of its own runs or, with none, the least of the latest in a like order, some of which paid for a start.
+    pub fn cost_of(&self, setting: &Setting) -> Duration {
+        let own = Vec::from_iter(self.evidence.runs_of(setting).rev().take(3).map(|it| it.cost));
+        let latest = || self.evidence.entries().iter().rev();
+        let alike = latest().filter(|it| (it.setting().order == Order::Declared) == (setting.order == Order::Declared));
+        let cost = (own.len() > 2).then(|| own.iter().sum::<Duration>() / own.len() as u32);
+        let cost = cost.or(own.into_iter().min()).or_else(|| alike.take(3).map(|it| it.cost).min());
+        cost.or_else(|| latest().next().map(|it| it.cost)).unwrap_or_default().max(Duration::from_micros(1))
+    }
+
+    pub fn runs_left(&self, setting: &Setting) -> u32 {
+        self.time_left().div_duration_f64(self.cost_of(setting)) as u32
+    }
+
+    /// Whether safe mode allows them.
+    pub fn has_runs_for(&self, runs: u32) -> bool {
+        self.budget.most_executions.is_none_or(|most| self.trials.executions() + runs <= most)
+    }
+
+    /// How many more candidates the turn has room for. The first always has, if it can end in time.
+    fn check_turn(&self, next: &Setting) -> Attempt<u32> {
+        match self.turn.room(&self.evidence, self.time_left()) {
+            0 => Err(Stop::TurnOver),
+            _ if self.runs_left(next) == 0 => Err(Stop::TooSlow),
+            room => Ok(room),
         }
-        debug!(budget = ?fitted, run_cost = ?cost);
-        self.budget = fitted;
-        let ms = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
-        self.tell(Progress::Estimate { run_ms: ms(cost), total_ms: ms(cost * fitted.typical_runs()) });
-    }
-
-    /// The budget was fitted to runs after the usual neighbours. A search of the test alone may afford many more.
-    pub fn fit_search_alone(&mut self) {
-        let subject = self.evidence.subject;
-        let runs = self.runs_left(&Order::Alone);
-        let full = Budget { most_executions: self.budget.most_executions, ..Budget::of(subject) };
-        if self.evidence.pairs_tried() == 0 {
-            self.budget = self.budget.with_search_of(full.within(runs));
-        }
-        debug!(budget = ?self.budget, costs = ?self.costs);
-    }
-
-    fn runs_left(&self, order: &Order) -> u32 {
-        self.trials.time_left().div_duration_f64(self.costs.of(order)) as u32
-    }
-
-    /// Shrinks the confirmation to the time that is left. Its size is still fixed before its first run.
-    pub fn fit_proof(&mut self, pair: &Pair) {
-        let runs = self.runs_left(&pair.failing.order).min(self.runs_left(&pair.passing.order));
-        self.budget = self.budget.with_proof_within(runs.saturating_sub(SPARE_RUNS));
-    }
-
-    /// Whether `runs` more runs leave the time for the shortest proof.
-    pub fn has_time_for(&self, runs: u32, order: &Order) -> bool {
-        self.runs_left(order) >= runs + self.budget.with_proof_within(0).proof_runs() + SPARE_RUNS
-    }
-
-    /// Whether safe mode allows `runs` more runs. Time is never kept back: a lead that comes too late is still a hint.
-    pub fn afford(&self, runs: u32, purpose: Purpose) -> Attempt<()> {
-        let reserve = if matches!(purpose, Purpose::Search(_)) { self.budget.proof_runs() } else { 0 };
-        if self.budget.most_executions.is_some_and(|most| self.trials.executions() + runs + reserve > most) {
-            return Err(Stop::OutOfRuns);
-        }
-        Ok(())
-    }
-
-    pub fn run(&mut self, trial: &Trial, purpose: Purpose) -> Attempt<&Entry> {
-        self.afford(1, purpose)?;
-        let repeats_script = trial.repeats_script || self.repeats_script;
-        let trial = Trial { is_fresh: trial.is_fresh || self.is_cold, repeats_script, ..trial.clone() };
-        let _span = tracing::debug_span!("trial", n = self.trials.executions() + 1).entered();
-        debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
-        let before = self.trials.time_left();
-        let outcome = self.trials.run(&trial).map_err(|error| self.stop_for(error))?;
-        let cost = before.saturating_sub(self.trials.time_left());
-        // The probe may have paid for a start.
-        let is_unusual = (trial.is_fresh || trial.setting.linger.is_some()) && self.trials.is_forking();
-        if !matches!(purpose, Purpose::Probe) && !is_unusual {
-            self.costs.add(&trial.setting.order, cost);
-        }
-        if let Some(activity) = purpose.activity() {
-            self.tell(Progress::Search { activity: activity.to_owned(), total_runs: self.trials.executions() });
-        }
-        if let Some(act) = outcome.trace.harm.as_ref().filter(|_| self.evidence.can_shift_date()) {
-            self.note(format!("Other dates were not tried: {}", stopped_harm(act)));
-        }
-        let condition = if let Purpose::Condition(name) = purpose { Some(name) } else { None };
-        let entry = self.evidence.append(&trial, condition, outcome);
-        debug!(status = ?entry.outcome.status, counts_as = ?entry.seen, test_took = ?entry.outcome.duration, trial_took = ?cost, is_fork = entry.outcome.is_fork);
-        Ok(entry)
-    }
-
-    /// Whether `times` runs in a row all give `expected`.
-    pub fn holds(&mut self, setting: &Setting, expected: Seen, times: u32, purpose: Purpose) -> Attempt<bool> {
-        for _ in 0..times {
-            if self.run(&setting.clone().into(), purpose)?.seen != expected {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// How the replay command, run as a user would, makes the test fail.
-    pub fn replay(&mut self, setting: &Setting) -> Attempt<Option<Thrown>> {
-        self.afford(1, Purpose::Confirm)?;
-        self.trials.replay(setting).map_err(|error| self.stop_for(error))
     }
 
     /// A setting as `flakerad replay` takes it.
@@ -241,24 +261,41 @@ impl<'a> Lab<'a> {
         shell::command(setting.flags(&self.evidence.subject.test.id.file))
     }
 
+    /// What the debug log gets until the span is dropped is this trial's.
+    fn announce(&self, number: u32, trial: &Trial, purpose: Purpose) -> EnteredSpan {
+        let span = tracing::debug_span!("trial", n = number).entered();
+        debug!(?purpose, flags = self.flags(&trial.setting), probe = trial.is_probe, fresh = trial.is_fresh, variation = ?trial.variation);
+        span
+    }
+
+    fn log(&mut self, trial: Trial, purpose: Purpose, outcome: Outcome, cost: Duration) -> &Entry {
+        let total_runs = self.trials.executions();
+        let activity = match purpose {
+            Purpose::Condition(_) => None,
+            Purpose::Try(_) | Purpose::Check => Some(format!("trying {}", self.turn.search.label())),
+            Purpose::Proof => Some("confirming".to_owned()),
+            Purpose::Blame => Some("finding the line".to_owned()),
+        };
+        activity.into_iter().for_each(|activity| self.tell(Progress::Search { activity, total_runs }));
+        if self.evidence.entries().len() + 1 == ESTIMATING_RUN {
+            let (run, ms) = (self.cost_of(&trial.setting).min(cost), |time: Duration| {
+                u32::try_from(time.as_millis()).unwrap_or(u32::MAX)
+            });
+            self.tell(Progress::Estimate { run_ms: ms(run), total_ms: ms((run * TYPICAL_RUNS).min(self.time_left())) });
+        }
+        if let Some(act) = outcome.trace.harm.as_ref().filter(|_| self.evidence.can_shift_date()) {
+            self.note(format!("Other dates were not tried: {}", stopped_harm(act)));
+        }
+        let entry = self.evidence.append(trial, purpose, outcome, cost);
+        debug!(status = ?entry.outcome.status, counts_as = ?entry.seen, test_took = ?entry.outcome.duration, trial_took = ?cost, is_fork = entry.outcome.is_fork);
+        entry
+    }
+
     fn stop_for(&self, error: Error) -> Stop {
         match error {
-            Error::Interrupted if self.trials.time_left().is_zero() => Stop::OutOfTime,
+            Error::Interrupted if self.time_left().is_zero() => Stop::OutOfTime,
             Error::Interrupted => Stop::Cancelled,
             fault => Stop::Fault(fault),
-        }
-    }
-}
-
-impl Purpose {
-    /// None during the screen, which has its own bars.
-    fn activity(self) -> Option<&'static str> {
-        match self {
-            Self::Probe | Self::Condition(_) | Self::WarmCheck => None,
-            Self::Search(activity) => Some(activity),
-            Self::Confirm => Some("confirming"),
-            Self::Blame => Some("finding the line"),
-            Self::Baseline => Some("rerunning the baseline"),
         }
     }
 }

@@ -21,6 +21,9 @@ pub trait Trials {
     /// All that could run before the target, in declared order.
     fn neighbours(&mut self) -> Result<Vec<Neighbour>>;
 
+    /// The first test of some files that a worker may have run before the target's, the likest first.
+    fn tests_of_other_files(&mut self) -> Result<Vec<Neighbour>>;
+
     /// Runs other test files once each, for at most `time`: those whose text has one of `clues` or, with none, the rest.
     fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey>;
 
@@ -34,6 +37,9 @@ pub trait Trials {
 
     /// How many times the target has run.
     fn executions(&self) -> u32;
+
+    /// What a cold run takes before its test begins.
+    fn start_time(&self) -> Duration;
 
     fn time_left(&self) -> Duration;
 }

@@ -10,6 +10,7 @@ use crate::model::{
 };
 use crate::process::{self, Host};
 use crate::project;
+use crate::runners::Isolation;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
@@ -41,7 +42,11 @@ impl Viewing {
 
 pub fn replay(pattern: &str, held: &Flags, viewing: &Viewing, options: &Options, host: &Host) -> Result<Replay> {
     let worktree = Worktree::snapshot(&options.selection.cwd);
-    let trials = ProjectTrials::open(pattern, options, host, Expect::One);
+    // Otherwise the test may run as it is found, before the viewing is applied or refused.
+    let trials = match viewing {
+        Viewing { headed: false, trace: None } => ProjectTrials::open_for(pattern, options, host, held),
+        _ => ProjectTrials::open(pattern, options, host, Expect::One),
+    };
     let mut replay = worktree.explain(trials.and_then(|mut trials| {
         let setting = held.setting(&trials.resolved.target.id.file).map_err(Error::new)?;
         let note = viewing.apply(&mut trials, &options.selection.cwd)?;
@@ -73,7 +78,9 @@ pub(super) fn replay_found(
             ))));
         }
     }
-    let outcome = trials.run(&Trial { is_fresh: trials.is_forking(), ..setting.clone().into() })?;
+    // Finding the test has loaded its file in that very process.
+    let is_warm = trials.resolved.launch.runner.profile().isolation == Isolation::Sandbox;
+    let outcome = trials.run(&Trial { is_fresh: is_warm || trials.is_forking(), ..setting.clone().into() })?;
     tracing::debug!(?setting, ?outcome.status, test_took = ?outcome.duration);
     let failure = match &outcome.status {
         Status::Void(reason) => return Err(Error::new(format!("the test did not run: {reason}"))),

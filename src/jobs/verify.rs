@@ -3,13 +3,17 @@
 use super::replay::{Stale, replay_found};
 use super::watch::{Aim, watch_found};
 use super::worktree::Worktree;
-use crate::diagnose::{Outcome, is_own_timeout, outlasting, with_calls_moved};
+use crate::diagnose::{Outcome, is_own_timeout, outlasting, runs_to_see, with_calls_moved};
 use crate::model::{
-    Conclusion, Error, FORMAT_VERSION, OnProgress, Options, Progress, Replay, Result, Setting, Verdict, Verification,
+    Conclusion, Diagnosis, Error, FORMAT_VERSION, OnProgress, Options, Progress, Replay, Reproduction, Result, Setting,
+    Verdict, Verification,
 };
 use crate::process::Host;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
+
+/// The fresh search has more plain runs, for a failure that is rarer still.
+const MOST_REPLAYS: u32 = 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Witness {
@@ -38,20 +42,35 @@ fn verify_found(
     host: &Host,
     on_progress: OnProgress,
 ) -> Result<Verification> {
-    let earlier = History::of(&options.selection.cwd).latest_witnessed(&trials.resolved.target.id)?;
-    let mut trials = trials.in_project_of(earlier.as_ref().and_then(|it| it.replay.as_ref()))?;
-    let replayed = earlier.and_then(|it| it.witness).map(|it| replay_witness(&mut trials, it.failing.setting));
-    // A fix may have removed a test that the witness names.
-    let tell = |Stale(reason): &Stale| {
-        on_progress(Progress::Note { text: format!("The last witness cannot be replayed: {reason}") })
+    let (history, test) = (History::of(&options.selection.cwd), trials.resolved.target.id.clone());
+    let (earlier, latest) =
+        (history.latest_witnessed(&test)?, history.latest(&test, |it| it.failing_command().is_some())?);
+    let mut trials = trials.in_project_of(latest.as_ref().and_then(Diagnosis::failing_command))?;
+    let most = if options.safe_mode { 1 } else { MOST_REPLAYS };
+    let mut replay_stored = |what: &str, setting: &Setting, failed: u32, runs: u32| {
+        // A setting that failed only some of the time gets enough runs to do so again.
+        let times = if failed == runs && runs > 2 { 1 } else { runs_to_see(failed, runs).min(most) };
+        // A fix may have removed a test that it names.
+        let tell = |Stale(reason): &Stale| {
+            on_progress(Progress::Note { text: format!("The last {what} cannot be replayed: {reason}") })
+        };
+        replay_hard(&mut trials, setting, times).map(|replay| replay.inspect_err(tell).ok())
     };
-    let mut replay = replayed.transpose()?.and_then(|replay| replay.inspect_err(tell).ok());
+    let half = earlier.and_then(|it| it.witness).map(|it| it.failing);
+    let mut replay = half.map(|it| replay_stored("witness", &it.setting, it.failed, it.runs)).transpose()?.flatten();
     let (version, witnessed) = (FORMAT_VERSION, replay.is_some());
     if !witnessed && witness == Witness::Required {
         return Err(Error::new(
             "this test has no witness that can be replayed, and --require-witness asks for one. Run `flakerad watch` \
              before the fix, and keep .flakerad/history.jsonl.",
         ));
+    }
+    let has_failed = replay.as_ref().is_some_and(|it| it.failure.is_some());
+    if let Some(Reproduction { setting, failed, runs, .. }) =
+        latest.and_then(|it| it.reproduction).filter(|_| !has_failed)
+    {
+        let reproduced = replay_stored("reproduction", &setting, failed, runs)?;
+        replay = reproduced.filter(|it| it.failure.is_some() || !witnessed).or(replay);
     }
     if let Some(failed) = replay.as_mut().filter(|replay| replay.failure.is_some()) {
         drop(trials);
@@ -61,17 +80,27 @@ fn verify_found(
     let diagnosis = watch_found(trials, Aim::CheckFix, worktree, options, host, on_progress)?;
     let conclusion = match diagnosis.verdict {
         Verdict::NotReproduced => Conclusion::Passes,
-        Verdict::Inconclusive if diagnosis.failures.is_empty() => Conclusion::Unfinished,
+        Verdict::Inconclusive if diagnosis.failures.is_empty() && diagnosis.reproduction.is_none() => {
+            Conclusion::Unfinished
+        }
         _ => Conclusion::StillFails,
     };
     Ok(Verification { version, conclusion, witnessed, replay, diagnosis: Some(diagnosis) })
 }
 
 /// A call's name has its file in it. Where the witness's call is gone, each that may have taken its place is tried.
-fn replay_witness(trials: &mut ProjectTrials, setting: Setting) -> Result<std::result::Result<Replay, Stale>> {
-    let (replay, outcome) = match replay_found(trials, setting)? {
-        Ok((replay, outcome)) if replay.failure.is_none() => (replay, outcome),
-        other => return Ok(other.map(|(replay, _)| replay)),
+fn replay_hard(
+    trials: &mut ProjectTrials,
+    setting: &Setting,
+    mut times: u32,
+) -> Result<std::result::Result<Replay, Stale>> {
+    let (replay, outcome) = loop {
+        times -= 1;
+        match replay_found(trials, setting.clone())? {
+            Ok((replay, _)) if replay.failure.is_none() && times > 0 => {}
+            Ok((replay, outcome)) if replay.failure.is_none() => break (replay, outcome),
+            other => return Ok(other.map(|(replay, _)| replay)),
+        }
     };
     if let Some(failed) = fails_when_outlasted(trials, &replay.setting, &outcome)? {
         return Ok(Ok(failed));

@@ -6,7 +6,7 @@ use jiff::{Timestamp, Unit};
 use super::failure;
 use super::suggest::suggest;
 use super::worktree::Worktree;
-use crate::diagnose::{Subject, diagnose};
+use crate::diagnose::{Sought, Subject, diagnose};
 use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict};
 use crate::process::{self, Host};
 use crate::project::{self, Resolved};
@@ -83,9 +83,15 @@ pub(super) fn diagnose_found(
 ) -> Result<Diagnosis> {
     let started = trials.opened;
     trials.begin_diagnosis();
-    let Resolved { launch, target, .. } = trials.resolved.clone();
+    let Resolved { launch, target, file_tests, .. } = trials.resolved.clone();
     let notes = &mut trials.resolved.notes;
-    let reported_failure = options.failure.as_ref().map(|text| failure::of_test(text, &target, &launch.root, notes));
+    let read = |log: &String| {
+        Sought::read(&failure::of_test(log, &target, &launch.root, notes), log, &target.id, launch.runner)
+    };
+    let reported = options.failure.as_ref().map(read);
+    let earlier = file_tests.iter().take_while(|test| test.id != target.id);
+    let previous =
+        earlier.filter(|test| !test.skipped && !test.id.holds(&target.id)).last().map(|test| test.id.clone().into());
     let subject = Subject {
         test: Target { id: target.id, line: target.line },
         is_subtest: trials.is_subtest(),
@@ -93,7 +99,8 @@ pub(super) fn diagnose_found(
         command: launch.display(),
         mode: options.mode(),
         reruns: options.reruns,
-        reported_failure,
+        reported,
+        previous,
         checks_a_fix: aim == Aim::CheckFix,
         sees_other_files: trials.sees_other_files(),
         company: trials.company(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Position, Thrown};
+use crate::model::{Position, Thrown, is_listed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -47,6 +47,11 @@ impl CallSite {
             position: failure.position.clone(),
             library: None,
         }
+    }
+
+    /// The timers, draws and clock reads of these packages are how they work, and nothing that a user can change.
+    pub fn is_of_ui_library(&self) -> bool {
+        self.library.as_deref().is_some_and(|it| is_listed("@testing-library/* scheduler react react-dom preact", it))
     }
 
     pub fn is_in_page(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Position, Resource, Runner, Setting, TestId, Thrown};
+use crate::model::{Neighbour, Position, Resource, Runner, Search, Setting, TestId, Thrown};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -30,6 +30,18 @@ pub struct Diagnosis {
     /// Every uncontrolled run in declared order: the screen's, and those added after it.
     pub baseline: Tally,
     pub witness: Option<Witness>,
+    /// The failure that was given, as it was understood. Absent from older records, like the next two.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub reported: Option<Reported>,
+    /// With no cause, the setting that gave the failure most reliably.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub reproduction: Option<Reproduction>,
+    /// With no cause, the searches that the time did not reach.
+    #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<Search>>", optional))]
+    pub untried: Vec<Search>,
     /// The failure that the verdict is about.
     pub failure: Option<Failure>,
     /// Each distinct way that the test failed with no control, most frequent first.
@@ -70,6 +82,11 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    /// Arguments to `flakerad` that make the test fail: the witness's, or else the reproduction's.
+    pub fn failing_command(&self) -> Option<&Vec<String>> {
+        self.replay.as_ref().or(self.reproduction.as_ref().map(|it| &it.replay))
+    }
+
     /// Whether the test failed with nothing provoking it, here or in the failure that the user supplied.
     pub fn failed_by_itself(&self) -> bool {
         self.baseline.failed > 0
@@ -193,12 +210,6 @@ impl FromIterator<bool> for Tally {
     }
 }
 
-impl Tally {
-    pub fn passed(&self) -> u32 {
-        self.runs - self.failed
-    }
-}
-
 /// Two settings that differ in one input: one makes the test fail, the other makes it pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -215,6 +226,44 @@ pub struct WitnessHalf {
     pub setting: Setting,
     /// What sets this half apart, such as `with seed 7`.
     pub description: String,
+}
+
+/// A setting that gave the failure, with no proof of why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Reproduction {
+    pub runs: u32,
+    pub failed: u32,
+    pub setting: Setting,
+    /// Arguments to `flakerad` that run the test under that setting.
+    pub replay: Vec<String>,
+}
+
+/// The failure that the user had.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Reported {
+    pub message: String,
+    /// The error's type, if the text names one.
+    pub error: Option<String>,
+    /// As `file:line`, if the text has a place.
+    pub at: Option<String>,
+    pub class: FailureClass,
+}
+
+/// Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureClass {
+    Assertion,
+    /// Any other error that was thrown.
+    Error,
+    /// A wait of the test's own ran out.
+    Poll,
+    /// The runner's limit for a test or a hook ran out.
+    Timeout,
+    Crash,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

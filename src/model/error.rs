@@ -9,6 +9,9 @@ pub enum Error {
     /// Names the cause and the way out, in words for the user.
     #[error("{0}")]
     Failed(String),
+    /// The tests tried to reach another machine. Whatever has been found by then, the job ends with this.
+    #[error("{0}")]
+    Refused(String),
     /// The user cancelled before there was anything to report.
     #[error("interrupted")]
     Interrupted,

@@ -11,6 +11,7 @@ mod results;
 mod runner;
 #[cfg(test)]
 pub mod samples;
+mod search;
 pub mod secrets;
 mod setting;
 mod shard;
@@ -24,4 +25,4 @@ mod trace;
 pub use self::{
     call::*, diagnosis::*, error::*, matching::*, options::*, progress::*, results::*, runner::*, setting::*,
 };
-pub use self::{shard::Shard, signature::*, test_id::*, text::*, touch::*, trace::*};
+pub use self::{search::Search, shard::Shard, signature::*, test_id::*, text::*, touch::*, trace::*};

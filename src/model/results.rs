@@ -24,7 +24,7 @@ pub struct Verification {
     pub conclusion: Conclusion,
     /// A stored witness was replayed.
     pub witnessed: bool,
-    /// Null when the history has no witness for the test, or it can no longer be run.
+    /// Of the latest witness or reproduction. Null when the history has none that can still be run.
     pub replay: Option<Replay>,
     /// Null when the replay failed, which settles it.
     pub diagnosis: Option<Diagnosis>,

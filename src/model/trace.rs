@@ -100,6 +100,12 @@ pub struct Leak {
     pub site: CallSite,
 }
 
+impl Timer {
+    pub fn is_lasting(&self) -> bool {
+        self.fired || self.ms > 1
+    }
+}
+
 impl Trace {
     /// Whether the run made `call`.
     pub fn has_call(&self, call: &CallId) -> bool {

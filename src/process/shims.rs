@@ -16,7 +16,7 @@ pub fn restore_option(folder: &Path, option: &str, node: &Path) -> io::Result<()
     let restore = format!(
         "case \"$NODE_OPTIONS\" in *{option}*) ;; *) export NODE_OPTIONS={option}\"${{NODE_OPTIONS+ $NODE_OPTIONS}}\";; esac"
     );
-    write(folder, "node", &restore, node)
+    write(folder, "node", &restore, Some(node))
 }
 
 /// Has each program that the brief names ask the preload what to do first.
@@ -32,7 +32,7 @@ pub fn ask_first(brief: &ScriptBrief, node: &Path, path: &[PathBuf]) -> io::Resu
         let (node, preload) = (quote(node), quote(&brief.preload));
         let ask =
             format!("{node} {preload} {name} \"$@\"; flakerad_code=$?; [ $flakerad_code = 99 ] || exit $flakerad_code");
-        write(&brief.shims, name, &ask, &real.unwrap_or_else(|| brief.folder.join(name)))?;
+        write(&brief.shims, name, &ask, real.as_deref())?;
     }
     Ok(())
 }
@@ -42,12 +42,14 @@ fn quote(path: &Path) -> String {
 }
 
 /// It runs `first`, and then the next program of its name on the `PATH`, or else `fallback`.
-fn write(folder: &Path, name: &str, first: &str, fallback: &Path) -> io::Result<()> {
-    let (file, own, fallback) = (folder.join(name), quote(folder), quote(fallback));
+fn write(folder: &Path, name: &str, first: &str, fallback: Option<&Path>) -> io::Result<()> {
+    let (file, own, missing) =
+        (folder.join(name), quote(folder), format!("echo '{name}: command not found' >&2; exit 127"));
+    let last = fallback.map_or(missing, |real| format!("exec {} \"$@\"", quote(real)));
     let text = format!(
         "#!/bin/sh\n{first}\nIFS=:\nset -f\nfor flakerad_dir in $PATH; do\n  [ \"$flakerad_dir\" != {own} ] && \
          [ -f \"$flakerad_dir/{name}\" ] && [ -x \"$flakerad_dir/{name}\" ] && exec \"$flakerad_dir/{name}\" \"$@\"\n\
-         done\nexec {fallback} \"$@\"\n"
+         done\n{last}\n"
     );
     fs::write(&file, text)?;
     #[cfg(unix)]

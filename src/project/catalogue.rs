@@ -84,7 +84,9 @@ impl<'a> Catalogue<'a> {
 
     fn next_route(&mut self, file: &str, mut others: Routes) -> Result<Option<Pending>> {
         match others.next(self.selection, self.wait) {
-            Err(Error::Failed(problem)) => _ = self.problems.entry(file.to_owned()).or_insert(problem),
+            Err(Error::Failed(problem) | Error::Refused(problem)) => {
+                _ = self.problems.entry(file.to_owned()).or_insert(problem)
+            }
             route => return Ok(route?.map(|route| Pending { file: file.to_owned(), route, others })),
         }
         Ok(None)
@@ -97,7 +99,7 @@ impl<'a> Catalogue<'a> {
         names.dedup();
         let mut listing = match self.lister.list(launch, &names) {
             // One workspace's broken runner must not hide a test in another.
-            Err(Error::Failed(message)) => {
+            Err(Error::Failed(message) | Error::Refused(message)) => {
                 let unloadable = names.into_iter().map(|file| (file, message.clone())).collect();
                 return Ok(Listing { unloadable, ..Listing::default() });
             }

@@ -20,7 +20,13 @@ pub fn render(replay: &Replay, viewport: Viewport) -> String {
 }
 
 pub fn verification(verification: &Verification, viewport: Viewport) -> String {
-    let replay = verification.replay.iter().map(|replay| format!("The last witness:\n{}", render(replay, viewport)));
+    let replay = verification.replay.iter().map(|replay| {
+        format!(
+            "The last {}:\n{}",
+            if verification.witnessed { "witness" } else { "reproduction" },
+            render(replay, viewport)
+        )
+    });
     let diagnosis = verification.diagnosis.iter().map(|diagnosis| match verification.conclusion {
         Conclusion::Passes => terminal::without_verdict(diagnosis, viewport),
         _ => terminal::render(diagnosis, viewport),
@@ -29,6 +35,10 @@ pub fn verification(verification: &Verification, viewport: Viewport) -> String {
         Conclusion::Passes if verification.witnessed => {
             viewport.style().green().apply_to("Verified: the witness now passes, and nothing else made it fail.")
         }
+        Conclusion::Passes if verification.replay.is_some() => viewport
+            .style()
+            .yellow()
+            .apply_to("No witness: what reproduced it now passes, but with no proved cause that does not show a fix."),
         Conclusion::Passes => viewport
             .style()
             .yellow()

@@ -122,6 +122,11 @@ impl Profile {
         self.isolation == Isolation::Staged
     }
 
+    /// One web server serves every test, so each of them touches it.
+    pub fn shares_a_web_server(&self) -> bool {
+        self.isolation == Isolation::Staged
+    }
+
     /// Whether the runner, Node or flakerad stopped waiting. A message that merely speaks of a timeout is none.
     pub fn is_timeout(&self, error: &Thrown) -> bool {
         matches!(&*error.name, "Timeout" | "TimeoutError")

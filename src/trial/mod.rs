@@ -3,6 +3,7 @@
 mod command;
 mod company;
 mod describe;
+mod first_run;
 mod forking;
 mod isolation;
 mod listing;
@@ -38,6 +39,7 @@ use crate::process::Host;
 use crate::project::{self, Resolved, Wait};
 use crate::runners::{LAUNCH_VARIABLE, Launch};
 use company::Companion;
+use first_run::FirstRun;
 use listing::PoolLister;
 use neighbourhood::Neighbourhood;
 use overlap::Overlap;
@@ -76,6 +78,7 @@ pub struct ProjectTrials<'a> {
     overlap: Overlap,
     /// How long the runner took to start and list the tests.
     start_time: Duration,
+    first_run: Option<FirstRun>,
     expect: Expect,
     /// The latest trial did, and so a replay must.
     repeats_script: bool,
@@ -220,7 +223,9 @@ impl ProjectTrials<'_> {
 
     fn run_in_order(&mut self, trial: &Trial, plan: Plan) -> Result<Outcome> {
         let (launch, target, files) = (&self.resolved.launch, &self.resolved.target.id, &plan.files);
-        if trial.is_fresh || !self.pool.may_stay_warm() {
+        let first_run =
+            self.first_run.take().filter(|run| run.plan.target == plan.target && run.plan.setting == plan.setting);
+        if first_run.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
             self.pool.refresh();
         }
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
@@ -233,7 +238,7 @@ impl ProjectTrials<'_> {
             neighbours.extend(ran);
             sources.extend(trace.sites.iter().map(|site| site.source).chain(trace.neighbour_sources));
         }
-        let transcript = execute(last)?;
+        let transcript = first_run.map_or_else(|| execute(last), |run| run.transcript)?;
         if let Some((file, error)) = transcript.unloadable.as_ref().filter(|(file, _)| *file != target.file)
             && plan.whole_suite
             && self.neighbourhood.narrow()
@@ -340,6 +345,10 @@ impl Trials for ProjectTrials<'_> {
         self.neighbourhood.list(&self.resolved, &mut self.pool)
     }
 
+    fn tests_of_other_files(&mut self) -> Result<Vec<Neighbour>> {
+        neighbourhood::tests_of_other_files(&self.resolved, &self.pool)
+    }
+
     fn survey(&mut self, clues: &[String], time: Duration) -> Result<Survey> {
         // The survey's stage takes the place of ours.
         if self.has_browser() {
@@ -363,6 +372,10 @@ impl Trials for ProjectTrials<'_> {
 
     fn executions(&self) -> u32 {
         self.executions
+    }
+
+    fn start_time(&self) -> Duration {
+        self.start_time
     }
 
     fn time_left(&self) -> Duration {

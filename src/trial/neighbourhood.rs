@@ -1,5 +1,6 @@
 //! Which tests and files can run before the target.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::listing;
@@ -11,6 +12,9 @@ use crate::runners::{Isolation, Launch};
 
 /// A suite that usually spreads over many workers is too slow in one, run after run.
 const MOST_SHARING_FILES: usize = 30;
+
+/// What a warm worker changes, nearly any file that loads the same modules changes too.
+const NEAREST_FILES: usize = 4;
 
 pub struct Neighbourhood {
     scope: Scope,
@@ -103,6 +107,20 @@ impl Neighbourhood {
         let loading = other_files.map(|id| Neighbour::Loading { file: id.file.clone() });
         Ok(loading.chain(ids.iter().cloned().map(Into::into)).collect())
     }
+}
+
+/// The first test of each of the files that are nearest to the target's, if a worker runs several files in turn.
+pub fn tests_of_other_files(Resolved { launch, target, .. }: &Resolved, pool: &Pool) -> Result<Vec<Neighbour>> {
+    let own = &target.id.file;
+    let mut files =
+        if launch.runner.profile().isolation == Isolation::Sandbox { sibling_files(launch) } else { Vec::new() };
+    files.retain(|file| file != own);
+    files.sort_by_key(|file| Reverse(file.chars().zip(own.chars()).take_while(|(a, b)| a == b).count()));
+    files.truncate(NEAREST_FILES);
+    let mut tests = listing::list(&mut pool.another(false), launch, &files, Task::List)?.tests;
+    tests.retain(|test| !test.skipped);
+    tests.dedup_by(|a, b| a.id.file == b.id.file);
+    Ok(tests.into_iter().map(|test| test.id.into()).collect())
 }
 
 /// A subtest runs as a part of its parent, unless that parent is there for the target.

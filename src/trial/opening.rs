@@ -2,20 +2,29 @@
 
 use std::time::{Duration, Instant};
 
+use super::first_run::{RunningLister, Wanted};
 use super::listing::PoolLister;
 use super::neighbourhood::Neighbourhood;
 use super::overlap::Overlap;
 use super::parallel::ExtraPools;
 use super::survey::Surveyor;
 use super::{Expect, ProjectTrials, pool_for};
-use crate::model::{Error, Options, Result, Selection, TestId};
+use crate::model::{Error, Flags, Options, Result, Selection, TestId};
 use crate::process::Host;
 use crate::project::{self, Wait};
 
 impl<'a> ProjectTrials<'a> {
     /// Finds the test that `pattern` names.
     pub fn open(pattern: &str, options: &'a Options, host: &'a Host, expect: Expect) -> Result<Self> {
-        Self::open_with(pattern, &options.selection, options, host, Instant::now(), expect)
+        Self::open_with(pattern, &options.selection, options, host, Instant::now(), expect, None)
+    }
+
+    /// For one trial, under `held`.
+    pub fn open_for(pattern: &str, options: &'a Options, host: &'a Host, held: &Flags) -> Result<Self> {
+        let Selection { file, occurrence, .. } = &options.selection;
+        let may_run = file.is_some() && options.before_each_run.is_none() && !options.safe_mode;
+        let wanted = may_run.then(|| Wanted { name: pattern, occurrence: occurrence.unwrap_or(0), held });
+        Self::open_with(pattern, &options.selection, options, host, Instant::now(), Expect::One, wanted)
     }
 
     /// What opens the same test in another of the runner's projects, within the same time. Drop these trials first.
@@ -30,7 +39,7 @@ impl<'a> ProjectTrials<'a> {
                 occurrence,
                 ..options.selection.clone()
             };
-            Self::open_with(&name, &selection, options, host, opened, expect)
+            Self::open_with(&name, &selection, options, host, opened, expect, None)
         }
     }
 
@@ -50,19 +59,21 @@ impl<'a> ProjectTrials<'a> {
         host: &'a Host,
         opened: Instant,
         expect: Expect,
+        wanted: Option<Wanted>,
     ) -> Result<Self> {
         let (mut pool, started) = (pool_for(options, host, opened, expect)?, Instant::now());
         // One for the first run. More would only slow the listing.
         pool.spares.count = 1;
         let wait = Wait { host, deadline: pool.limits.deadline };
-        let mut lister = PoolLister { pool: &mut pool, executions: 0 };
+        let mut lister =
+            RunningLister { lister: PoolLister { pool: &mut pool, executions: 0 }, wanted, first_run: None };
         let mut resolved = project::resolve(pattern, selection, wait, &mut lister).map_err(|error| match error {
             Error::Interrupted if !host.cancel.is_requested() => {
                 Error::new("the time ran out before the test was found. Raise --max-time, or give --file.")
             }
             other => other,
         })?;
-        let executions = lister.executions;
+        let RunningLister { lister: PoolLister { executions, .. }, first_run, .. } = lister;
         pool.spares.count = 0;
         // What looked like a project may be a suite's title.
         let (launch, projects) = (&mut resolved.launch, pool.projects.get(&resolved.target.id.file));
@@ -82,6 +93,7 @@ impl<'a> ProjectTrials<'a> {
             neighbourhood,
             surveyor: Surveyor::default(),
             extra: ExtraPools::default(),
+            first_run,
             expect,
             repeats_script: false,
             executions,

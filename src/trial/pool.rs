@@ -188,7 +188,7 @@ impl Pool {
         match &transcript.remote {
             // The others have run by now.
             Some(_) if self.runs_many_tests && transcript.has_begun() => Ok(transcript),
-            Some(address) if !self.allows_remote() => Err(Error::new(format!(
+            Some(address) if !self.allows_remote() => Err(Error::Refused(format!(
                 "the tests tried to connect to {address}, which is not this machine, so flakerad refused and stopped: a \
                  diagnosis reruns a test 50 times or more.\nPass --safe-mode for at most 20 runs, or \
                  --allow-side-effects if reruns do no harm."

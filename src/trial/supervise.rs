@@ -22,6 +22,8 @@ const STUCK_LIMIT: Duration = Duration::from_millis(500);
 const ROOM_PERIOD: Duration = Duration::from_millis(250);
 /// A quarter of it, the search's share, is 5 ms: long enough for a sleep to be that exact.
 const DUTY_PERIOD: Duration = Duration::from_millis(20);
+/// So that Ctrl-C is still noticed.
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 /// When to give up on a run.
 #[derive(Clone, Debug)]
@@ -73,7 +75,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
     let (is_target, mut is_in_target) =
         (|test: &TestId| plan.round.is_some() || Some(test) == plan.target.as_ref(), false);
     let limit_after_a_test = if plan.round.is_some() { SILENCE_LIMIT } else { CLEAN_UP_LIMIT };
-    let mut had_room = Instant::now();
+    let (mut had_room, mut running_since) = (Instant::now(), None);
     while transcript.ending.is_none() {
         // Asked first, so that the records of a process that has just ended are all read.
         let exit = worker.exit_status();
@@ -105,7 +107,9 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
             limits.check().inspect_err(|_| worker.abandon(GRACE))?;
             worker.log.cap();
             match plan.setting.pace {
-                Some(Pace::Slowdown { factor }) if is_in_target && worker.can_be_slowed => slow_down(worker, factor),
+                Some(Pace::Slowdown { factor }) if is_in_target && worker.can_be_slowed => {
+                    slow_down(worker, factor, &mut running_since)
+                }
                 _ => std::thread::sleep(POLL),
             }
         }
@@ -121,11 +125,12 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
     Ok(transcript)
 }
 
-/// One period of the duty cycle.
-fn slow_down(worker: &Worker, factor: u32) {
-    let share = DUTY_PERIOD / factor;
-    std::thread::sleep(share);
+/// Pauses the worker for its share of the time that it has run. That is measured, since a short sleep runs far over.
+fn slow_down(worker: &Worker, factor: u32, running_since: &mut Option<Instant>) {
+    let since = running_since.unwrap_or_else(Instant::now);
+    std::thread::sleep(DUTY_PERIOD / factor);
     worker.group.pause();
-    std::thread::sleep(DUTY_PERIOD - share);
+    std::thread::sleep((since.elapsed() * (factor - 1)).min(LONGEST_PAUSE));
     worker.group.resume();
+    *running_since = Some(Instant::now());
 }

@@ -41,8 +41,9 @@ function filledBytes([buffer, offset, size]) {
 }
 
 /** @type {import('../trial.js').Install} */
-function install(realm, { setting: { seed }, probe, variation }, { calls, patches }) {
-  serveTwisters(realm);
+function install(realm, { setting, probe, variation }, { calls, patches }) {
+  const { seed } = setting;
+  serveTwisters(realm, setting);
   if (seed === undefined && !probe) return undefined;
   const crypto = require('node:crypto');
   const split = variation?.type === 'split' ? variation : undefined;

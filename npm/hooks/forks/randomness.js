@@ -1,6 +1,6 @@
 // A fork would repeat its parent's random values. So after each, the parent moves past all that the fork could draw.
 'use strict';
-const { randomInt, randomUUID } = require('node:crypto');
+const { randomBytes, randomInt, randomUUID } = require('node:crypto');
 
 /** A fork that draws more meets the next one's values, but in other places. */
 const MATH_DRAWS = 10_000;
@@ -16,7 +16,8 @@ function includeRealm(realm) {
 
 function skipAhead() {
   // Two templates start from nearly the same place, and must not keep step.
-  const stride = randomInt(500, 1500);
+  // Not from `randomInt`, whose batch they share.
+  const stride = 500 + (randomBytes(2).readUInt16BE() % 1000);
   for (const random of generators) for (let draws = 0; draws < MATH_DRAWS + stride; draws++) random();
   for (let draws = 0; draws < UUID_BATCH; draws++) randomUUID();
   for (let draws = 0; draws < INTEGER_BATCH; draws++) randomInt(2);

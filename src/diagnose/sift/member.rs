@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Depth, Lead, Round, Terms};
-use crate::diagnose::inputs::{LINGER_MS, brief_schedules};
+use super::terms::{Depth, Lead, Round, Terms};
+use crate::diagnose::search::hold::brief_schedules;
+use crate::diagnose::search::leftovers::LINGER_MS;
 use crate::diagnose::{Outcome, Status};
 use crate::model::{CallSite, Delay, Pace, Source, TestId, Thrown, Trace};
 

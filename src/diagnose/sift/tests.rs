@@ -1,8 +1,13 @@
 //! Sifts of a modelled file.
 
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+
 use super::*;
 use crate::diagnose::tests::model::{Model, SEEDS, START, fails_if, fraction};
-use crate::model::{DelayKind, Source, Trace};
+use crate::diagnose::{Outcome, Status};
+use crate::model::{DelayKind, Mode, Order, Result, Runner, Source, TestId, Thrown, Trace};
 
 /// Begins the reason of a run that was kept from doing harm.
 const HARM: &str = "harm: ";

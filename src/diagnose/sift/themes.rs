@@ -4,9 +4,13 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::{Member, Round, Terms};
-use crate::diagnose::inputs::{Edge, OUTLIVING_MS, SHORTEST_SLOWED, SLOWDOWN, ZONES, edges};
-use crate::diagnose::new_seed;
+use super::member::Member;
+use super::terms::{Round, Terms};
+use crate::diagnose::lab::new_seed;
+use crate::diagnose::search::calendar::{Edge, edges};
+use crate::diagnose::search::leftovers::OUTLIVING_MS;
+use crate::diagnose::search::speed::{EVERYDAY_SLOWDOWN, SHORTEST_SLOWED};
+use crate::diagnose::search::zone::ZONES;
 use crate::model::{Mode, Order, Pace, Reads, Setting, Source};
 
 /// With the other rounds, they show a draw that fails one time in twenty in five scans of six.
@@ -110,7 +114,7 @@ impl Theme {
                 *schedules = wanting.iter().map(|it| (it.test.clone(), it.schedules[*index].clone())).collect();
             }
             Self::Prompt => setting.pace = Some(Pace::Early),
-            Self::Slow => setting.pace = Some(Pace::Slowdown { factor: SLOWDOWN }),
+            Self::Slow => setting.pace = Some(Pace::Slowdown { factor: EVERYDAY_SLOWDOWN }),
             Self::Lingering => {
                 let times = wanting.iter().filter_map(|member| member.leftover_ms());
                 setting.linger =

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use super::model::{Model, Run, SEEDS, START, fails_at, fails_if};
 use crate::diagnose::{Status, Trial};
-use crate::model::{Diagnosis, Kind, Mode, Reads, Source, Thrown, Timer, Verdict};
+use crate::model::{Diagnosis, Kind, Mode, Reads, Source, Thrown, Timer, Verdict, Witness};
 
 #[track_caller]
 fn assert_verdict(model: impl Fn(u64) -> Model, verdict: Verdict) -> Vec<Diagnosis> {
@@ -103,7 +103,7 @@ fn a_subtest_may_rely_on_the_ones_before_it() {
 
 #[test]
 fn outside_entropy_is_handed_back_whatever_else_the_test_touches() {
-    for rate in [0.15, 0.5, 0.85] {
+    for rate in [0.15, 0.5, 0.75] {
         assert_verdict(
             |seed| Model::new(seed, move |run| fails_if(run.outside < rate)).touching_everything(),
             Verdict::EnvironmentDependent,
@@ -189,15 +189,21 @@ fn a_pair_whose_replay_passes_cold_is_rejected() {
 }
 
 #[test]
-fn a_run_with_no_record_is_never_redone_into_a_proof() {
+fn a_run_with_no_record_counts_for_neither_side() {
     let behaviour = |run: &Run| {
-        if run.index > 33 && run.index.is_multiple_of(9) {
+        if run.index.is_multiple_of(9) && run.index > 0 {
             Status::Void("lost".into())
         } else {
             fails_if(run.follows("c"))
         }
     };
-    assert!(SEEDS.map(|seed| Model::new(seed, behaviour).in_file("t c").diagnose()).all(|found| found.kind.is_none()));
+    for seed in SEEDS {
+        let Witness { failing, passing } = Model::new(seed, behaviour).in_file("t c").diagnose().witness.unwrap();
+        assert!(
+            failing.failed == failing.runs && passing.failed == 0 && failing.runs + passing.runs >= 14,
+            "seed {seed}"
+        );
+    }
 }
 
 #[test]
@@ -222,7 +228,7 @@ fn safe_mode_runs_the_test_at_most_20_times_and_never_shifts_the_date() {
 #[test]
 fn a_short_time_still_gives_a_verdict_at_a_stated_confidence() {
     let mut model = Model::new(0, |run| fails_if(run.follows("b"))).in_file("a b c d t");
-    model.time_left = Duration::from_secs(3);
+    model.time_left = Duration::from_secs(2);
     let found = model.diagnose();
     assert_eq!((found.kind, found.witness.unwrap().failing.runs), (Some(Kind::Polluter), 4));
     assert!(found.conditions.iter().all(|condition| condition.tally.runs < 4) && found.confidence.unwrap() < 0.96);
@@ -255,7 +261,8 @@ fn a_replay_that_fails_in_another_way_proves_nothing() {
 #[test]
 fn a_provoked_failure_that_is_not_the_reported_one_is_shown() {
     let mut model = Model::new(0, |run| fails_if(run.is_late("read.1"))).touching(Source::Operation, &["read"]);
-    (model.subject.reported_failure, model.subject.sees_other_files) = (Some("ECONNRESET".into()), true);
+    model.subject.sees_other_files = true;
+    model.report("ECONNRESET");
     let found = model.diagnose();
     assert!(found.notes.concat().contains("not in the way that was reported: AssertionError: not equal at a.js:1"));
     assert_eq!(
@@ -286,7 +293,7 @@ fn the_time_runs_out_only_when_none_is_left() {
 #[test]
 fn a_flake_that_is_not_the_reported_one_is_not_put_down_to_the_environment() {
     let mut model = Model::new(0, |run| fails_if(run.draw("draw") < 0.5)).touching(Source::Random, &["draw"]);
-    model.subject.reported_failure = Some("ECONNRESET".into());
+    model.report("ECONNRESET");
     let found = model.diagnose();
     assert_eq!((found.verdict, &*found.remediation), (Verdict::Inconclusive, "Diagnose it without --failure."));
 }

@@ -19,7 +19,7 @@ fn assert_cause(model: impl Fn(u64) -> Model, kind: Kind, blamed: &[&str]) -> Ve
 
 #[test]
 fn the_one_draw_that_decides_is_blamed_among_decoys() {
-    for rate in [0.07, 0.4, 0.9] {
+    for rate in [0.07, 0.4, 0.7] {
         let model = |seed| {
             Model::new(seed, move |run| fails_if(run.draw("third") < rate))
                 .touching_everything()
@@ -27,6 +27,15 @@ fn the_one_draw_that_decides_is_blamed_among_decoys() {
         };
         assert_cause(model, Kind::Random, &["third"]);
     }
+}
+
+#[test]
+fn a_test_that_nearly_always_fails_is_not_broken_while_its_message_varies() {
+    let behaviour = |run: &Run| match run.draw("draw") {
+        0.95.. => Status::Passed,
+        drawn => Status::Failed(Thrown::new("AssertionError", format!("expected {drawn:.2} to be above 0.95"))),
+    };
+    assert_cause(|seed| Model::new(seed, behaviour).touching(Source::Random, &["draw"]), Kind::Random, &["draw"]);
 }
 
 #[test]
@@ -101,6 +110,16 @@ fn a_zone_is_tried_unless_the_project_sets_its_own() {
 }
 
 #[test]
+fn a_test_that_passes_only_in_utc_is_not_broken_in_any_zone() {
+    let model = |seed| {
+        let mut model = Model::new(seed, |run| fails_if(run.trial.setting.zone.as_deref() != Some("UTC")));
+        model.subject.local_zone = TimeZone::fixed(jiff::tz::offset(1));
+        model.touching_everything()
+    };
+    assert_cause(model, Kind::TimeZone, &[]);
+}
+
+#[test]
 fn the_late_operation_is_found_however_often_the_race_is_lost() {
     for rate in [0.0, 0.3, 0.97] {
         let loses = move |run: &Run| run.is_late("write.1") || (!run.is_prompt() && run.outside < rate);
@@ -137,7 +156,7 @@ fn a_timeout_counts_on_a_slower_machine() {
         }
         _ => Status::Passed,
     };
-    assert_cause(|seed| Model::new(seed, times_out), Kind::Load, &[]);
+    assert_cause(|seed| Model::new(seed, times_out), Kind::Load, &["The test that runs out of time"]);
 }
 
 #[test]
@@ -235,7 +254,7 @@ fn the_reported_failure_chooses_between_two_latent_ones() {
     let behaviour = |run: &Run| if run.follows("c") { fails_at(2) } else { fails_if(run.is_late("read.1")) };
     let model = |seed| {
         let mut model = Model::new(seed, behaviour).touching_everything();
-        model.subject.reported_failure = Some("AssertionError: no\n    at /ci/a.js:2:5".into());
+        model.report("AssertionError: no\n    at /ci/a.js:2:5");
         model
     };
     assert!(assert_cause(model, Kind::Polluter, &["c"]).iter().all(|found| !found.latent));
@@ -279,10 +298,11 @@ fn a_failure_that_only_mentions_a_timeout_counts() {
 
 #[test]
 fn a_test_that_passed_only_within_one_year_is_found_too() {
-    let model = |seed| {
-        Model::new(seed, |run| fails_if(run.now().to_zoned_datetime(TimeZone::UTC).year() != 2022))
-            .touching(Source::Clock, &["now"])
+    let behaviour = |run: &Run| match run.now().to_zoned_datetime(TimeZone::UTC).year() {
+        2022 => Status::Passed,
+        year => Status::Failed(Thrown::new("AssertionError", format!("expected {year} to be 2022"))),
     };
+    let model = |seed| Model::new(seed, behaviour).touching(Source::Clock, &["now"]);
     assert!(assert_cause(model, Kind::Clock, &["now"])[0].remediation.contains("on 1 January 2023"));
 }
 

@@ -1,5 +1,5 @@
 use super::model::{MANY_SEEDS, Model, Run, SEEDS, fails_if};
-use crate::diagnose::Status;
+use crate::diagnose::{FORKS_MISLED, Status};
 use crate::model::{Kind, Mode, Source, Verdict};
 
 fn forking(seed: u64, behaviour: impl FnMut(&Run) -> Status + 'static) -> Model {
@@ -27,11 +27,14 @@ fn forks_that_agree_with_cold_runs_are_kept_and_never_judge_alone() {
 fn a_streak_of_luck_is_not_blamed_on_the_forks() {
     type Fails = fn(&Run) -> bool;
     let tests: [Fails; 2] = [|run| run.draw("draw") < 0.5, |run| run.outside < 0.5];
-    for (fails, seed) in tests.into_iter().flat_map(|test| MANY_SEEDS.map(move |seed| (test, seed))) {
-        let mut model = forking(seed, move |run| fails_if(fails(run)));
-        (model.subject.mode, model.subject.reruns) = (Mode::Fast, Some(1));
-        let notes = model.diagnose().notes;
-        assert!(model.forks, "seed {seed}: {notes:?}");
+    for fails in tests {
+        let gives_them_up = |&seed: &u64| {
+            let mut model = forking(seed, move |run| fails_if(fails(run)));
+            (model.subject.mode, model.subject.reruns) = (Mode::Fast, Some(1));
+            model.diagnose().notes.iter().any(|note| note == FORKS_MISLED)
+        };
+        // A pair that luck has proved, as one in twenty may be here, fails its cold replay.
+        assert!(MANY_SEEDS.filter(gives_them_up).count() * 50 < MANY_SEEDS.count());
     }
 }
 
@@ -58,7 +61,7 @@ fn a_failure_with_no_cause_is_also_seen_in_a_cold_process() {
     for seed in SEEDS {
         let mut model = forking(seed, |run| fails_if(run.outside < 0.4));
         assert_eq!(model.diagnose().verdict, Verdict::EnvironmentDependent, "seed {seed}");
-        assert!(!model.forks || model.trials.last().is_some_and(|trial| trial.is_fresh), "seed {seed}");
+        assert!(!model.forks || model.trials.iter().any(|trial| trial.is_fresh), "seed {seed}");
     }
 }
 

@@ -5,6 +5,7 @@ mod causes;
 mod forks;
 pub mod model;
 mod pages;
+mod reported;
 mod schedules;
 mod simulation;
 mod whole_run;

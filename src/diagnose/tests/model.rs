@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::diagnose::{Company, Outcome, Status, Subject, Survey, Trial, Trials, Variation, diagnose};
+use crate::diagnose::{Company, Outcome, Sought, Status, Subject, Survey, Trial, Trials, Variation, diagnose};
 use crate::model::{
     CallId, CallSite, ClockRead, DelayKind, Diagnosis, Error, Mode, Moment, Neighbour, Order, Pace, Position, Result,
     Runner, Setting, Site, Source, Target, TestId, Thrown, Timer, Touch, Trace,
@@ -16,7 +16,6 @@ pub const SEEDS: std::ops::Range<u64> = 0..25;
 /// For a fault that takes luck.
 pub const MANY_SEEDS: std::ops::Range<u64> = 0..300;
 pub const START: Timestamp = Timestamp::constant(1_781_000_000, 0);
-const RUN_COST: Duration = Duration::from_millis(100);
 
 /// The inputs of one run.
 pub struct Run<'a> {
@@ -96,6 +95,10 @@ pub struct Model {
     /// The index of the run after which forks stop by themselves.
     pub last_fork: Option<u32>,
     pub trials: Vec<Trial>,
+    /// Of the test alone, and of each neighbour.
+    pub costs: [Duration; 2],
+    /// How many trials it takes at once.
+    pub cores: usize,
     rng: fastrand::Rng,
 }
 
@@ -117,7 +120,8 @@ impl Model {
             command: "node --test".into(),
             mode: Mode::Default,
             reruns: None,
-            reported_failure: None,
+            reported: None,
+            previous: None,
             checks_a_fix: false,
             sees_other_files: false,
             company: Company::Possible,
@@ -143,6 +147,8 @@ impl Model {
             forks: false,
             last_fork: None,
             trials: Vec::new(),
+            costs: [Duration::from_millis(100), Duration::ZERO],
+            cores: 1 + seed as usize % 2,
             rng: fastrand::Rng::with_seed(!seed),
         }
     }
@@ -179,8 +185,19 @@ impl Model {
             .in_file("a b t c")
     }
 
-    pub fn in_file(self, names: &str) -> Self {
+    pub fn in_file(mut self, names: &str) -> Self {
+        self.subject.previous = names.split(' ').take_while(|name| *name != "t").last().map(|name| id(name).into());
         Self { file: names.split(' ').map(str::to_owned).collect(), ..self }
+    }
+
+    pub fn report(&mut self, failure: &str) {
+        self.subject.reported = Some(Sought::read(failure, failure, &id("t"), self.subject.runner));
+    }
+
+    /// With the failure of [`fails_if`], as a log has it.
+    pub fn reported(mut self) -> Self {
+        self.report("AssertionError: not equal\n    at /ci/a.js:1:5");
+        self
     }
 
     pub fn diagnose(&mut self) -> Diagnosis {
@@ -191,15 +208,15 @@ impl Model {
 
 impl Trials for Model {
     fn run(&mut self, trial: &Trial) -> Result<Outcome> {
-        self.time_left = self.time_left.saturating_sub(RUN_COST);
-        if self.time_left.is_zero() || self.cancel_after == Some(self.executions()) {
-            return Err(Error::Interrupted);
-        }
         let before: Vec<String> = match &trial.setting.order {
             Order::Alone | Order::Beside { .. } => Vec::new(),
             Order::Declared => self.file.iter().take_while(|name| *name != "t").cloned().collect(),
             Order::After { tests } => tests.iter().map(|test| TestId::from(test.clone()).name).collect(),
         };
+        self.time_left = self.time_left.saturating_sub(self.costs[0] + self.costs[1] * before.len() as u32);
+        if self.time_left.is_zero() || self.cancel_after.is_some_and(|runs| runs <= self.executions()) {
+            return Err(Error::Interrupted);
+        }
         let neighbours = before.iter().map(|name| id(name).into()).collect();
         let run = Run {
             trial,
@@ -217,7 +234,7 @@ impl Trials for Model {
     }
 
     fn run_all(&mut self, trials: &[Trial]) -> Result<Vec<Outcome>> {
-        Ok(vec![self.run(&trials[0])?])
+        trials.iter().take(self.cores).map(|trial| self.run(trial)).collect()
     }
 
     fn replay(&mut self, setting: &Setting) -> Result<Option<Thrown>> {
@@ -230,6 +247,10 @@ impl Trials for Model {
 
     fn neighbours(&mut self) -> Result<Vec<Neighbour>> {
         Ok(self.file.iter().filter(|name| *name != "t").map(|name| id(name).into()).collect())
+    }
+
+    fn tests_of_other_files(&mut self) -> Result<Vec<Neighbour>> {
+        Ok(vec![TestId { file: "b.js".into(), ..id("elsewhere") }.into()])
     }
 
     fn survey(&mut self, _clues: &[String], _time: Duration) -> Result<Survey> {
@@ -251,6 +272,10 @@ impl Trials for Model {
 
     fn executions(&self) -> u32 {
         self.trials.len() as u32
+    }
+
+    fn start_time(&self) -> Duration {
+        self.costs[0]
     }
 
     fn time_left(&self) -> Duration {

@@ -33,9 +33,10 @@ fn a_test_that_needs_the_cache_is_not_accused() {
 }
 
 #[test]
-fn many_neighbours_that_change_nothing_run_only_in_the_baseline() {
+fn slow_neighbours_that_change_nothing_run_only_in_the_baseline() {
     for (seed, fails_at_first) in SEEDS.flat_map(|seed| [(seed, false), (seed, true)]) {
         let mut model = form(seed, move |run| fails_if(fails_at_first && run.index == 0)).in_file("a b c d t");
+        model.costs[1] = std::time::Duration::from_secs(1);
         model.diagnose();
         let held =
             Vec::from_iter(model.trials.iter().filter(|it| it.setting.seed.is_some() || it.setting.clock.is_some()));

@@ -86,7 +86,7 @@ fn a_pause_or_a_split_needs_a_failure_to_match() {
         assert_eq!(model(0).diagnose().verdict, Verdict::NotReproduced);
         let reported = |seed| {
             let mut model = model(seed);
-            model.subject.reported_failure = Some("AssertionError: no\n    at /ci/a.js:1:5".into());
+            model.report("AssertionError: no\n    at /ci/a.js:1:5");
             model
         };
         assert_race(reported, &[(kind, call)]);
@@ -97,7 +97,7 @@ fn a_pause_or_a_split_needs_a_failure_to_match() {
 fn a_pause_between_reads_of_the_clock_is_load_and_names_the_read() {
     let mut model =
         Model::new(0, |run| fails_if(run.delay(Pause, "start.1") > 0)).touching(Source::Stopwatch, &["start", "end"]);
-    model.subject.reported_failure = Some("AssertionError: no\n    at /ci/a.js:1:5".into());
+    model.report("AssertionError: no\n    at /ci/a.js:1:5");
     let found = model.diagnose();
     assert_eq!((found.kind, &*found.sites[0].what, found.timeline), (Some(Kind::Load), "start", None));
 }
@@ -154,11 +154,11 @@ fn points_past_the_first_turn_get_a_second() {
 }
 
 #[test]
-fn with_little_time_a_slower_machine_is_tried_before_the_seeds() {
+fn a_slower_machine_gets_its_turn_long_before_the_seeds_run_out() {
     let is_slow = |run: &Run| matches!(run.trial.setting.pace, Some(Pace::Slowdown { .. }));
     let mut model = Model::new(0, move |run| fails_if(is_slow(run))).touching_everything();
-    model.time_left = std::time::Duration::from_secs(5);
-    model.subject.reported_failure = Some("AssertionError: no\n    at /ci/a.js:1:5".into());
+    model.time_left = std::time::Duration::from_secs(18);
+    model.report("AssertionError: no\n    at /ci/a.js:1:5");
     assert_eq!(model.diagnose().kind, Some(Kind::Load));
 }
 

@@ -55,7 +55,8 @@ fn at_a_web_server_the_companion_stops_only_between_its_writes_and_at_its_end() 
     use Act::*;
     let mut model = sharing(1, &[(Read, "service:web-server"); 2], |_, _, _, _| false);
     model.trace.companion_acts = vec![Read, Write, Read, Read, Write, Read, Read, Read, Read];
-    (model.subject.runner, model.subject.reported_failure) = (Runner::Playwright, Some("not equal".into()));
+    model.subject.runner = Runner::Playwright;
+    model.report("not equal");
     model.others = vec![other("b", &[(Write, "service:web-server")])];
     model.diagnose();
     let stops = model.trials.iter().filter_map(|trial| match trial.setting.order {
@@ -79,12 +80,20 @@ fn files_that_only_read_or_never_run_at_once_are_not_accused() {
     for (act, company) in
         [(Act::Read, Company::Possible), (Act::Write, Company::None), (Act::Write, Company::OutOfReach)]
     {
-        let mut model = sharing(1, &[(Act::Write, "file:a")], |run, _, _, _| overlaps(run));
+        let mut model = sharing(1, &[(act, "file:a"), (Act::Write, "port:80")], |run, _, _, _| overlaps(run));
         (model.others, model.subject.company) = (vec![other("b", &[(act, "file:a")])], company);
         let found = model.diagnose();
         assert_eq!(found.verdict, Verdict::NotReproduced);
         assert_eq!(found.notes.iter().any(|note| note.contains("global set-up")), company == Company::OutOfReach);
     }
+}
+
+#[test]
+fn a_test_that_looks_for_a_file_that_the_target_writes_is_a_suspect() {
+    let mut model =
+        sharing(1, &[(Act::Write, "file:a"), (Act::Read, "file:a")], |run, _, step, _| overlaps(run) && step == 2);
+    model.others = vec![other("b", &[(Act::Read, "file:a")])];
+    assert_eq!(model.diagnose().kind, Some(Kind::Collision));
 }
 
 #[test]

@@ -50,7 +50,7 @@ pub fn cases_of(failures: &[Logged], options: &Options, deadline: Instant, host:
                     Ok(Some(test)) => {
                         Case { name: test.name, file: Some(test.file), occurrence: Some(test.occurrence), ..case }
                     }
-                    Err(Error::Failed(reason)) => undiagnosed(&error, reason),
+                    Err(Error::Failed(reason) | Error::Refused(reason)) => undiagnosed(&error, reason),
                     _ => undiagnosed(&error, "it came outside any test, and no test was seen to cause it.".to_owned()),
                 }
             }

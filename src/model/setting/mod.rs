@@ -14,7 +14,7 @@ pub use json::SHORT_PACES;
 pub use pace::{Delay, DelayKind, Pace};
 
 /// The inputs that a run is held to. A missing one is left as it is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase", default)]
 pub struct Setting {
@@ -51,7 +51,7 @@ impl Setting {
 }
 
 /// How clock reads that come close together relate.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "mode", rename_all = "kebab-case")]
 pub enum Reads {
@@ -65,7 +65,7 @@ pub enum Reads {
 }
 
 /// Which tests run before the target.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "mode", rename_all = "kebab-case")]
 pub enum Order {

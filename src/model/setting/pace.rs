@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::CallId;
 
 /// How soon timers and async operations happen.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "mode", rename_all = "kebab-case")]
 pub enum Pace {
@@ -21,7 +21,7 @@ pub enum Pace {
     Slowdown { factor: u32 },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Delay {
     pub kind: DelayKind,
@@ -35,7 +35,7 @@ impl Delay {
 }
 
 /// Open to new values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum DelayKind {

@@ -30,9 +30,13 @@ impl<'a> Frame<'a> {
         Self::all_own(text).next()
     }
 
-    /// By the file's name alone, since the folders above it differ between machines.
     pub fn is_in(&self, file: &str) -> bool {
-        let name = |path: &str| path.rsplit(['/', '\\', ' ']).next().unwrap_or_default().nfc().collect::<String>();
-        name(self.path) == name(file)
+        is_same_name(self.path, file)
     }
+}
+
+/// The folders above a file differ between machines.
+pub(super) fn is_same_name(path: &str, other: &str) -> bool {
+    let name = |path: &str| path.rsplit(['/', '\\', ' ']).next().unwrap_or_default().nfc().collect::<String>();
+    name(path) == name(other)
 }

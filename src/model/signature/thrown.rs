@@ -6,7 +6,8 @@ use regex::regex;
 use serde::Deserialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Frame, mask, strip_colour};
+use super::frame::{Frame, is_same_name};
+use super::{mask, strip_colour};
 use crate::model::secrets;
 
 /// Of a masked first line. Logs and the quarantine cut a long one, so the rest cannot count.
@@ -35,6 +36,13 @@ pub struct Position {
     pub line: u32,
 }
 
+impl Position {
+    /// By the file's name alone.
+    pub fn is_in(&self, file: &str) -> bool {
+        is_same_name(&self.file, file)
+    }
+}
+
 impl fmt::Display for Position {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}:{}", self.file, self.line)
@@ -59,9 +67,12 @@ impl Thrown {
     /// Whether its words may tell of a wait that gave up. The engine's errors, and quoted words, only name something.
     pub fn mentions_timeout(&self) -> bool {
         let timeout = regex!("(?i)timed? ?out");
-        let is_engines = matches!(&*self.name, "TypeError" | "ReferenceError" | "RangeError" | "SyntaxError");
         let unquoted = regex!(r#"'[^']*'|"[^"]*"|`[^`]*`"#).replace_all(self.first_line(), "");
-        timeout.is_match(&self.name) || (!self.is_assertion() && !is_engines && timeout.is_match(&unquoted))
+        timeout.is_match(&self.name) || (!self.is_assertion() && !self.is_engine_error() && timeout.is_match(&unquoted))
+    }
+
+    pub fn is_engine_error(&self) -> bool {
+        matches!(&*self.name, "TypeError" | "ReferenceError" | "RangeError" | "SyntaxError")
     }
 
     /// Whether an assertion or an action on a page gave up.

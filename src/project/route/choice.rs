@@ -50,7 +50,12 @@ pub fn choices(subject: &Subject, selection: &Selection) -> Result<Vec<Choice>> 
             _ => Ok(vec![choice]),
         };
     }
-    let mut all = of_scripts(&owners, subject, &root);
+    // In a package that runs the file itself, the user means what `npm test` does there, not the whole repository's script.
+    let within = owners.iter().position(|owner| cwd.starts_with(&owner.folder)).map_or(0, |at| at + 1);
+    let mut all = of_scripts(&owners, within, subject, &root);
+    if !all.iter().any(|it| it.is_selected && it.has_its_runner(subject)) {
+        all = of_scripts(&owners, owners.len(), subject, &root);
+    }
     let frameworks = all.iter().rfind(|it| it.is_main).map(|it| it.sketch.unsupported.clone()).unwrap_or_default();
     let is_opaque = |it: &&Choice| {
         let is_build = it.sketch.steps.iter().all(|(_, step)| step.starts_with("tsc"));
@@ -87,10 +92,10 @@ pub fn in_doubt(script: &str, subject: &Subject) -> Error {
     ))
 }
 
-/// A script that another one calls is left to that one, which may set variables for it.
-fn of_scripts(owners: &[Package], subject: &Subject, root: &Path) -> Vec<Choice> {
+/// Of the `innermost` packages. A script that another one calls is left to that one, which may set variables for it.
+fn of_scripts(owners: &[Package], innermost: usize, subject: &Subject, root: &Path) -> Vec<Choice> {
     let mut all = Vec::new();
-    for owner in owners.iter().rev() {
+    for owner in owners[..innermost].iter().rev() {
         let mut names =
             Vec::from_iter(owner.script_names().filter(|name| *name == "test" || is_other_test_script(name)));
         names.sort_by_key(|name| (*name != "test", !name.contains("unit"), name.len()));

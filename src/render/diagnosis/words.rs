@@ -1,8 +1,8 @@
 //! A diagnosis in words, the same in a terminal, a job summary and a page.
 
 use crate::model::{
-    Diagnosis, Failure, Kind, Mode, Neighbour, Site, SuggestedCause, Suggestion, Tally, Target, TestId, TimelineEvent,
-    Verdict, count, one_line, printable, shell, shorten,
+    Diagnosis, Failure, FailureClass, Kind, Mode, Neighbour, Reported, Reproduction, Site, SuggestedCause, Suggestion,
+    Tally, Target, TestId, TimelineEvent, Verdict, count, one_line, printable, shell, shorten,
 };
 
 const FAILURE_LINES: usize = 6;
@@ -45,6 +45,7 @@ fn cause(diagnosis: &Diagnosis) -> &'static str {
         (None, Verdict::EnvironmentDependent) => "None proved: it is flaky, but no input that was tried decides it.",
         (None, Verdict::Broken) => "It is not flaky: it failed however it was run.",
         (None, Verdict::NotReproduced) => "None found: it did not fail here.",
+        (None, _) if diagnosis.reproduction.is_some() => "None proved, but the failure was reproduced.",
         (None, _) => "None proved before the diagnosis stopped.",
     }
 }
@@ -58,6 +59,8 @@ pub fn facts(diagnosis: &Diagnosis) -> Vec<Fact> {
     let others = diagnosis.failures.iter().filter(|other| {
         diagnosis.failure.as_ref().is_none_or(|main| (&main.message, &main.at) != (&other.message, &other.at))
     });
+    let reproduced =
+        |it: &Reproduction| format!("{} of {} with the command below", it.failed, count(it.runs as usize, "run"));
     let mut facts = Vec::new();
     let mut add = |label, texts: Vec<String>| {
         facts.extend(texts.iter().filter(|text| !text.is_empty()).map(|text| Fact { label, text: printable(text) }));
@@ -69,7 +72,10 @@ pub fn facts(diagnosis: &Diagnosis) -> Vec<Fact> {
     add("Confidence", Vec::from_iter(confidence(diagnosis)));
     add("Baseline", vec![failure_rate(&diagnosis.baseline)]);
     add("Evidence", vec![diagnosis.evidence.clone()]);
+    add("Reproduced", Vec::from_iter(diagnosis.reproduction.as_ref().map(reproduced)));
+    add("Untried", vec![Vec::from_iter(diagnosis.untried.iter().map(|search| search.label())).join(", ")]);
     add("Rules out", Vec::from_iter(diagnosis.rules_out.map(rules_out)));
+    add("Reported", Vec::from_iter(diagnosis.reported.as_ref().map(reported)));
     add("Failure", Vec::from_iter(diagnosis.failure.as_ref().map(|main| failure(main, FAILURE_LINES))));
     add("Also failed", others.take(OTHER_FAILURES).map(|other| failure(other, 1)).collect());
     add("Hint", diagnosis.hints.clone());
@@ -96,6 +102,18 @@ fn failure_rate(tally: &Tally) -> String {
     }
     let runs = count(tally.runs as usize, "run");
     format!("{} of {runs} failed ({}% failure rate)", tally.failed, percent(tally.failed, tally.runs))
+}
+
+fn reported(Reported { message, error, at, class }: &Reported) -> String {
+    let class = match class {
+        FailureClass::Assertion => "An assertion",
+        FailureClass::Error => "An error",
+        FailureClass::Poll => "A wait that ran out",
+        FailureClass::Timeout => "The runner's timeout",
+        FailureClass::Crash => "A crash",
+    };
+    let (message, error) = (message.clone(), error.clone().unwrap_or_default());
+    format!("{class}: {}", failure(&Failure { message, error, at: at.clone(), count: 1 }, 1))
 }
 
 fn failure(failure: &Failure, most_lines: usize) -> String {
@@ -170,7 +188,7 @@ pub fn effort(diagnosis: &Diagnosis) -> String {
 }
 
 pub fn replay(diagnosis: &Diagnosis) -> Option<String> {
-    diagnosis.replay.as_ref().map(shell::flakerad)
+    diagnosis.failing_command().map(shell::flakerad)
 }
 
 pub fn duration(milliseconds: u32) -> String {

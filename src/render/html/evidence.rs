@@ -50,7 +50,7 @@ fn runs(tally: &Tally) -> Markup {
     }
 }
 
-/// A witness is a perfect split, so the order of its runs says nothing.
+/// A witness's runs were shuffled, so their order says nothing.
 fn half(outcome: &str, half: &WitnessHalf) -> Markup {
     let tally = Tally { runs: half.runs, failed: half.failed, failed_runs: (1..=half.failed).collect() };
     html! { div { p { strong { (outcome) } " " (printable(&half.description)) } (runs(&tally)) } }

@@ -1,0 +1,154 @@
+//! Which line of a race to change, and how.
+
+use std::time::Duration;
+
+use super::timeline::{Swap, delays, moments, swap};
+use crate::diagnose::evidence::{Evidence, Seen};
+use crate::diagnose::finding::Pair;
+use crate::model::{CallSite, Delay, DelayKind, Pace, Source, Thrown, is_listed};
+
+/// Half of what Testing Library and Vitest poll for.
+const LONG_POLL: Duration = Duration::from_millis(500);
+
+fn is_missing_element(failure: &Thrown) -> bool {
+    failure.name == "TestingLibraryElementError" && failure.message.starts_with("Unable to find")
+}
+
+/// It polled for long after the delays were over, so what it waited for had come and gone.
+fn has_missed_a_state(pair: &Pair, evidence: &Evidence) -> bool {
+    let delayed = Duration::from_millis(pair.failing.delays().iter().map(|it| u64::from(it.ms)).sum());
+    let shortest =
+        evidence.runs_of(&pair.failing).filter(|it| it.seen == Seen::Failed).map(|it| it.outcome.duration).min();
+    !evidence.seeks_a_timeout()
+        && shortest.is_some_and(|took| took > evidence.facts().passing_duration + delayed + LONG_POLL)
+}
+
+fn delayed_sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
+    delays(pair).iter().filter_map(|delay| evidence.facts().site_making(&delay.call)).collect()
+}
+
+/// The project's own timer that fired too soon, or that a passing run cleared.
+fn hasty_timer(swap: Option<&Swap>, evidence: &Evidence) -> Option<CallSite> {
+    evidence.facts().site_making(&swap?.early).filter(|site| site.source == Source::Timer && !site.is_of_ui_library())
+}
+
+/// Time moves only with timers there, so it is the last to fire before the last read of the clock. A read in the file of
+/// the failure goes before any other.
+fn measured_timer(pair: &Pair, evidence: &Evidence) -> Option<CallSite> {
+    let all = moments(&pair.failing, Seen::Failed, evidence).iter();
+    let all = Vec::from_iter(all.filter_map(|it| Some((evidence.facts().site_making(&it.call)?, it.is_end))));
+    let failed_in = evidence.last_failure()?.position.as_ref().map(|at| &at.file);
+    let reads =
+        all.iter().enumerate().filter(|(_, (site, _))| matches!(site.source, Source::Clock | Source::Stopwatch));
+    let (read, _) = reads.max_by_key(|(_, (site, _))| site.position.as_ref().map(|at| &at.file) == failed_in)?;
+    let fired = all[..read].iter().rfind(|(site, is_end)| *is_end && site.source == Source::Timer);
+    fired.map(|(site, _)| site.clone()).or_else(|| evidence.facts().sites_of(Source::Timer).into_iter().next())
+}
+
+/// The line to change comes first.
+pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
+    let mut sites = delayed_sites(pair, evidence);
+    if pair.failing.pace == Some(Pace::Early) {
+        return Vec::from_iter(measured_timer(pair, evidence));
+    }
+    sites.retain(|site| !site.is_of_ui_library() && site.position.is_some());
+    let swap = swap(pair, evidence);
+    if let Some(timer) = hasty_timer(swap.as_ref(), evidence) {
+        // An operation that the sleep's own file started could be awaited in its place.
+        let file = |site: &CallSite| site.position.as_ref().map(|at| at.file.clone());
+        let overtaken = swap.and_then(|swap| evidence.facts().site_making(&swap.late?));
+        let is_only_the_timer = sites.iter().all(|site| site.id == timer.id);
+        sites.splice(
+            0..0,
+            overtaken.filter(|it| is_only_the_timer && it.source == Source::Operation && file(it) == file(&timer)),
+        );
+        sites.push(timer);
+    }
+    if let Some(failure) = evidence
+        .last_failure()
+        .filter(|failure| sites.is_empty() || is_missing_element(failure) && !has_missed_a_state(pair, evidence))
+    {
+        sites.insert(0, CallSite::of_failure("The check that comes too soon", failure));
+    }
+    let mut seen = std::collections::HashSet::new();
+    sites.retain(|site| seen.insert(site.position.as_ref().map(ToString::to_string)));
+    sites
+}
+
+/// Pauses after reads of the clock make no two events swap places. They only make the work take longer.
+pub fn bounds_a_duration(pair: &Pair, evidence: &Evidence) -> bool {
+    let sites = delayed_sites(pair, evidence);
+    !sites.is_empty()
+        && sites.iter().all(|it| matches!(it.source, Source::Clock | Source::Stopwatch) && !it.is_of_ui_library())
+}
+
+pub fn for_a_duration(evidence: &Evidence) -> String {
+    format!(
+        "A thread can pause between any two lines, so a tight bound on a duration fails. Assert on the work done, or stop \
+         the clock with {}.",
+        evidence.idioms().fake_clock
+    )
+}
+
+pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
+    let (poll, fake_clock) = (evidence.idioms().poll, evidence.idioms().fake_clock);
+    let (delayed, swap) = (delayed_sites(pair, evidence), swap(pair, evidence));
+    let (Some(site), Some(Delay { kind, .. })) = (delayed.first(), delays(pair).first().cloned()) else {
+        return match pair.failing.pace {
+            Some(Pace::Early) => {
+                "Node may fire a timer 1 ms early by the clock. Allow for that in the comparison.".to_owned()
+            }
+            _ => format!(
+                "It passes only when the machine is slow enough for a timer to fall due first. Wait for the result with {poll}."
+            ),
+        };
+    };
+    let checks_too_soon = sites.first().is_some_and(|site| site.source == Source::Failure);
+    let is_debounce =
+        swap.as_ref().is_some_and(|swap| swap.late.is_none()) && hasty_timer(swap.as_ref(), evidence).is_some();
+    let in_place_of_a_sleep = format!("In place of a sleep, poll with {poll}.");
+    match kind {
+        _ if has_missed_a_state(pair, evidence) && site.source == Source::Timer => format!(
+            "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the \
+             test, or drive the timers with {fake_clock}."
+        ),
+        _ if evidence.last_failure().is_some_and(is_missing_element) => {
+            "The element is not there yet. Wait for it: await screen.findBy… in place of getBy….".to_owned()
+        }
+        _ if evidence.seeks_a_timeout() => {
+            "It waits for an event that may already have come. Start to listen before the work that causes it, and await \
+             that afterwards.".to_owned()
+        }
+        _ if is_debounce => format!(
+            "A timer that is meant to be cleared in time fires on a slow machine. Drive it with {fake_clock}, or assert \
+             only on the last result."
+        ),
+        _ if checks_too_soon && site.is_of_ui_library() => {
+            "What the test waited for can come before what it then checks: an effect \
+            may run after its render is visible. Wait for the thing itself, with await waitFor(() => …)."
+                .to_owned()
+        }
+        DelayKind::Split => {
+            "A stream may deliver its data in any number of chunks. Collect it before you compare.".to_owned()
+        }
+        DelayKind::Late
+            if site.id.starts_with("thread") || site.id.starts_with("child") || site.what.contains("orker") =>
+        {
+            format!(
+                "Another thread or process is still at work. Wait for its last event, or poll for the whole result with {poll}."
+            )
+        }
+        DelayKind::Late if is_listed("socket.* fetch", &site.what) => {
+            format!(
+                "Await that reply before the test goes on or ends. Replies can come in any order. {in_place_of_a_sleep}"
+            )
+        }
+        DelayKind::Late => format!(
+            "Await that call, or the event that it leads to, and do not assume the order in which parallel calls finish. \
+             {in_place_of_a_sleep}"
+        ),
+        _ => format!(
+            "Real timers run late on a busy machine. Wait for the event itself, drive them with {fake_clock}, or poll with {poll}."
+        ),
+    }
+}

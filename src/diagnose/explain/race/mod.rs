@@ -1,0 +1,9 @@
+//! What to say of a race: its halves, the line to change, the advice and the timeline.
+
+mod advice;
+mod page;
+mod timeline;
+mod verdict;
+
+pub use page::{is_act, is_script};
+pub use verdict::{describe, explained};

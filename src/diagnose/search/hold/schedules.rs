@@ -1,0 +1,215 @@
+//! Which points are delayed together, and by how much.
+
+use fastrand::Rng;
+
+use super::points::Point;
+use crate::diagnose::explain::race::{is_act, is_script};
+use crate::model::{Delay, DelayKind, Source};
+
+// These are judgements, not measurements. Each separates a sleep that is too short from one that is generous.
+
+/// The most that a real machine is taken to do: a quarter of the 1 s that Testing Library and Vitest poll for.
+const LONGEST_DELAY_MS: u32 = 250;
+/// With no failure to match, a finding should need no more than an everyday hiccup: twice the common 50 ms sleep.
+const USUAL_DELAY_MS: u32 = 100;
+/// Halfway between two common margins for a timer: it uses up 50 ms, and spares a test that allows 100.
+pub const USUAL_STALL_MS: u32 = 75;
+/// The usual delay less a fifth. A test that sleeps this long may outlast that delay, so it gets the longest.
+const LONG_SLEEP_MS: u32 = 80;
+
+/// Just over the 5 ms that React works for before it yields, and enough for a timer of 0 to 4 ms to fall due.
+pub const SHORT_PAUSE_MS: u32 = 6;
+/// A garbage collection: it uses up a tolerance of 5 or 10 ms, and spares one of 15.
+pub const USUAL_PAUSE_MS: u32 = 12;
+/// For one trial's delays together: under the 1 s that polls wait, and Mocha's 2 s for a test.
+const MOST_TOTAL_MS: u32 = 900;
+/// Of a browser test's fixed waits together. Longer ones are taken to be enough.
+const MOST_SLEPT_MS: u32 = 2000;
+const SHORT_PAGE_TIMER_MS: u32 = 1000;
+/// How many acts a response may overtake, and a delay that is long enough for them.
+const LANDING_ACTS: usize = 2;
+const LANDING_MS: u32 = 750;
+/// A failure that needs more delays than this at once is a slow machine's, and no race.
+const MOST_DELAYS: usize = 3;
+
+#[derive(Clone)]
+pub struct Schedule {
+    pub delays: Vec<Delay>,
+    /// How many of them a finding may need.
+    pub most: usize,
+}
+
+/// Points that get the same delay, likeliest first.
+pub struct Family<'a> {
+    kind: DelayKind,
+    ms: u32,
+    most: usize,
+    points: Vec<&'a Point>,
+}
+
+/// What a failure must be made of to count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Licence {
+    /// It has to match a known failure, so any delay will do.
+    Matching,
+    /// Nothing is known, so only an everyday hiccup will.
+    Latent,
+}
+
+impl<'a> Family<'a> {
+    fn new(points: &'a [Point], kind: DelayKind, ms: u32, most: usize, takes: impl Fn(&Point) -> bool) -> Self {
+        Self { kind, ms, most, points: points.iter().filter(|point| takes(point)).collect() }
+    }
+
+    /// A timer against the tasks and timers that are due within a few milliseconds of it.
+    pub fn brief_turns(points: &'a [Point]) -> Self {
+        let is_brief = |point: &Point| {
+            point.site.source == Source::Timer
+                && !point.site.is_in_page()
+                && point.delay_ms.is_none_or(|ms| ms < SHORT_PAUSE_MS)
+        };
+        Self::new(points, DelayKind::SlowTurn, SHORT_PAUSE_MS, MOST_DELAYS, is_brief)
+    }
+
+    /// A brief timer goes before the tasks that wait, whether the thread pauses as it is set or as another falls due.
+    pub fn against_tasks(points: &'a [Point]) -> [Self; 2] {
+        let turns = Self::brief_turns(points);
+        [Self { kind: DelayKind::Stall, points: turns.points.clone(), ..turns }, turns]
+    }
+
+    /// A library that shares the thread by the clock, as React's scheduler does, yields early.
+    pub fn time_slices(points: &'a [Point]) -> Self {
+        // A read with the project on the stack is in a render that cannot yield.
+        let is_slicing =
+            |point: &Point| point.site.source == Source::Stopwatch && point.site.id.contains("@scheduler#");
+        Self::new(points, DelayKind::Pause, SHORT_PAUSE_MS, MOST_DELAYS, is_slicing)
+    }
+
+    pub fn all(points: &'a [Point], licence: Licence) -> Vec<Self> {
+        if points.iter().any(|point| point.site.source == Source::Action) {
+            return Self::of_page(points);
+        }
+        let is = |source| move |point: &Point| point.site.source == source;
+        let (late_ms, most_late, stall_ms, most_stalls) = match (licence, latent_late_ms(points)) {
+            (Licence::Matching, _) => (LONGEST_DELAY_MS, MOST_DELAYS, LONGEST_DELAY_MS, MOST_DELAYS),
+            (Licence::Latent, ms @ USUAL_DELAY_MS) => (ms, 2, USUAL_STALL_MS, 1),
+            (Licence::Latent, ms) => (ms, 1, USUAL_STALL_MS, 1),
+        };
+        let mut families = vec![
+            Self::new(points, DelayKind::Late, late_ms, most_late, is(Source::Operation)),
+            Self::brief_turns(points),
+            Self::new(points, DelayKind::Stall, stall_ms, most_stalls, |it| is(Source::Timer)(it) && it.has_ended),
+            Self::new(points, DelayKind::SlowTurn, stall_ms, most_stalls, is(Source::Timer)),
+        ];
+        if licence == Licence::Matching {
+            // A long pause in a window of microseconds is too rare to accuse a test of.
+            let is_read = |point: &Point| {
+                matches!(point.site.source, Source::Clock | Source::Stopwatch) && !point.site.is_of_ui_library()
+            };
+            let is_chunk = |point: &Point| point.site.what.ends_with(".chunk");
+            families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is(Source::Timer)));
+            families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is_read));
+            families.push(Self::new(points, DelayKind::Split, SHORT_PAUSE_MS, MOST_DELAYS, is_chunk));
+        } else {
+            let is_own_read = |point: &Point| {
+                matches!(point.site.source, Source::Clock | Source::Stopwatch)
+                    && point.site.position.is_some()
+                    && !point.site.is_of_ui_library()
+            };
+            families.push(Self::new(points, DelayKind::Pause, USUAL_PAUSE_MS, 1, is_own_read));
+        }
+        families
+    }
+
+    /// A server or a page may be later than any fixed wait allows for, and than a short timer of the page's.
+    pub fn of_page(points: &'a [Point]) -> Vec<Self> {
+        let timers =
+            |in_page| points.iter().filter(move |it| it.site.is_in_page() == in_page).filter_map(|it| it.delay_ms);
+        let slept_ms = timers(false).sum::<u32>().min(MOST_SLEPT_MS);
+        let late_ms =
+            LONGEST_DELAY_MS + slept_ms.max(timers(true).filter(|&ms| ms <= SHORT_PAGE_TIMER_MS).max().unwrap_or(0));
+        let is_frame = |it: &Point| it.site.what == "requestAnimationFrame";
+        let is_page_timer =
+            |it: &Point| it.site.is_in_page() && !is_frame(it) && it.delay_ms.is_some_and(|ms| ms <= MOST_SLEPT_MS);
+        let family = |ms, takes: &dyn Fn(&Point) -> bool| Self::new(points, DelayKind::Late, ms, 1, takes);
+        vec![
+            family(late_ms, &|point| point.site.source == Source::Request),
+            family(LONGEST_DELAY_MS, &|point| {
+                point.site.source == Source::Action || point.site.what.starts_with("page.")
+            }),
+            family(LONGEST_DELAY_MS + slept_ms, &is_page_timer),
+            family(LONGEST_DELAY_MS, &is_frame),
+            family(LONGEST_DELAY_MS, &|point| point.site.source == Source::Operation),
+        ]
+    }
+
+    /// Deals the points out like cards, in the order made, so that those that race each other are not delayed alike.
+    /// The last schedule has the likeliest all at once, for a failure that needs several.
+    fn dealt(&self, hands: usize) -> Vec<Schedule> {
+        let per_hand = (MOST_TOTAL_MS / self.ms).max(1) as usize;
+        let mut ranked: Vec<_> = self.points.iter().copied().enumerate().take(hands * per_hand).collect();
+        ranked.sort_by_key(|(_, point)| point.index);
+        let hands = hands.min(ranked.len());
+        let mut dealt: Vec<Vec<_>> = (0..hands).map(|hand| ranked[hand..].iter().step_by(hands).collect()).collect();
+        dealt.iter_mut().for_each(|hand| hand.sort_by_key(|(rank, _)| *rank));
+        dealt.sort_by_key(|hand| hand[0].0);
+        let mut schedules: Vec<_> =
+            dealt.iter().map(|hand| self.schedule(hand.iter().map(|(_, point)| *point))).collect();
+        schedules
+            .extend((hands > 1 && self.most > 1).then(|| self.schedule(self.points.iter().copied().take(per_hand))));
+        schedules
+    }
+
+    fn schedule(&self, points: impl Iterator<Item = &'a Point>) -> Schedule {
+        let delays = points.map(|point| Delay { kind: self.kind, call: point.call.clone(), ms: self.ms });
+        Schedule { delays: delays.collect(), most: self.most }
+    }
+
+    /// Each point by itself.
+    fn singly(&self) -> Vec<Schedule> {
+        self.points.iter().map(|&point| self.schedule([point].into_iter())).collect()
+    }
+}
+
+/// A response lands just after one of the test's next acts, and before the test goes on. It may undo what the act did.
+pub fn landings(points: &[Point]) -> Vec<Schedule> {
+    let mut in_order = Vec::from_iter(points);
+    in_order.sort_by_key(|point| point.index);
+    let late = |point: &Point, ms| Delay { kind: DelayKind::Late, call: point.call.clone(), ms };
+    let is_data = |it: &&Point| it.site.source == Source::Request && !is_script(&it.site);
+    let pairs = (0..LANDING_ACTS).flat_map(|nth| in_order.iter().copied().filter(is_data).map(move |it| (it, nth)));
+    let schedules = pairs.filter_map(|(request, nth)| {
+        let act = in_order[request.index..].iter().filter(|it| is_act(&it.site)).nth(nth)?;
+        Some(Schedule { delays: vec![late(request, LANDING_MS), late(act, LANDING_MS)], most: 2 })
+    });
+    schedules.collect()
+}
+
+/// How late an operation may be, with no failure to match.
+pub fn latent_late_ms(points: &[Point]) -> u32 {
+    let sleeps_long = points.iter().any(|point| point.has_ended && point.delay_ms >= Some(LONG_SLEEP_MS));
+    if sleeps_long { LONGEST_DELAY_MS } else { USUAL_DELAY_MS }
+}
+
+/// One from each family in turn. With no `hands`, one point at a time.
+pub fn interleaved(families: &[Family], hands: Option<usize>) -> Vec<Schedule> {
+    let of_family = |family: &Family| hands.map_or_else(|| family.singly(), |hands| family.dealt(hands));
+    let mut numbered: Vec<_> = families.iter().flat_map(|family| of_family(family).into_iter().enumerate()).collect();
+    numbered.sort_by_key(|(turn, _)| *turn);
+    numbered.into_iter().map(|(_, schedule)| schedule).collect()
+}
+
+/// Delays of mixed kinds and lengths, for a failure that needs a window to be hit.
+pub fn random(families: &[Family], rng: &mut Rng) -> Schedule {
+    let mut all: Vec<_> = families.iter().flat_map(|it| it.points.iter().map(move |point| (it.kind, point))).collect();
+    rng.shuffle(&mut all);
+    let (mut delays, mut total_ms) = (Vec::<Delay>::new(), 0);
+    for (kind, point) in all.iter().take(all.len().div_ceil(2)) {
+        let ms = 1 << rng.u32(1..=LONGEST_DELAY_MS.ilog2());
+        if total_ms + ms <= MOST_TOTAL_MS && !delays.iter().any(|it| it.call == point.call) {
+            total_ms += ms;
+            delays.push(Delay { kind: *kind, call: point.call.clone(), ms });
+        }
+    }
+    Schedule { delays, most: MOST_DELAYS }
+}

@@ -1,0 +1,87 @@
+//! Runs the rounds of a sift.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use super::member::Member;
+use super::terms::{Lead, Round, Rounds, Sifted, Terms};
+use super::themes::Theme;
+use crate::diagnose::trials::Status;
+use crate::model::{Mode, Order, Result, Setting};
+
+/// These are made whatever they cost.
+const FEWEST_ROUNDS: u32 = 6;
+/// Later ones end once starting and loading have taken this many times what they did in the first. The tests' own time
+/// comes out of their allowances.
+const TIME_FACTOR: u32 = 5;
+const SAFE_ROUNDS: u32 = 4;
+
+/// Adds to `sifted` as it goes, so that an interruption loses nothing.
+pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Result<()> {
+    let mut members = probe(rounds, terms, sifted)?;
+    let mut in_tests: Duration = members.iter().map(|member| member.duration).sum();
+    let time = (rounds.elapsed().saturating_sub(in_tests) * TIME_FACTOR).max(terms.depth.least_time());
+    let (mut rng, mut stopped_rounds) = (Rng::with_seed(terms.entropy), 0);
+    let mut themes = VecDeque::from(Theme::all(terms));
+    while let Some(theme) = themes.pop_front() {
+        let time_left = (time + in_tests).saturating_sub(rounds.elapsed());
+        if sifted.rounds >= FEWEST_ROUNDS + stopped_rounds
+            && time_left.is_zero()
+            && !members.iter().any(Member::is_in_doubt)
+            || terms.mode == Mode::Safe && sifted.rounds >= SAFE_ROUNDS
+        {
+            break;
+        }
+        let Some(round) = theme.round(&members, terms, time_left, &mut rng) else { continue };
+        sifted.rounds += 1;
+        let barred_before = sifted.barred.len();
+        for (test, outcome) in rounds.run(&round)? {
+            in_tests += outcome.duration;
+            if let Some(act) = &outcome.trace.harm
+                && let Some(member) = members.iter_mut().find(|member| member.test == test && !member.is_barred)
+            {
+                member.is_barred = true;
+                sifted.barred.push((test, act.clone()));
+                continue;
+            }
+            // The error of work that was left is reported with the last test, whichever started it.
+            let origin = outcome.trace.outlived.as_ref().and_then(|site| members.iter().position(|it| it.leaves(site)));
+            let Some(at) = origin.or_else(|| members.iter().position(|member| member.test == test)) else { continue };
+            sifted.leads.extend(members[at].learn(&round, outcome, terms));
+        }
+        members.retain(|member| !member.is_lead);
+        // That round counts for none of its tests.
+        if sifted.barred.len() > barred_before {
+            themes.push_front(theme);
+            stopped_rounds += 1;
+        }
+    }
+    Ok(())
+}
+
+/// A test that ends its process keeps the later ones from running, so those are tried again.
+fn probe(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Result<Vec<Member>> {
+    let (mut members, mut order) = (Vec::new(), Order::Declared);
+    loop {
+        sifted.rounds += 1;
+        let outcomes = rounds.run(&Round { setting: Setting::in_order(order), is_probe: true, ..Round::default() })?;
+        let (asked, mut unrun) = (outcomes.len(), Vec::new());
+        for (test, outcome) in outcomes {
+            sifted.tests += u32::from(outcome.status.counts());
+            match outcome.status {
+                Status::Passed => members.push(Member::new(test, outcome, terms)),
+                Status::Failed(failure) => sifted.leads.push(Lead { test, failure, is_natural: true }),
+                // It did begin, and would fare no better.
+                Status::Void(reason) if !outcome.duration.is_zero() => sifted.unrun.push((test, reason)),
+                Status::Void(reason) => unrun.push((test, reason)),
+            }
+        }
+        if unrun.is_empty() || unrun.len() == asked {
+            sifted.unrun.extend(unrun);
+            return Ok(members);
+        }
+        order = Order::After { tests: unrun.into_iter().map(|(test, _)| test.into()).collect() };
+    }
+}

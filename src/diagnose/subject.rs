@@ -1,0 +1,50 @@
+//! The test to diagnose, and everything about the machine that the method needs.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::failure::Sought;
+use crate::model::{Mode, Neighbour, Runner, Target};
+
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub test: Target,
+    /// Its parent's code decides which tests run before it, so no shuffle can leave them out.
+    pub is_subtest: bool,
+    pub runner: Runner,
+    pub command: String,
+    pub mode: Mode,
+    pub reruns: Option<u32>,
+    /// The failure that the user had.
+    pub reported: Option<Sought>,
+    /// The test that is declared just before it.
+    pub previous: Option<Neighbour>,
+    pub checks_a_fix: bool,
+    /// Tests of other files count as its neighbours.
+    pub sees_other_files: bool,
+    pub company: Company,
+    /// A command of the user's does so before each run.
+    pub resets_outside_state: bool,
+    /// The test script has steps before its runner, such as a `pretest`.
+    pub has_earlier_steps: bool,
+    /// The first step after its runner, which a diagnosis does not reach.
+    pub later_step: Option<String>,
+    /// In whole milliseconds.
+    pub started_at: Timestamp,
+    pub local_zone: TimeZone,
+    /// The `TZ` variable that the tests inherit from the user. Any other that they see is the project's.
+    pub inherited_zone: Option<String>,
+    pub can_slow_down: bool,
+    /// Seeds the diagnosis's own choices.
+    pub entropy: u64,
+}
+
+/// Whether other test files run at the same time as the target's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Company {
+    /// They do not, or the user wants no other file run.
+    None,
+    Possible,
+    /// They do, but a second runner would repeat the project's global set-up.
+    OutOfReach,
+}
