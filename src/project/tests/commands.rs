@@ -27,6 +27,14 @@ fn a_root_script_is_followed_into_the_workspace_that_owns_the_file() {
 }
 
 #[test]
+fn inside_a_package_its_own_script_goes_before_the_roots() {
+    let mut project = Project::new("ROOT=1 npm --prefix packages/cart test");
+    project.scripts("packages/cart", json!({ "test": "vitest run" }));
+    project.selection.cwd = project.root.join("packages/cart");
+    assert!(!project.command(IN_CART).contains("ROOT"));
+}
+
+#[test]
 fn a_command_for_many_packages_keeps_its_other_flags() {
     let project = Project::new("pnpm --color -r --filter='./packages/*' -F !docs run test -- --silent");
     project.scripts("packages/cart", json!({ "test": "vitest" }));
