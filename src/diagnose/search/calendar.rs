@@ -22,6 +22,10 @@ pub fn is_far(instant: Timestamp, now: Timestamp) -> bool {
     instant.duration_since(now) > YEAR
 }
 
+pub fn is_mid_second(instant: Timestamp) -> bool {
+    instant.subsec_millisecond() == i32::from(NOON.millisecond())
+}
+
 fn at(day: Date, time: Time, zone: &TimeZone) -> Option<Timestamp> {
     zone.to_timestamp(day.to_datetime(time)).ok()
 }

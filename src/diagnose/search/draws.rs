@@ -139,6 +139,9 @@ fn draw(lab: &mut Lab, era: Era, edge: Option<&Edge>) -> Setting {
         Era::Near => plain(now + SignedDuration::from_millis(lab.rng.i64(0..NEAR_MS))),
         Era::Far => edge.cloned().unwrap_or_else(|| plain(calendar::random_far(now, &mut lab.rng))),
     };
+    // Where the millisecond is not the point, it varies, so that a test that takes the clock for a seed gets new values.
+    let spare_ms = if calendar::is_mid_second(edge.instant) { lab.rng.i64(0..100) } else { 0 };
+    let edge = Edge { instant: edge.instant + SignedDuration::from_millis(spare_ms), ..edge };
     let zone = edge.zone.map(str::to_owned).or_else(|| zone::local_name(&lab.evidence));
     Setting { clock: Some(edge.instant), zone, reads: edge.is_between_reads.then_some(Reads::NextMs), ..setting }
 }
