@@ -46,6 +46,7 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
         }
         Err(stop) => (None, Some(stop)),
     };
+    debug!(has_cause = finding.is_some(), ?stop, "finished");
     lab.evidence.settle();
     let ending = match finding.or(progress.second_best) {
         Some(finding) => Ending::Cause(Box::new(finding)),
@@ -68,8 +69,8 @@ fn take_turns(lab: &mut Lab, progress: &mut Progress) -> Found {
             progress.reached.clear();
         }
         conditions::probe(lab)?;
-        if situation.replace(Situation::of(&lab.evidence)).is_some_and(|before| before != Situation::of(&lab.evidence))
-        {
+        let now = Situation::of(&lab.evidence);
+        if situation.replace(now.clone()).is_some_and(|before| before != now) {
             // What has been tried is not tried again, but what counts as evidence has changed.
             (progress.turns, progress.finished, lab.false_leads) = Default::default();
         }

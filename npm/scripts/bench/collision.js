@@ -48,7 +48,7 @@ function measure(folder, runner, fileCount) {
   const found = node(folder, [FLAKERAD, 'watch', 'serves 0.', ...flags, '--', ...script.split(' '), ...two]);
   if (JSON.parse(found.stdout).kind !== 'collision') throw new Error(found.stdout);
   // The log's clock starts after Node has, so it is read back from the end.
-  const [suspected, finished] = [/([\d.]+)s suspect=/, /([\d.]+)s finished /].map((line) =>
+  const [suspected, finished] = [/([\d.]+)s proving /, /([\d.]+)s finished /].map((line) =>
     Number(line.exec(found.stderr)?.[1]),
   );
   const seconds = (/** @type {number} */ ms) => `${(ms / 1000).toFixed(1)} s`;
