@@ -63,7 +63,7 @@ export type Config = { runner?: Runner,
  */
 command?: TestCommand,
 /**
- * Runs per condition, and per half of the confirmation.
+ * Runs per condition, and per half of the proof.
  */
 reruns?: number,
 /**
@@ -132,11 +132,11 @@ latent: boolean,
  */
 confidence: number | null, mode: Mode,
 /**
- * The screen: always all four conditions.
+ * Always all four conditions.
  */
 conditions: Array<Condition>,
 /**
- * Every uncontrolled run in declared order: the screen's, and those added after it.
+ * Every uncontrolled run in declared order: the baseline condition's, and those added to it.
  */
 baseline: Tally, witness: Witness | null,
 /**
@@ -233,11 +233,11 @@ latent: boolean,
  */
 confidence: number | null, mode: Mode,
 /**
- * The screen: always all four conditions.
+ * Always all four conditions.
  */
 conditions: Array<Condition>,
 /**
- * Every uncontrolled run in declared order: the screen's, and those added after it.
+ * Every uncontrolled run in declared order: the baseline condition's, and those added to it.
  */
 baseline: Tally, witness: Witness | null,
 /**

@@ -72,7 +72,7 @@ impl RunArgs {
 /// The options of `watch`.
 #[derive(Debug, clap::Args)]
 pub struct DiagnosisArgs {
-    /// Runs per condition, and per half of the confirmation [default: 8]
+    /// Runs per condition, and per half of the proof [default: 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RERUNS)))]
     reruns: Option<u32>,
     /// Fewer runs, at reduced confidence

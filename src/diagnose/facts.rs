@@ -148,9 +148,8 @@ impl Facts {
     /// Whether the test's own timeout fired, a timer that passing runs set but never let fire, because the setting left it
     /// too little time. One that is far longer than the delays waited for something that never came.
     pub fn has_guard_fired(&self, setting: &Setting, trace: &Trace) -> bool {
-        let delays = setting.delays();
-        let is_bounded = !delays.is_empty() && !setting.pace.as_ref().is_some_and(Pace::is_prompt);
-        let delayed_ms: u32 = delays.iter().map(|delay| delay.ms).sum();
+        let is_bounded = !setting.delays().is_empty() && !setting.pace.as_ref().is_some_and(Pace::is_prompt);
+        let delayed_ms = setting.delayed_ms();
         let is_ample = |timer: &Timer| is_bounded && timer.ms > AMPLE_FACTOR * delayed_ms;
         let is_guard = |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&0);
         trace.timers.iter().any(|timer| timer.fired && is_guard(timer) && !is_ample(timer))

@@ -91,7 +91,7 @@ pub fn narrow<T: Clone>(
 
 /// A run that fails in some other way is repeated, if the test does that by itself.
 fn gives_within(lab: &mut Lab, setting: &Setting, effect: Seen, tries: u32) -> Attempt<bool> {
-    let spare = if lab.evidence.all_plain().any(|it| it.seen == Seen::Other) { NOISY_TRIES } else { 0 };
+    let spare = if lab.evidence.is_noisy() { NOISY_TRIES } else { 0 };
     loop {
         let (runs, score) = (lab.evidence.runs_of(setting).count() as u32, lab.evidence.score(setting, effect));
         if score.hits > 0 || score.misses >= tries || runs >= tries + spare {

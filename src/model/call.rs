@@ -54,6 +54,10 @@ impl CallSite {
         self.library.as_deref().is_some_and(|it| is_listed("@testing-library/* scheduler react react-dom preact", it))
     }
 
+    pub fn reads_time(&self) -> bool {
+        matches!(self.source, Source::Clock | Source::Stopwatch)
+    }
+
     pub fn is_in_page(&self) -> bool {
         self.id.starts_with("page/")
     }

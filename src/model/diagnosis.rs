@@ -25,9 +25,9 @@ pub struct Diagnosis {
     /// One minus the chance that luck alone gave the witness pair.
     pub confidence: Option<f64>,
     pub mode: Mode,
-    /// The screen: always all four conditions.
+    /// Always all four conditions.
     pub conditions: Vec<Condition>,
-    /// Every uncontrolled run in declared order: the screen's, and those added after it.
+    /// Every uncontrolled run in declared order: the baseline condition's, and those added to it.
     pub baseline: Tally,
     pub witness: Option<Witness>,
     /// The failure that was given, as it was understood. Absent from older records, like the next two.

@@ -49,7 +49,7 @@ pub struct LanguageModel {
 #[derive(Clone, Debug)]
 pub struct Options {
     pub selection: Selection,
-    /// Runs per condition, and per half of the confirmation.
+    /// Runs per condition, and per half of the proof.
     pub reruns: Option<u32>,
     pub fast: bool,
     pub safe_mode: bool,

@@ -19,14 +19,14 @@ pub enum Progress {
         run_ms: u32,
         total_ms: u32,
     },
-    /// The screen's count for one condition. Sent for all four before any has run, then after each run.
+    /// The count for one condition. Sent for all four before any has run, then after each run.
     Condition {
         name: ConditionName,
         runs: u32,
         failed: u32,
         planned: u32,
     },
-    /// A run after the screen. `activity` reads like `trying seeds`; `total_runs` counts every execution so far.
+    /// A run outside the four conditions. `activity` reads like `trying seeds`; `total_runs` counts every execution so far.
     Search {
         activity: String,
         total_runs: u32,

@@ -115,8 +115,8 @@ impl Trace {
 
     /// Whether a wait on a page gave up that more time might have ended. If the page had long been idle, nothing was coming.
     pub fn was_cut_short(&self, failure: &Thrown, setting: &Setting) -> bool {
-        let delayed_ms: u32 = setting.delays().iter().map(|delay| delay.ms).sum();
-        self.idle_ms.is_some_and(|ms| failure.tells_of_a_wait() && ms < f64::from(delayed_ms.max(LONG_IDLE_MS)))
+        self.idle_ms
+            .is_some_and(|ms| failure.tells_of_a_wait() && ms < f64::from(setting.delayed_ms().max(LONG_IDLE_MS)))
     }
 
     /// Adds what another realm saw.

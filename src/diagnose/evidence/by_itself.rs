@@ -23,6 +23,11 @@ impl Evidence<'_> {
         !self.all_plain().all(Entry::has_passed)
     }
 
+    /// A plain run has ended in a way that is evidence for neither side.
+    pub fn is_noisy(&self) -> bool {
+        self.all_plain().any(|it| it.seen == Seen::Other)
+    }
+
     pub fn has_passed_by_itself(&self) -> bool {
         self.all_plain().any(Entry::has_passed)
     }

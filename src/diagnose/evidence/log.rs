@@ -87,11 +87,11 @@ impl<'a> Evidence<'a> {
 
     /// Decides anew which failure is sought, and where. Never during a search, whose runs must all be judged alike.
     pub fn settle(&mut self) {
-        let own = [Order::Declared, Order::Alone]
-            .into_iter()
-            .find_map(|order| commonest(self.plain(order)).into_iter().next());
-        let own = own.map(|failure| Sought::seen(&failure.thrown(), self.subject.runner));
-        let sought = self.subject.reported.clone().or(own);
+        let sought = self.subject.reported.clone().or_else(|| {
+            let commonest_in = |order| commonest(self.plain(order)).into_iter().next();
+            let own = [Order::Declared, Order::Alone].into_iter().find_map(commonest_in)?;
+            Some(Sought::seen(&own.thrown(), self.subject.runner))
+        });
         if sought.as_ref().map(|it| &it.error) != self.sought.as_ref().map(|it| &it.error) {
             (self.exact, self.sought, self.is_misjudged) = (sought.as_ref().map(|it| it.error.clone()), sought, true);
         }
@@ -156,6 +156,11 @@ impl Evidence<'_> {
 
     pub fn seeks_a_timeout(&self) -> bool {
         self.sought().is_some_and(|it| it.class == FailureClass::Timeout)
+    }
+
+    /// The limit that the sought failure names, or else the runner's.
+    pub fn time_limit(&self) -> Option<std::time::Duration> {
+        self.sought().and_then(|it| it.limit()).or(self.facts().timeout)
     }
 
     /// Every entry that counts, oldest first.

@@ -128,7 +128,7 @@ fn cut_short(stop: &Stop, mode: Mode) -> (&'static str, &'static str) {
         Stop::OutOfTime => ("The time ran out", "Raise --max-time."),
         Stop::OutOfRuns => ("Safe mode's limit was near", "If reruns do no harm, diagnose it without --safe-mode."),
         Stop::OutOfProofs => {
-            ("Too many leads had failed their confirmation", "Diagnose it again, on a quieter machine.")
+            ("Too many leads had failed their proof", "Diagnose it again, on a quieter machine.")
         }
         _ => ("It was interrupted", "Diagnose it again, and let it finish."),
     }

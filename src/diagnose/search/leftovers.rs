@@ -4,7 +4,7 @@ use crate::diagnose::evidence::{Evidence, Seen};
 use crate::diagnose::finding::{Finding, Found, Pair, Proof};
 use crate::diagnose::lab::{Lab, Stop};
 use crate::diagnose::proof::prove;
-use crate::model::{CallId, CallSite, Delay, DelayKind, Kind, Pace, Setting, Source, Trace};
+use crate::model::{CallId, CallSite, DelayKind, Kind, Pace, Setting, Source, Trace};
 
 /// Long enough for a toast or a debounce. A longer timer is most often a guard.
 pub const LINGER_MS: u32 = 3000;
@@ -40,8 +40,7 @@ fn paces(evidence: &Evidence) -> Vec<Option<Pace>> {
             setting.delays().into_iter().filter(|it| it.kind == DelayKind::Late && trace.leftovers.contains(&it.call));
         late.extend(delays.map(|delay| delay.call));
     }
-    let late =
-        late.into_iter().map(|call| Pace::of(false, vec![Delay { kind: DelayKind::Late, call, ms: OUTLIVING_MS }]));
+    let late = late.into_iter().map(|call| Some(Pace::one(DelayKind::Late, call, OUTLIVING_MS)));
     leaves_work.then_some(None).into_iter().chain(late).collect()
 }
 

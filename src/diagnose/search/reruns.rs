@@ -1,6 +1,8 @@
 //! Notices when our own reruns decide the outcome. A warm runner does its global set-up once, and the test script its
 //! steps, and either may be what resets the test's database. A web server outlasts the runs too.
 
+use std::ops::Range;
+
 use crate::diagnose::evidence::{Entry, Purpose};
 use crate::diagnose::lab::{Attempt, Lab};
 use crate::diagnose::trials::Trial;
@@ -24,8 +26,8 @@ pub fn check(lab: &mut Lab) -> Attempt<()> {
     };
     let mut alone = runs[1..].iter().filter(is_warm).peekable();
     let has_changed = runs[0].signature != result && alone.peek().is_some() && alone.all(|run| run.signature == result);
-    let is_stuck =
-        result.is_some() && runs.iter().rev().take_while(|run| run.signature == result).count() * 2 > runs.len();
+    let in_a_row = runs.iter().rev().take_while(|run| run.signature == result).count();
+    let is_stuck = result.is_some() && in_a_row * 2 > runs.len();
     // A first run that differs is only suspicious where something outlasts the runs.
     let may_have_changed =
         has_changed && (result.is_some() || lab.evidence.subject.runner.profile().shares_a_web_server());
@@ -39,16 +41,10 @@ pub fn check(lab: &mut Lab) -> Attempt<()> {
             Order::Declared
         };
     let (warm, streak) = (Trial::from(Setting::in_order(order)), streak_needed(lab));
-    let seen = if is_stuck {
-        runs.iter().rev().take_while(|run| run.signature == result).count()
-    } else {
-        runs[1..].iter().filter(is_warm).count()
-    };
+    let seen = if is_stuck { in_a_row } else { runs[1..].iter().filter(is_warm).count() };
     // A test that has failed from the first is most likely broken, which one fresh run shows.
-    for _ in seen..if has_changed { streak } else { 0 } {
-        if lab.run(warm.clone(), Purpose::Check)?.signature != result {
-            return Ok(());
-        }
+    if has_changed && !keeps_giving(lab, &warm, &result, seen..streak)? {
+        return Ok(());
     }
     let fresh = Trial { is_fresh: true, ..warm.clone() };
     if !lab.is_cold && is_rid_of(lab, &fresh, &result)? && has_it_warm(lab, &warm, &result, seen)? {
@@ -106,7 +102,11 @@ fn is_rid_of(lab: &mut Lab, trial: &Trial, result: &Result) -> Attempt<bool> {
 
 /// Makes up a short streak of failures, now that fresh runs have made it matter.
 fn has_it_warm(lab: &mut Lab, warm: &Trial, result: &Result, seen: usize) -> Attempt<bool> {
-    for _ in seen..if lab.trials().is_forking() { streak_needed(lab) } else { 0 } {
+    Ok(!lab.trials().is_forking() || keeps_giving(lab, warm, result, seen..streak_needed(lab))?)
+}
+
+fn keeps_giving(lab: &mut Lab, warm: &Trial, result: &Result, runs: Range<usize>) -> Attempt<bool> {
+    for _ in runs {
         if lab.run(warm.clone(), Purpose::Check)?.signature != *result {
             return Ok(false);
         }

@@ -19,8 +19,7 @@ pub const SHORTEST_SLOWED: Duration = Duration::from_millis(8);
 
 /// How many times its time the runner allows the test.
 fn room(evidence: &Evidence) -> Option<f64> {
-    let limit = evidence.sought().and_then(|it| it.limit()).or(evidence.facts().timeout)?;
-    Some(limit.div_duration_f64(evidence.facts().passing_duration))
+    Some(evidence.time_limit()?.div_duration_f64(evidence.facts().passing_duration))
 }
 
 pub fn is_near_its_limit(evidence: &Evidence) -> bool {

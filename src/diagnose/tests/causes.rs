@@ -205,7 +205,7 @@ fn a_test_that_needs_another_fails_alone_in_its_witness() {
 
 #[test]
 fn needing_another_test_does_not_hide_a_rare_flake() {
-    // No run of the screen fails in its place.
+    // No run of the four conditions fails in its place.
     let behaviour =
         |run: &Run| if run.follows("a") { fails_if(run.index > 40 && run.draw("draw") < 0.3) } else { fails_at(2) };
     assert_cause(|seed| Model::new(seed, behaviour).touching_everything(), Kind::Random, &["draw"]);

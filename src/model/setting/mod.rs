@@ -48,6 +48,11 @@ impl Setting {
     pub fn delays(&self) -> Vec<Delay> {
         self.pace.as_ref().map(Pace::delays).unwrap_or_default()
     }
+
+    /// All of its delays together.
+    pub fn delayed_ms(&self) -> u32 {
+        self.delays().iter().map(|delay| delay.ms).sum()
+    }
 }
 
 /// How clock reads that come close together relate.

@@ -53,7 +53,7 @@ pub fn choices(subject: &Subject, selection: &Selection) -> Result<Vec<Choice>> 
     // In a package that runs the file itself, the user means what `npm test` does there, not the whole repository's script.
     let within = owners.iter().position(|owner| cwd.starts_with(&owner.folder)).map_or(0, |at| at + 1);
     let mut all = of_scripts(&owners, within, subject, &root);
-    if !all.iter().any(|it| it.is_selected && it.has_its_runner(subject)) {
+    if within < owners.len() && !all.iter().any(|it| it.is_selected && it.has_its_runner(subject)) {
         all = of_scripts(&owners, owners.len(), subject, &root);
     }
     let frameworks = all.iter().rfind(|it| it.is_main).map(|it| it.sketch.unsupported.clone()).unwrap_or_default();

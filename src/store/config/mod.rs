@@ -25,7 +25,7 @@ pub struct Config {
     pub runner: Option<Runner>,
     /// Stands in for the package's test script.
     pub command: Option<TestCommand>,
-    /// Runs per condition, and per half of the confirmation.
+    /// Runs per condition, and per half of the proof.
     #[serde(deserialize_with = "checked::whole_number::<_, MAX_RERUNS>")]
     #[cfg_attr(test, ts(as = "Option<u32>"))]
     pub reruns: Option<u32>,

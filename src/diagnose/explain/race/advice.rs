@@ -16,7 +16,7 @@ fn is_missing_element(failure: &Thrown) -> bool {
 
 /// It polled for long after the delays were over, so what it waited for had come and gone.
 fn has_missed_a_state(pair: &Pair, evidence: &Evidence) -> bool {
-    let delayed = Duration::from_millis(pair.failing.delays().iter().map(|it| u64::from(it.ms)).sum());
+    let delayed = Duration::from_millis(pair.failing.delayed_ms().into());
     let shortest =
         evidence.runs_of(&pair.failing).filter(|it| it.seen == Seen::Failed).map(|it| it.outcome.duration).min();
     !evidence.seeks_a_timeout()
@@ -38,8 +38,7 @@ fn measured_timer(pair: &Pair, evidence: &Evidence) -> Option<CallSite> {
     let all = moments(&pair.failing, Seen::Failed, evidence).iter();
     let all = Vec::from_iter(all.filter_map(|it| Some((evidence.facts().site_making(&it.call)?, it.is_end))));
     let failed_in = evidence.last_failure()?.position.as_ref().map(|at| &at.file);
-    let reads =
-        all.iter().enumerate().filter(|(_, (site, _))| matches!(site.source, Source::Clock | Source::Stopwatch));
+    let reads = all.iter().enumerate().filter(|(_, (site, _))| site.reads_time());
     let (read, _) = reads.max_by_key(|(_, (site, _))| site.position.as_ref().map(|at| &at.file) == failed_in)?;
     let fired = all[..read].iter().rfind(|(site, is_end)| *is_end && site.source == Source::Timer);
     fired.map(|(site, _)| site.clone()).or_else(|| evidence.facts().sites_of(Source::Timer).into_iter().next())
@@ -78,8 +77,7 @@ pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
 /// Pauses after reads of the clock make no two events swap places. They only make the work take longer.
 pub fn bounds_a_duration(pair: &Pair, evidence: &Evidence) -> bool {
     let sites = delayed_sites(pair, evidence);
-    !sites.is_empty()
-        && sites.iter().all(|it| matches!(it.source, Source::Clock | Source::Stopwatch) && !it.is_of_ui_library())
+    !sites.is_empty() && sites.iter().all(|it| it.reads_time() && !it.is_of_ui_library())
 }
 
 pub fn for_a_duration(evidence: &Evidence) -> String {

@@ -103,18 +103,14 @@ impl<'a> Family<'a> {
         ];
         if licence == Licence::Matching {
             // A long pause in a window of microseconds is too rare to accuse a test of.
-            let is_read = |point: &Point| {
-                matches!(point.site.source, Source::Clock | Source::Stopwatch) && !point.site.is_of_ui_library()
-            };
+            let is_read = |point: &Point| point.site.reads_time() && !point.site.is_of_ui_library();
             let is_chunk = |point: &Point| point.site.what.ends_with(".chunk");
             families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is(Source::Timer)));
             families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is_read));
             families.push(Self::new(points, DelayKind::Split, SHORT_PAUSE_MS, MOST_DELAYS, is_chunk));
         } else {
             let is_own_read = |point: &Point| {
-                matches!(point.site.source, Source::Clock | Source::Stopwatch)
-                    && point.site.position.is_some()
-                    && !point.site.is_of_ui_library()
+                point.site.reads_time() && point.site.position.is_some() && !point.site.is_of_ui_library()
             };
             families.push(Self::new(points, DelayKind::Pause, USUAL_PAUSE_MS, 1, is_own_read));
         }
@@ -194,9 +190,14 @@ pub fn latent_late_ms(points: &[Point]) -> u32 {
 /// One from each family in turn. With no `hands`, one point at a time.
 pub fn interleaved(families: &[Family], hands: Option<usize>) -> Vec<Schedule> {
     let of_family = |family: &Family| hands.map_or_else(|| family.singly(), |hands| family.dealt(hands));
-    let mut numbered: Vec<_> = families.iter().flat_map(|family| of_family(family).into_iter().enumerate()).collect();
+    round_robin(families.iter().map(of_family))
+}
+
+/// The first of each list, then the second of each, and so on.
+pub fn round_robin<T>(lists: impl IntoIterator<Item = Vec<T>>) -> Vec<T> {
+    let mut numbered: Vec<_> = lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
     numbered.sort_by_key(|(turn, _)| *turn);
-    numbered.into_iter().map(|(_, schedule)| schedule).collect()
+    numbered.into_iter().map(|(_, item)| item).collect()
 }
 
 /// Delays of mixed kinds and lengths, for a failure that needs a window to be hit.

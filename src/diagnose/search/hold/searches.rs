@@ -84,7 +84,7 @@ pub fn fast_machine(lab: &mut Lab) -> Found {
 /// It fails in some other way by itself, so that may be all that went wrong under `setting`.
 fn is_unlucky(evidence: &Evidence, setting: &Setting) -> bool {
     let runs = evidence.runs_of(setting).count();
-    runs < if evidence.all_plain().any(|it| it.seen == Seen::Other) { 4 } else { 2 } && !evidence.looks_broken()
+    runs < if evidence.is_noisy() { 4 } else { 2 } && !evidence.looks_broken()
 }
 
 fn chooser<'a>(lab: &'a Lab, prompt: &'a Setting) -> Chooser<'a> {
@@ -175,8 +175,7 @@ fn explained(proof: Proof, evidence: &Evidence) -> Finding {
     let delayed_ms: u32 =
         proof.pair.failing.delays().iter().filter(|it| it.kind != DelayKind::Split).map(|it| it.ms).sum();
     let needed = evidence.facts().passing_duration + std::time::Duration::from_millis(delayed_ms.into());
-    let limit = evidence.sought().and_then(|it| it.limit()).or(evidence.facts().timeout);
-    if evidence.seeks_a_timeout() && limit.is_some_and(|limit| needed > limit / 5 * 4) {
+    if evidence.seeks_a_timeout() && evidence.time_limit().is_some_and(|limit| needed > limit / 5 * 4) {
         let sites = load::sites(&proof.failure, evidence);
         return proof.explained(Kind::Load, sites, load::ADVICE);
     }

@@ -32,9 +32,7 @@ impl Chooser<'_> {
     pub fn early_timers(&self) -> Option<Setting> {
         let points = self.points(true);
         let has_timer = points.iter().any(|it| it.has_ended && it.site.source == Source::Timer);
-        let is_timed = points
-            .iter()
-            .any(|it| matches!(it.site.source, Source::Clock | Source::Stopwatch) && !it.site.is_of_ui_library());
+        let is_timed = points.iter().any(|it| it.site.reads_time() && !it.site.is_of_ui_library());
         (is_timed && has_timer && !self.evidence.facts().drives_a_page() && self.on_time() == Seen::Passed)
             .then(|| Setting { pace: Some(Pace::Early), ..self.prompt.clone() })
     }
@@ -86,9 +84,7 @@ impl Chooser<'_> {
             seen => {
                 // Some tests pass only because the machine is slow. With no failure to match, it must be by a hair,
                 // and not the doing of the prompt machine's stopped clock.
-                let reads_clock = on_prompt
-                    .iter()
-                    .any(|it| matches!(it.site.source, Source::Clock | Source::Stopwatch) && it.site.library.is_none());
+                let reads_clock = on_prompt.iter().any(|it| it.site.reads_time() && it.site.library.is_none());
                 let families = match licence {
                     _ if seen != Seen::Failed => Vec::new(),
                     Licence::Matching => Family::all(&on_prompt, Licence::Latent),
@@ -134,9 +130,7 @@ impl Chooser<'_> {
         let passes_by_itself = self.evidence.tendency() == Tendency::Passes;
         let on_time = tries(&prompt_families, passes_by_itself.then(|| self.hands()), true, Seen::Failed);
         let singly = tries(&real_families, None, false, Seen::Failed);
-        let mut numbered = Vec::from_iter(on_time.into_iter().enumerate().chain(singly.into_iter().enumerate()));
-        numbered.sort_by_key(|(turn, _)| *turn);
-        let mut all = Vec::from_iter(numbered.into_iter().map(|(_, it)| it));
+        let mut all = schedules::round_robin([on_time, singly]);
         all.truncate(self.budget.draws as usize / 2);
         let (families, count) =
             if passes_by_itself { (real_families, on_real.len()) } else { (prompt_families, on_prompt.len()) };
