@@ -3,13 +3,18 @@
 const { MOST_CALLS, MOST_READS, Moments } = require('./moments.js');
 const natives = require('./natives.js');
 const { sourcePosition } = require('./source-position.js');
-const { fromRoot, helperCaller, projectCaller } = require('./stack.js');
+const { fromRoot, helperCaller, projectCaller, wrapperCaller } = require('./stack.js');
 
 /** @import { CallSite, Event, Moment, Source, TestId, Trace } from './protocol.js' */
 /** @import { Caller } from './stack.js' */
 
 /** Past this many draws or clock reads, each is taken to be from the last site: reading the stack is slow. */
 const MOST_STACKS = 2000;
+/**
+ * One call can be of two sources: `randomBytes` with a callback is both a draw and an operation.
+ * @type {Partial<Record<Source, string>>}
+ */
+const PREFIXES = { random: 'draw:', 'file-time': 'time:', frame: 'frame:' };
 
 /**
  * A site's id is `what@file#k`, the k-th place in that file to make such a call. It holds no line, so it survives edits.
@@ -89,6 +94,7 @@ class Calls {
     const caller = this.#caller(source, viaNode);
     const call = caller && this.at(caller, source, what);
     if (call && source === 'clock' && call.count <= MOST_READS) call.helperCaller = helperCaller(caller, false);
+    if (call && what === 'child_process.spawnSync') call.helperCaller = wrapperCaller(caller);
     return call;
   }
 
@@ -168,8 +174,7 @@ class Calls {
    * @param {string} what
    */
   #site(caller, source, what) {
-    // One call can be both a draw and an operation, as `randomBytes` with a callback is.
-    const kind = source === 'random' ? `draw:${what}` : what;
+    const kind = (PREFIXES[source] ?? '') + what;
     const key = `${kind} ${caller.file ?? caller.library} ${caller.frame.getPosition()}`;
     let site = this.#sites.get(key);
     if (!site) {

@@ -95,7 +95,7 @@ export type Event = { "type": "loaded" } | { "type": "loading", file: string, } 
 /**
  * What is said of the file, after its name.
  */
-reason: string, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "outlived", test: TestId, site: CallSite, error: Thrown, } | { "type": "touch", touch: Touch,
+reason: string, } | { "type": "pauses", afterMs: number | null, } | { "type": "begin", test: TestId, timeoutMs: number | null, } | { "type": "result", test: TestId, skipped: boolean, error: Thrown | null, durationMs: number, trace: Trace, } | { "type": "site", site: CallSite, } | { "type": "neighbour-source", source: Source, } | { "type": "traced", test: TestId, trace: Trace, } | { "type": "unhandled", test: TestId, error: Thrown, } | { "type": "outlived", test: TestId, site: CallSite, error: Thrown, } | { "type": "touch", touch: Touch,
 /**
  * Rather than in a hook of a whole suite, or as a file loads.
  */
@@ -116,6 +116,11 @@ isOutsideTest: boolean, hasPassedOnRetry: boolean, } | { "type": "part", name: s
  * The test file that was running.
  */
 file: string | null, text: string, } | { "type": "done", reusable: boolean, };
+
+/**
+ * As `process::fast_clock` has it, in milliseconds.
+ */
+export type FastClock = { sinceMs: number, leadMs: number, factor: number, mostLeadMs: number, };
 
 /**
  * A timer or operation of an earlier test that came due while the target ran, or that was held back.
@@ -163,6 +168,15 @@ step: number,
  * It waits for this long, and for nobody.
  */
 pauseMs: number | null, variables: Array<[string, string]>, };
+
+/**
+ * An event that came before the project listened for it, and never again.
+ */
+export type MissedEvent = { name: string,
+/**
+ * Of the call that listens.
+ */
+position: Position, };
 
 export type Moment = { call: CallId,
 /**
@@ -235,7 +249,7 @@ export type Position = { file: string, line: number, };
 /**
  * How clock reads that come close together relate.
  */
-export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
+export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" } | { "mode": "same-file-times" } | { "mode": "later-file-times" };
 
 /**
  * Where JavaScript runs: a thread of a process.
@@ -253,7 +267,7 @@ name: string, brief: Brief, plan: Plan,
 /**
  * A file that holds the offset of the held clock, once any realm has read it.
  */
-anchor: string, };
+anchor: string, fastClock: FastClock | null, };
 
 /**
  * One line that a hook wrote.
@@ -306,7 +320,11 @@ zone?: string, pace?: Pace,
 /**
  * For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
  */
-linger?: number, order: Order, };
+linger?: number,
+/**
+ * The runner's limits for tests and hooks are this many times as long.
+ */
+timeoutFactor?: number, order: Order, };
 
 export type ShellLine = { folder: string, line: string, };
 
@@ -320,9 +338,9 @@ beganAtMs: number,
  */
 movesClock: boolean, };
 
-export type Shortcut = "fork" | "warm" | "spares" | "sandbox-cache";
+export type Shortcut = "fork" | "warm" | "spares" | "sandbox-cache" | "fast-clock";
 
-export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation" | "immediate" | "request" | "action";
+export type Source = "random" | "clock" | "stopwatch" | "timer" | "operation" | "immediate" | "frame" | "file-time" | "request" | "action";
 
 /**
  * A process that was about to run tests, with all that the script gave it.
@@ -396,6 +414,12 @@ export type Thrown = { name: string, message: string,
  */
 position: Position | null, };
 
+export type TimedLine = {
+/**
+ * None for time that no line of the project's accounts for.
+ */
+position: Position | null, ms: number, };
+
 export type Timer = { call: CallId, ms: number, fired: boolean, };
 
 /**
@@ -424,6 +448,14 @@ unsettled: Array<TestId>, leaks: Array<Leak>,
  */
 leftovers: Array<CallId>,
 /**
+ * Where the time went, in a run that was timed. The longest comes first.
+ */
+parts: Array<TimedLine>,
+/**
+ * In such a run, the `await` that had not ended when the test did.
+ */
+waitingAt: Position | null, missedEvent: MissedEvent | null,
+/**
  * For how long the pages had had nothing to do as the test ended.
  */
 idleMs: number | null,
@@ -435,4 +467,4 @@ zone: string | null, reads: Array<string>, writes: Array<string>, deletes: Array
 /**
  * A change to a setting that only serves to find the call to blame. No witness has one.
  */
-export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" } | { "type": "in-series" };
+export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" } | { "type": "in-series" } | { "type": "timed" };

@@ -12,20 +12,25 @@ const { Patches } = require('./patches.js');
 /** @import { RealmBrief, Trace } from './protocol.js' */
 
 /** @param {RealmBrief} realmBrief */
-function start({ name, brief, plan, anchor }) {
+function start({ name, brief, plan, anchor, fastClock: shared }) {
   const channel = new Channel(brief);
   /** @param {Partial<Trace>} part */
   const report = (part) =>
     plan.target && channel.emit({ type: 'traced', test: plan.target, trace: /** @type {Trace} */ (part) });
   const calls = new Calls(channel.root, { realm: { name, report } });
+  /** @type {import('./trial.js').Tools} */
   const tools = { channel, calls, patches: new Patches(), anchor: new Anchor(anchor), realmName: name, touch() {} };
+  if (shared) tools.fastClock = require('./controls/fast-clock.js').FastClock.start(shared);
   installGuard(channel);
   require('./twisters.js').openTwisters();
   if (plan.shift) require('./controls/sqlite.js').noticeDatabases();
+  // Loading a control takes time, which a slowdown multiplies.
+  const isOnlySlow = shared && !plan.probe && !plan.shift && !plan.setting.clock;
   const controls = [
     require('./shift/guard.js'),
+    ...(shared ? [require('./controls/speed.js'), require('./controls/file-times.js')] : []),
     require('./controls/random.js'),
-    require('./controls/time.js'),
+    ...(isOnlySlow ? [] : [require('./controls/time.js')]),
     realms,
   ];
   for (const { install } of controls) {

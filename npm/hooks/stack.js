@@ -36,15 +36,16 @@ const WRAPPER_NAME = /(^|\.)(set(Timeout|Interval)|(get)?(now|today|current(Time
 
 /**
  * @param {number} depth
+ * @param {Function} [below] the frames start with its caller
  * @returns {NodeJS.CallSite[] | undefined} nothing while V8 formats another stack: it then gives this one as text
  */
-function capture(depth) {
+function capture(depth, below = captureFrames) {
   const { prepareStackTrace, stackTraceLimit } = RealError;
   /** @type {{ stack?: unknown }} */
   const holder = {};
   RealError.prepareStackTrace = (_error, frames) => frames;
   RealError.stackTraceLimit = depth;
-  RealError.captureStackTrace(holder, captureFrames);
+  RealError.captureStackTrace(holder, below);
   const frames = holder.stack;
   RealError.prepareStackTrace = prepareStackTrace;
   RealError.stackTraceLimit = stackTraceLimit;
@@ -149,6 +150,16 @@ function projectCaller(viaNode) {
   return inLibrary && { ...inLibrary, isForImport };
 }
 
+/**
+ * The project's frame, if that is what called a promise hook.
+ * @param {Function} hook
+ */
+function directCaller(hook) {
+  const frame = capture(2, hook)?.find((it) => it.getFileName() !== 'node:internal/promise_hooks');
+  const origin = originOf(frame?.getFileName() ?? '');
+  return frame && origin && !origin.library ? { frame, file: origin.file } : undefined;
+}
+
 /** Whether the nearest code that is not Node's own is the runner's, or a tool's. */
 function isToolCalling() {
   const origins = captureFrames().map((frame) => originOf(frame.getFileName() ?? ''));
@@ -183,14 +194,29 @@ function helperCaller({ frame, library, outer = [] }, onlyResolves) {
   const [helper, ...rest] = isInPromise ? outer.slice(1) : [frame, ...outer];
   const name = helper?.getFunctionName();
   if (library || !name) return undefined;
-  const isFirstStatement = Number(helper.getLineNumber()) - Number(helper.getEnclosingLineNumber()) <= 2;
-  if (!HELPER_NAME.test(name) && !(isFirstStatement && ((isInPromise && onlyResolves) || WRAPPER_NAME.test(name))))
-    return undefined;
+  const onlyWraps = isFirstStatement(helper) && ((isInPromise && onlyResolves) || WRAPPER_NAME.test(name));
+  if (!HELPER_NAME.test(name) && !onlyWraps) return undefined;
   for (const frame of rest) {
     const origin = originOf(frame.getFileName() ?? '');
     if (origin) return origin.library ? undefined : { frame, ...origin };
   }
   return undefined;
+}
+
+/**
+ * Who called the function that is making a call, if that is the first thing that it does and it is in a file of helpers.
+ * @param {Caller} caller
+ * @returns {Caller | undefined}
+ */
+function wrapperCaller({ frame, file, outer: [next] = [] }) {
+  const origin = originOf(next?.getFileName() ?? '');
+  const isWrapper = isFirstStatement(frame) && origin && !origin.library && origin.file !== file;
+  return isWrapper ? { frame: next, ...origin } : undefined;
+}
+
+/** @param {NodeJS.CallSite} frame */
+function isFirstStatement(frame) {
+  return Number(frame.getLineNumber()) - Number(frame.getEnclosingLineNumber()) <= 2;
 }
 
 /**
@@ -249,13 +275,16 @@ module.exports = {
   isProjectFile,
   withoutHooks,
   beginsInHooks,
+  directCaller,
   frameIn,
   fromRoot,
   helperCaller,
   isToolCalling,
   isToolFile,
   loadingLibrary,
+  originOf,
   ownFrames,
   projectCaller,
   toPath,
+  wrapperCaller,
 };

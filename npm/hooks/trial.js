@@ -44,6 +44,8 @@ const { onUnhandledError } = require('./unhandled.js');
  * @property {import('./controls/touches.js').Listener} touch tells the controls, before it happens
  * @property {string} [realmName] of a thread or a process that the test started
  * @property {import('./shift/guard.js').ShiftGuard} [shiftGuard] under a shifted date
+ * @property {import('./controls/fast-clock.js').FastClock} [fastClock] under a slowdown, where there is one
+ * @property {boolean} [hasBrowser] a slowdown is then the page's
  * @property {Patches} patches undone when the trial ends
  *
  * @typedef {(realm: typeof globalThis, plan: Plan, tools: Tools) => Control | undefined} Install
@@ -55,12 +57,15 @@ const { onUnhandledError } = require('./unhandled.js');
  */
 const loadControls = () => [
   require('./shift/guard.js'),
+  require('./controls/speed.js'),
+  require('./controls/file-times.js'),
   require('./controls/zone.js'),
   require('./controls/random.js'),
   require('./controls/time.js'),
   require('./controls/realms.js'),
   require('./controls/effects.js'),
   require('./controls/meeting.js'),
+  require('./controls/timing/control.js'),
 ];
 
 let isConfined = false;
@@ -81,6 +86,7 @@ function confine(channel) {
 
 /** How long timers and handles that the tests left may keep their process alive. */
 const LINGER_MS = 100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** @template {object} Node */
 class Trial {
@@ -90,7 +96,7 @@ class Trial {
   /** @type {Control[]} */
   #controls = [];
   /** @type {Install | undefined} */
-  #runnersControl;
+  #pageControl;
   #loading;
   #abandonment;
   #tree;
@@ -134,10 +140,10 @@ class Trial {
 
   /**
    * @param {typeof globalThis} realm the global object that the tests will see
-   * @param {{ restoresDate?: boolean, control?: Install }} [quirks] with a control that only this runner needs
+   * @param {{ restoresDate?: boolean, pageControl?: Install }} [quirks]
    */
-  install(realm, { restoresDate, control } = {}) {
-    this.#runnersControl = control;
+  install(realm, { restoresDate, pageControl } = {}) {
+    this.#pageControl = pageControl;
     confine(this.#channel);
     this.#realm = realm;
     useMapsOf(realm);
@@ -157,8 +163,9 @@ class Trial {
     const realm = /** @type {typeof globalThis} */ (this.#realm);
     /** @type {Tools['touch']} */
     const touch = (touched) => this.#controls.forEach((control) => control.onTouch?.(touched));
-    const tools = { channel: this.#channel, calls: this.#calls, patches, anchor: new Anchor(), touch };
-    const installs = [...loadControls().map(({ install }) => install), this.#runnersControl];
+    const hasBrowser = Boolean(this.#pageControl);
+    const tools = { channel: this.#channel, calls: this.#calls, patches, anchor: new Anchor(), touch, hasBrowser };
+    const installs = [...loadControls().map(({ install }) => install), this.#pageControl];
     this.#controls = installs.flatMap((install) => install?.(realm, plan, tools) ?? []);
   }
 
@@ -280,6 +287,16 @@ class Trial {
     if (turns.end(test)) for (const control of this.#controls) control.onEnd?.(id);
   }
 
+  /**
+   * What the plan makes of a limit for a test or a hook.
+   * @param {number} ms
+   */
+  limit(ms) {
+    return ms > 0 && ms < LONGEST_TIMER_MS
+      ? Math.min(ms * (this.plan.setting.timeoutFactor ?? 1), LONGEST_TIMER_MS)
+      : ms;
+  }
+
   /** The tests that are to get a result, and have none yet. */
   get awaited() {
     const { target, chosen } = this.order;
@@ -354,12 +371,12 @@ class Trial {
 
   /** @returns {Promise<boolean>} whether the process may serve another trial */
   async uninstall() {
-    const isSettled = (await this.#controls.find((control) => control.settle)?.settle?.()) ?? true;
+    const settled = await Promise.all(this.#controls.map((control) => control.settle?.() ?? true));
     this.#abandonment.stop();
     this.#loading.end();
     this.#patches.undo();
     syncBuiltinESMExports();
-    return isSettled;
+    return settled.every(Boolean);
   }
 
   /** Ends a process that serves one trial, after the project's own clean-up and exit listeners. */

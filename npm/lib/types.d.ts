@@ -152,6 +152,14 @@ reproduction?: Reproduction | null,
  */
 untried?: Array<Search>,
 /**
+ * How much room the test has before it fails. Absent from older records, like `spent`.
+ */
+margin?: Margin | null,
+/**
+ * For a timeout, where the time goes.
+ */
+spent?: Spent | null,
+/**
  * The failure that the verdict is about.
  */
 failure: Failure | null,
@@ -252,6 +260,14 @@ reproduction?: Reproduction | null,
  * With no cause, the searches that the time did not reach.
  */
 untried?: Array<Search>,
+/**
+ * How much room the test has before it fails. Absent from older records, like `spent`.
+ */
+margin?: Margin | null,
+/**
+ * For a timeout, where the time goes.
+ */
+spent?: Spent | null,
 /**
  * The failure that the verdict is about.
  */
@@ -393,6 +409,20 @@ export type FlakeKind = "race" | "shared-state" | "leaked-state" | "unknown";
 export type Kind = "random" | "clock" | "time-zone" | "race" | "load" | "polluter" | "needs-setup" | "leaked-async" | "collision" | "outlives-test";
 
 /**
+ * Two values of one dial, between which the test starts to fail.
+ */
+export type Margin = { unit: MarginUnit, passesAt: number,
+/**
+ * Null if nothing made it fail. It is below `passesAt` for a test that needs the slowness or the delay.
+ */
+failsAt: number | null, };
+
+/**
+ * Open to new values.
+ */
+export type MarginUnit = "slowdown" | "ms";
+
+/**
  * How many runs a diagnosis may spend. `fast` and `safe` reduce its confidence.
  */
 export type Mode = "default" | "fast" | "safe";
@@ -479,7 +509,7 @@ occurrence: number, };
 /**
  * How clock reads that come close together relate.
  */
-export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" };
+export type Reads = { "mode": "same-ms", calls: Array<string>, } | { "mode": "next-ms" } | { "mode": "same-file-times" } | { "mode": "later-file-times" };
 
 /**
  * The failure that the user had.
@@ -533,7 +563,7 @@ export type Scope = "file" | "suite";
 /**
  * One way to make a test fail, or pass. Open to new values.
  */
-export type Search = "conditions" | "delays" | "fast-machine" | "slow-machine" | "seeds-and-instants" | "earlier-dates" | "clock-ties" | "time-zones" | "previous-test" | "usual-order" | "other-orders" | "shared-worker" | "collisions" | "leftovers" | "baselines";
+export type Search = "conditions" | "delays" | "fast-machine" | "slow-machine" | "seeds-and-instants" | "earlier-dates" | "clock-ties" | "file-times" | "time-zones" | "previous-test" | "usual-order" | "other-orders" | "shared-worker" | "collisions" | "leftovers" | "baselines";
 
 /**
  * The inputs that a run is held to. A missing one is left as it is.
@@ -554,7 +584,11 @@ zone?: string, pace?: Pace,
 /**
  * For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
  */
-linger?: number, order: Order, };
+linger?: number,
+/**
+ * The runner's limits for tests and hooks are this many times as long.
+ */
+timeoutFactor?: number, order: Order, };
 
 /**
  * A call in the project's code.
@@ -570,6 +604,26 @@ what: string,
 frame: Array<SourceLine>, };
 
 export type SourceLine = { line: number, text: string, };
+
+export type Spent = { limitMs: number,
+/**
+ * By the test and its hooks, in one cold run on this machine. A test that is stuck uses its whole limit.
+ */
+usedMs: number,
+/**
+ * The longest first.
+ */
+parts: Array<SpentPart>, };
+
+export type SpentPart = {
+/**
+ * The code on that line.
+ */
+what: string,
+/**
+ * As `file:line`.
+ */
+at: string | null, ms: number, };
 
 /**
  * Open to new values.

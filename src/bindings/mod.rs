@@ -10,6 +10,8 @@ mod hunt;
 #[cfg(not(test))]
 mod scan;
 mod task;
+#[cfg(not(test))]
+mod time;
 
 use napi::bindgen_prelude::AsyncTask;
 use napi_derive::napi;

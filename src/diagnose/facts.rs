@@ -117,7 +117,7 @@ impl Facts {
         self.sites.iter().any(|site| match site.source {
             // A library may set one as it loads, and clear it at once, only to see what it gets.
             Source::Timer => site.library.is_none() || self.lasting_timers.contains(&site.id),
-            source => matches!(source, Source::Operation | Source::Action),
+            source => matches!(source, Source::Operation | Source::Action | Source::Frame),
         })
     }
 
@@ -151,8 +151,13 @@ impl Facts {
         let is_bounded = !setting.delays().is_empty() && !setting.pace.as_ref().is_some_and(Pace::is_prompt);
         let delayed_ms = setting.delayed_ms();
         let is_ample = |timer: &Timer| is_bounded && timer.ms > AMPLE_FACTOR * delayed_ms;
+        self.fired_guards(trace).any(|timer| !is_ample(timer))
+    }
+
+    /// The timers that fired, of those that passing runs set but never let fire.
+    pub fn fired_guards<'a>(&'a self, trace: &'a Trace) -> impl Iterator<Item = &'a Timer> {
         let is_guard = |timer: &Timer| self.passing_timers.get(&(timer.call.site().to_owned(), timer.ms)) == Some(&0);
-        trace.timers.iter().any(|timer| timer.fired && is_guard(timer) && !is_ample(timer))
+        trace.timers.iter().filter(move |timer| timer.fired && is_guard(timer))
     }
 
     /// Whether a timer fired more often than in any passing run, as that of a poll that ran out does.

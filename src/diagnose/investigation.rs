@@ -9,11 +9,13 @@ use super::explain::{Ending, best_reproduction, report};
 use super::finding::{Finding, Found};
 use super::lab::{Attempt, Lab, Stop};
 use super::leads::always_shows;
-use super::plan;
-use super::search::{baselines, collision, conditions, draws, expiry, hold, leftovers, order, speed, ties, zone};
+use super::search::{
+    baselines, collision, conditions, draws, expiry, file_times, hold, leftovers, order, speed, ties, zone,
+};
 use super::subject::Subject;
 use super::trials::{Trial, Trials};
 use super::turn::{Situation, Turn};
+use super::{margin, plan};
 use crate::model::{Diagnosis, Error, Kind, OnProgress, Order, Pace, Result, Search, Setting};
 
 /// Enough to give a reproduction's rate.
@@ -49,7 +51,10 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
     debug!(has_cause = finding.is_some(), ?stop, "finished");
     lab.evidence.settle();
     let ending = match finding.or(progress.second_best) {
-        Some(finding) => Ending::Cause(Box::new(finding)),
+        Some(finding) => {
+            let margin = margin::measure(&mut lab, &finding.proof.pair, finding.kind.verdict());
+            Ending::Cause(Box::new(finding), margin)
+        }
         None => {
             let untried = Vec::from_iter(plan::order(&lab).into_iter().filter(|it| !progress.reached.contains(it)));
             Ending::NoCause { stop, untried }
@@ -120,6 +125,7 @@ fn run(search: Search, lab: &mut Lab) -> Found {
         Search::SeedsAndInstants => draws::search(lab),
         Search::EarlierDates => expiry::search(lab),
         Search::ClockTies => ties::search(lab),
+        Search::FileTimes => file_times::search(lab),
         Search::TimeZones => zone::search(lab),
         Search::PreviousTest => order::previous_test(lab),
         Search::UsualOrder => order::usual(lab),

@@ -275,6 +275,7 @@ impl<'a> Lab<'a> {
             Purpose::Try(_) | Purpose::Check => Some(format!("trying {}", self.turn.search.label())),
             Purpose::Proof => Some("confirming".to_owned()),
             Purpose::Blame => Some("finding the line".to_owned()),
+            Purpose::Margin => Some("measuring the margin".to_owned()),
         };
         activity.into_iter().for_each(|activity| self.tell(Progress::Search { activity, total_runs }));
         if self.evidence.entries().len() + 1 == ESTIMATING_RUN {

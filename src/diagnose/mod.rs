@@ -2,6 +2,7 @@
 //! `plan.rs` says what is tried first. See `docs/method.md`.
 
 mod budget;
+mod cut_offs;
 mod evidence;
 mod explain;
 mod facts;
@@ -10,6 +11,7 @@ mod finding;
 mod investigation;
 mod lab;
 mod leads;
+mod margin;
 mod minimise;
 mod plan;
 mod proof;

@@ -9,6 +9,7 @@
 
 use std::time::Duration;
 
+use super::cut_offs::EVERYDAY_SLOWDOWN;
 use super::evidence::{Entry, Evidence, Seen, Tendency};
 use super::failure::Sought;
 use super::lab::Lab;
@@ -17,13 +18,14 @@ use super::search::zone::ZONES;
 use crate::model::Search::{self, *};
 use crate::model::{ConditionName, FailureClass, Mode, Order, Pace, Source};
 
-const USUAL: [Search; 15] = [
+const USUAL: [Search; 16] = [
     Conditions,
     SharedWorker,
     UsualOrder,
     SeedsAndInstants,
     EarlierDates,
     ClockTies,
+    FileTimes,
     Delays,
     FastMachine,
     Leftovers,
@@ -45,7 +47,7 @@ fn aimed(lab: &Lab) -> &'static [Search] {
         _ if fails_only_warm(it) => &[SharedWorker],
         _ if it.does_its_place_matter() => &[ClockTies, Delays, UsualOrder],
         _ if it.looks_broken() => &[Delays],
-        _ if it.failure_rate() > 0.0 && !it.seeks_a_timeout() && points_at_a_draw(it) => &[SeedsAndInstants],
+        _ if it.failure_rate() > 0.0 && !it.seeks_a_timeout() && points_at_a_draw(it) => &[FileTimes, SeedsAndInstants],
         // No failure is known.
         None if speed::is_near_its_limit(it) && is_short_of_time(lab) => &[SlowMachine, Delays],
         None if is_short_of_time(lab) || it.facts().drives_a_page() => &[Delays, Leftovers, SlowMachine],
@@ -58,11 +60,13 @@ fn aimed(lab: &Lab) -> &'static [Search] {
         Some(failure) if failure.is_about_a_resource() => &[Collisions, Delays],
         Some(failure) if failure.was_shuffled => &[OtherOrders, Delays],
         Some(failure) if failure.class == FailureClass::Poll || took_far_longer(failure, it) => {
-            &[Delays, FastMachine, PreviousTest, SlowMachine]
+            &[Delays, FastMachine, SlowMachine, PreviousTest]
         }
         Some(_) if uses_made_up_data(it) => &[SeedsAndInstants, Conditions, Delays],
-        Some(_) if it.facts().waits() => &[Delays, ClockTies, FastMachine, PreviousTest, Conditions, SeedsAndInstants],
-        Some(_) => &[SeedsAndInstants, ClockTies],
+        Some(_) if it.facts().waits() => {
+            &[FileTimes, Delays, ClockTies, FastMachine, SlowMachine, PreviousTest, Conditions, SeedsAndInstants]
+        }
+        Some(_) => &[FileTimes, SeedsAndInstants, ClockTies],
     }
 }
 
@@ -91,6 +95,8 @@ pub fn tries(search: Search, turn: u32, evidence: &Evidence) -> u32 {
         Delays | OtherOrders if evidence.looks_broken() => 2,
         TimeZones if evidence.looks_broken() => ZONES.len() as u32,
         _ if evidence.looks_broken() => 3,
+        // Few timeouts are hangs, and the slower machine is waiting.
+        Delays if evidence.seeks_a_timeout() => 6,
         SeedsAndInstants | Baselines => 24,
         _ => 12,
     };
@@ -106,12 +112,13 @@ fn could_matter(search: Search, it: &Evidence) -> bool {
     let facts = it.facts();
     match search {
         Conditions | Baselines => true,
-        Delays => facts.waits() || facts.reads_time(),
+        Delays => facts.waits() || facts.reads_time() && !it.seeks_a_timeout(),
         FastMachine => (facts.waits() || facts.reads_time()) && it.sought().is_some(),
         SlowMachine => !it.looks_broken(),
         SeedsAndInstants => facts.touches(Source::Random) || facts.touches(Source::Clock) && it.can_shift_clock(),
         EarlierDates => it.tendency() == Tendency::Fails && facts.touches(Source::Clock) && it.can_shift_date(),
         ClockTies => facts.clock_reads.len() > 1,
+        FileTimes => facts.touches(Source::FileTime) && it.sought().is_some() && !it.seeks_a_timeout(),
         // The zone is the same in every run here, so it cannot be why the outcome is not.
         TimeZones => matches!(it.tendency(), Tendency::Passes | Tendency::Fails),
         PreviousTest => {
@@ -154,7 +161,7 @@ fn uses_made_up_data(it: &Evidence) -> bool {
 }
 
 fn took_far_longer(failure: &Sought, it: &Evidence) -> bool {
-    failure.took.is_some_and(|took| took > it.facts().passing_duration * speed::EVERYDAY_SLOWDOWN)
+    failure.took.is_some_and(|took| took > it.facts().passing_duration * EVERYDAY_SLOWDOWN)
 }
 
 /// Rather than at a race: a fixed seed decides it, being on time does not cure it, or the moment may matter. A run that

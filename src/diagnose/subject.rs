@@ -34,7 +34,8 @@ pub struct Subject {
     pub local_zone: TimeZone,
     /// The `TZ` variable that the tests inherit from the user. Any other that they see is the project's.
     pub inherited_zone: Option<String>,
-    pub can_slow_down: bool,
+    /// A slower machine then takes no more time than this one.
+    pub has_fast_clock: bool,
     /// Seeds the diagnosis's own choices.
     pub entropy: u64,
 }

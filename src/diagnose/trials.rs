@@ -67,6 +67,8 @@ pub enum Variation {
     WithoutLeaks,
     /// The test that would run beside the target runs first, and the target only pauses for as long as that took.
     InSeries,
+    /// Nothing changes, but the run finds out on which lines its time goes.
+    Timed,
 }
 
 /// What the tests of other files touch.
@@ -109,6 +111,10 @@ impl Status {
 impl Trial {
     pub fn probe(setting: Setting) -> Self {
         Self { is_probe: true, ..setting.into() }
+    }
+
+    pub fn is_timed(&self) -> bool {
+        matches!(self.variation, Some(Variation::Timed))
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use super::worktree::Worktree;
 use crate::diagnose::{Outcome, Status, Trial, Trials};
 use crate::model::{
-    Context, Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Pace, Reads, Replay, Result,
+    Context, Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Reads, Replay, Result,
     Setting, Target,
 };
-use crate::process::{self, Host};
+use crate::process::Host;
 use crate::project;
 use crate::runners::Isolation;
 use crate::store::history::History;
@@ -65,9 +65,6 @@ pub(super) fn replay_found(
     trials: &mut ProjectTrials,
     mut setting: Setting,
 ) -> Result<std::result::Result<(Replay, Outcome), Stale>> {
-    if matches!(setting.pace, Some(Pace::Slowdown { .. })) && !process::CAN_PAUSE {
-        return Err(Error::new("--slowdown needs Linux or macOS: this platform cannot pause a process"));
-    }
     let ListedTest { id, line, .. } = trials.resolved.target.clone();
     if let Order::After { tests } = &mut setting.order {
         tests.iter_mut().for_each(|test| complete(test, &trials.resolved.file_tests));

@@ -8,7 +8,7 @@ use super::suggest::suggest;
 use super::worktree::Worktree;
 use crate::diagnose::{Sought, Subject, diagnose};
 use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict};
-use crate::process::{self, Host};
+use crate::process::Host;
 use crate::project::{self, Resolved};
 use crate::runners::Launch;
 use crate::store::history::History;
@@ -110,7 +110,7 @@ pub(super) fn diagnose_found(
         started_at: now(),
         local_zone: TimeZone::system(),
         inherited_zone: inherited_zone(&launch),
-        can_slow_down: process::CAN_PAUSE,
+        has_fast_clock: trials.has_fast_clock(),
         entropy: fastrand::u64(..),
     };
     on_progress(Progress::Resolved { test: subject.test.clone(), command: subject.command.clone() });

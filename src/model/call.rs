@@ -14,13 +14,17 @@ pub enum Source {
     Stopwatch,
     Timer,
     Operation,
-    /// `setImmediate`.
+    /// `setImmediate`, and a message through a `MessageChannel`.
     Immediate,
+    /// An animation frame, outside a browser.
+    Frame,
+    /// A read of the time of a file that the run has changed.
+    FileTime,
     /// A page's request for data or for a script.
     Request,
     /// The test's call to a page.
     Action,
-    /// No call: the line at which the test failed.
+    /// No call, but a line such as that at which the test failed.
     #[serde(skip)]
     Failure,
 }
@@ -40,13 +44,11 @@ pub struct CallSite {
 
 impl CallSite {
     pub fn of_failure(what: &str, failure: &Thrown) -> Self {
-        Self {
-            id: String::new(),
-            source: Source::Failure,
-            what: what.to_owned(),
-            position: failure.position.clone(),
-            library: None,
-        }
+        Self::of_line(what, failure.position.clone())
+    }
+
+    pub fn of_line(what: &str, position: Option<Position>) -> Self {
+        Self { id: String::new(), source: Source::Failure, what: what.to_owned(), position, library: None }
     }
 
     /// The timers, draws and clock reads of these packages are how they work, and nothing that a user can change.
@@ -64,7 +66,7 @@ impl CallSite {
 
     /// Such as `Math.random() in lodash`.
     pub fn label(&self) -> String {
-        if self.source == Source::Failure || self.what.contains(" /") {
+        if self.source == Source::Failure || self.what.contains(" /") || self.what.starts_with("the ") {
             return self.what.clone();
         }
         let library = self.library.as_ref().map(|library| format!(" in {library}")).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Neighbour, Position, Resource, Runner, Search, Setting, TestId, Thrown};
+use crate::model::{Margin, Neighbour, Position, Resource, Runner, Search, Setting, Spent, TestId, Thrown};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -42,6 +42,14 @@ pub struct Diagnosis {
     #[serde(default)]
     #[cfg_attr(test, ts(as = "Option<Vec<Search>>", optional))]
     pub untried: Vec<Search>,
+    /// How much room the test has before it fails. Absent from older records, like `spent`.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub margin: Option<Margin>,
+    /// For a timeout, where the time goes.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub spent: Option<Spent>,
     /// The failure that the verdict is about.
     pub failure: Option<Failure>,
     /// Each distinct way that the test failed with no control, most frequent first.

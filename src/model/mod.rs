@@ -4,6 +4,7 @@ mod call;
 pub mod checked;
 mod diagnosis;
 mod error;
+mod margin;
 mod matching;
 mod options;
 mod progress;
@@ -25,4 +26,4 @@ mod trace;
 pub use self::{
     call::*, diagnosis::*, error::*, matching::*, options::*, progress::*, results::*, runner::*, setting::*,
 };
-pub use self::{search::Search, shard::Shard, signature::*, test_id::*, text::*, touch::*, trace::*};
+pub use self::{margin::*, search::Search, shard::Shard, signature::*, test_id::*, text::*, touch::*, trace::*};

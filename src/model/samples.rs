@@ -29,6 +29,8 @@ fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {
         reported: None,
         reproduction: None,
         untried: Vec::new(),
+        margin: None,
+        spent: None,
         failure: None,
         failures: Vec::new(),
         total_runs: 55,

@@ -42,6 +42,11 @@ pub struct Trace {
     /// What it was kept from doing under a shifted date.
     #[serde(skip)]
     pub harm: Option<String>,
+    /// Where the time went, in a run that was timed. The longest comes first.
+    pub parts: Vec<TimedLine>,
+    /// In such a run, the `await` that had not ended when the test did.
+    pub waiting_at: Option<Position>,
+    pub missed_event: Option<MissedEvent>,
     /// For how long the pages had had nothing to do as the test ended.
     pub idle_ms: Option<f64>,
     /// The `TZ` variable, or the zone that the project gives its pages.
@@ -90,6 +95,23 @@ pub struct Moment {
     pub at_ms: f64,
     /// Where the call's site is in a helper such as `sleep`, the line that called the helper.
     pub caller: Option<Position>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct TimedLine {
+    /// None for time that no line of the project's accounts for.
+    pub position: Option<Position>,
+    pub ms: f64,
+}
+
+/// An event that came before the project listened for it, and never again.
+#[derive(Clone, Debug, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct MissedEvent {
+    pub name: String,
+    /// Of the call that listens.
+    pub position: Position,
 }
 
 /// A timer or operation of an earlier test that came due while the target ran, or that was held back.

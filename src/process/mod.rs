@@ -1,8 +1,12 @@
 //! Child processes that cannot outlive us. `unix.rs` and `windows.rs` have the same interface.
 
 #[cfg(target_os = "linux")]
+pub mod fast_clock;
+#[cfg(target_os = "linux")]
 pub mod fork;
 mod host;
+#[cfg(target_os = "linux")]
+mod imports;
 mod log;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -33,9 +37,6 @@ pub const POLL: Duration = Duration::from_millis(1);
 
 /// What a child that is stopped early gets for its hooks, and again for its global teardown.
 pub const GRACE: Duration = Duration::from_secs(5);
-
-/// Whether [`Group::pause`] does anything on this platform.
-pub const CAN_PAUSE: bool = cfg!(unix);
 
 /// Whether a trial can be a fork. No other platform has been tested.
 pub const CAN_FORK: bool = cfg!(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64"));

@@ -1,8 +1,9 @@
 use std::ffi::OsStr;
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, io};
 
@@ -10,6 +11,19 @@ use win32job::{ExtendedLimitInfo, Job};
 
 /// Keeps Ctrl-C from the child, whose death by it would pass for a failing test.
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+const PROCESS_SUSPEND_RESUME: u32 = 0x800;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn OpenProcess(access: u32, is_inherited: i32, id: u32) -> RawHandle;
+}
+
+// Win32 can stop only a thread, and not a whole process.
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    fn NtSuspendProcess(process: RawHandle) -> i32;
+    fn NtResumeProcess(process: RawHandle) -> i32;
+}
 
 /// A user's command line, run by the platform's shell.
 pub fn shell(line: &str) -> Command {
@@ -36,6 +50,8 @@ pub struct Group {
     child: Child,
     /// Windows kills the job's processes when this handle closes, so also when we are killed.
     job: Job,
+    /// Windows counts pauses, and one `resume` must end them all.
+    is_paused: AtomicBool,
 }
 
 impl Group {
@@ -43,7 +59,7 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         let child = command.stdin(Stdio::null()).creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
-        let mut group = Self { child, job };
+        let mut group = Self { child, job, is_paused: AtomicBool::new(false) };
         match group.job.assign_process(group.child.as_raw_handle() as isize) {
             // A child that has already ended cannot join a job.
             Err(error) if group.try_wait()?.is_none() => Err(error.into()),
@@ -61,10 +77,29 @@ impl Group {
         self.child.try_wait()
     }
 
-    /// Windows has no supported way to stop a tree of processes.
-    pub fn pause(&self) {}
+    pub fn pause(&self) {
+        if !self.is_paused.swap(true, Ordering::Relaxed) {
+            self.for_each_process(NtSuspendProcess);
+        }
+    }
 
-    pub fn resume(&self) {}
+    pub fn resume(&self) {
+        if self.is_paused.swap(false, Ordering::Relaxed) {
+            self.for_each_process(NtResumeProcess);
+        }
+    }
+
+    fn for_each_process(&self, action: unsafe extern "system" fn(RawHandle) -> i32) {
+        for id in self.job.query_process_id_list().unwrap_or_default() {
+            // SAFETY: the handle is used only if it has opened, and is closed once.
+            unsafe {
+                let process = OpenProcess(PROCESS_SUSPEND_RESUME, 0, id as u32);
+                if !process.is_null() {
+                    action(OwnedHandle::from_raw_handle(process).as_raw_handle());
+                }
+            }
+        }
+    }
 
     /// Kills at once, since no descendant can leave the job.
     pub fn interrupt(self, _grace: Duration) {}

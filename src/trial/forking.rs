@@ -56,9 +56,11 @@ impl Forking {
     }
 
     /// Another zone would change what a date that was made at load means, and a meeting counts the touches made then.
+    /// A runner may fix a test's limit as it is declared.
     fn load_for(&self, plan: &Plan) -> Option<usize> {
         let is_in_zone = plan.setting.zone.is_none() || plan.setting.zone == self.zone;
-        let fits = plan.task == Task::Run && is_in_zone && plan.meeting.is_none();
+        let fits =
+            plan.task == Task::Run && is_in_zone && plan.meeting.is_none() && plan.setting.timeout_factor.is_none();
         self.loads.iter().position(|load| fits && load.is_for(plan) && !matches!(load.state, State::Refused))
     }
 

@@ -46,6 +46,7 @@ use overlap::Overlap;
 use parallel::ExtraPools;
 use pool::Pool;
 use protocol::Plan;
+use shortcuts::Shortcut;
 pub use sifter::Sifter;
 use supervise::{HangLimit, Limits, SHORTEST_HANG_LIMIT};
 use survey::Surveyor;
@@ -126,6 +127,10 @@ impl ProjectTrials<'_> {
         self.neighbourhood.has_other_files()
     }
 
+    pub fn has_fast_clock(&self) -> bool {
+        self.pool.may_use(Shortcut::FastClock) && !self.has_browser()
+    }
+
     pub fn begin_diagnosis(&mut self) {
         self.neighbourhood.mind_workers(&self.resolved.launch);
     }
@@ -143,10 +148,11 @@ impl ProjectTrials<'_> {
         }
     }
 
-    fn learn_from(&mut self, outcome: &Outcome) {
+    fn learn_from(&mut self, setting: &Setting, outcome: &Outcome) {
         // Not sooner: they would slow the first run, before it is known whether the target minds.
         self.pool.spares.count = if self.expect == Expect::Many && !self.pool.forks { 2 } else { 0 };
-        self.longest = self.longest.max(outcome.duration);
+        let clock_speed = if self.has_fast_clock() { setting.slowdown() } else { 1 };
+        self.longest = self.longest.max(outcome.duration / clock_speed);
         if self.options.timeout.is_none() && outcome.status.counts() {
             self.pool.limits.hang = HangLimit::AtLeast(SHORTEST_HANG_LIMIT.max(self.longest * HANG_FACTOR));
         }
@@ -225,7 +231,7 @@ impl ProjectTrials<'_> {
         let (launch, target, files) = (&self.resolved.launch, &self.resolved.target.id, &plan.files);
         let first_run =
             self.first_run.take().filter(|run| run.plan.target == plan.target && run.plan.setting == plan.setting);
-        if first_run.is_none() && (trial.is_fresh || !self.pool.may_stay_warm()) {
+        if first_run.is_none() && (trial.is_fresh || !self.pool.may_use(Shortcut::Warm)) {
             self.pool.refresh();
         }
         let (earlier, last) = files.split_at(if self.neighbourhood.shares_a_process { 0 } else { files.len() - 1 });
@@ -296,7 +302,7 @@ impl ProjectTrials<'_> {
                 Err(error) => return Err(error),
             }
         }
-        outcomes.iter().for_each(|outcome| self.learn_from(outcome));
+        trials.iter().zip(&outcomes).for_each(|(trial, outcome)| self.learn_from(&trial.setting, outcome));
         Ok(outcomes)
     }
 }
@@ -313,7 +319,7 @@ impl Trials for ProjectTrials<'_> {
             }
             _ => self.run_in_order(trial, plan)?,
         };
-        self.learn_from(&outcome);
+        self.learn_from(&trial.setting, &outcome);
         if trial.is_probe {
             self.overlap.learn_from_probe(&trial.setting.order, &outcome);
         }

@@ -219,8 +219,8 @@ impl Pool {
         self.supplies.allow_remote
     }
 
-    pub fn may_stay_warm(&self) -> bool {
-        self.supplies.shortcuts.contains(&Shortcut::Warm)
+    pub fn may_use(&self, shortcut: Shortcut) -> bool {
+        self.supplies.shortcuts.contains(&shortcut)
     }
 
     /// Before another runner starts, which would clash with what the global set-up of ours holds.

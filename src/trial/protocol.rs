@@ -63,6 +63,18 @@ pub struct RealmBrief {
     pub plan: Plan,
     /// A file that holds the offset of the held clock, once any realm has read it.
     pub anchor: PathBuf,
+    pub fast_clock: Option<FastClock>,
+}
+
+/// As `process::fast_clock` has it, in milliseconds.
+#[cfg(test)]
+#[derive(Serialize, ts_rs::TS)]
+#[serde(rename_all = "camelCase")]
+pub struct FastClock {
+    pub since_ms: f64,
+    pub lead_ms: f64,
+    pub factor: u32,
+    pub most_lead_ms: f64,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -188,6 +200,10 @@ pub enum Event {
     Unsupported {
         /// What is said of the file, after its name.
         reason: String,
+    },
+    /// When to start pausing the worker, for a slowdown that no fast clock gives. Null stops it.
+    Pauses {
+        after_ms: Option<f64>,
     },
     Begin {
         test: TestId,

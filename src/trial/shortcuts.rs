@@ -19,11 +19,15 @@ pub enum Shortcut {
     Spares,
     /// `shortcuts/sandbox-cache.js`.
     SandboxCache,
+    /// A slower machine is a faster clock, in place of pauses: `controls/speed.js`.
+    FastClock,
 }
 
 /// All that the environment does not turn off. A variable reaches the replay command and the library too.
 pub fn allowed() -> Result<Vec<Shortcut>> {
-    without(&std::env::var(VARIABLE).unwrap_or_default())
+    let mut all = without(&std::env::var(VARIABLE).unwrap_or_default())?;
+    all.retain(|&it| it != Shortcut::FastClock || cfg!(target_os = "linux"));
+    Ok(all)
 }
 
 fn without(names: &str) -> Result<Vec<Shortcut>> {
@@ -48,7 +52,7 @@ mod tests {
     #[test]
     fn shortcuts_are_turned_off_by_name() {
         assert_eq!(without("").unwrap(), Shortcut::value_variants());
-        assert_eq!(without("fork warm, spares").unwrap(), [Shortcut::SandboxCache]);
+        assert_eq!(without("fork warm, spares").unwrap(), [Shortcut::SandboxCache, Shortcut::FastClock]);
         assert_eq!(without("all").unwrap(), []);
         assert!(without("wram").unwrap_err().to_string().contains("some of fork, warm, spares"));
     }

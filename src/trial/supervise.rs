@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::protocol::{Event, Plan, Record};
 use super::transcript::{Ending, Transcript};
 use super::worker::Worker;
-use crate::model::{Error, Pace, Result, TestId};
+use crate::model::{Error, Result, TestId};
 use crate::process::{Cancel, GRACE, POLL, room};
 
 /// For loading, a neighbour, or a hook outside the target.
@@ -20,7 +20,7 @@ const CLEAN_UP_LIMIT: Duration = Duration::from_secs(20);
 const STUCK_LIMIT: Duration = Duration::from_millis(500);
 /// On a full disk the records stop, which looks like a slow test.
 const ROOM_PERIOD: Duration = Duration::from_millis(250);
-/// A quarter of it, the search's share, is 5 ms: long enough for a sleep to be that exact.
+/// A run and its pause together, unless the run would be shorter than any sleep.
 const DUTY_PERIOD: Duration = Duration::from_millis(20);
 /// So that Ctrl-C is still noticed.
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
@@ -75,7 +75,7 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
     let (is_target, mut is_in_target) =
         (|test: &TestId| plan.round.is_some() || Some(test) == plan.target.as_ref(), false);
     let limit_after_a_test = if plan.round.is_some() { SILENCE_LIMIT } else { CLEAN_UP_LIMIT };
-    let (mut had_room, mut running_since) = (Instant::now(), None);
+    let (mut had_room, mut slow_from, mut running_since) = (Instant::now(), None, None);
     while transcript.ending.is_none() {
         // Asked first, so that the records of a process that has just ended are all read.
         let exit = worker.exit_status();
@@ -85,6 +85,10 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
                 Event::Forked { .. } => limit = SILENCE_LIMIT,
                 Event::Held { before, .. } => tracing::debug!(before, "a template has loaded"),
                 Event::Remote { address } => tracing::debug!(address, "a connection to another machine"),
+                Event::Pauses { after_ms } => {
+                    let after = after_ms.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+                    (slow_from, running_since) = (after.map(|after| Instant::now() + after), None);
+                }
                 Event::Begin { test, timeout_ms } if is_target(test) => {
                     (since, limit, is_in_target) = (Instant::now(), limits.hang.given(*timeout_ms), true);
                     bystanders.iter().for_each(|spare| spare.group.pause());
@@ -106,10 +110,8 @@ pub fn supervise(worker: &mut Worker, plan: &Plan, limits: &Limits, bystanders: 
         if transcript.ending.is_none() {
             limits.check().inspect_err(|_| worker.abandon(GRACE))?;
             worker.log.cap();
-            match plan.setting.pace {
-                Some(Pace::Slowdown { factor }) if is_in_target && worker.can_be_slowed => {
-                    slow_down(worker, factor, &mut running_since)
-                }
+            match slow_from {
+                Some(from) if Instant::now() >= from => slow_down(worker, plan.setting.slowdown(), &mut running_since),
                 _ => std::thread::sleep(POLL),
             }
         }

@@ -38,8 +38,6 @@ pub struct Worker {
     plans: u32,
     /// The template that gets the next plan, in place of the worker's first process.
     pub listener: Option<u32>,
-    /// Pausing it slows the test down. A browser is slowed by the hook.
-    pub can_be_slowed: bool,
     /// It has finished its last plan.
     is_idle: bool,
     folder: TempDir,
@@ -114,7 +112,6 @@ impl Worker {
             partial_line: Vec::new(),
             plans: 0,
             listener: None,
-            can_be_slowed: !launch.runner.profile().has_browser(),
             is_idle: true,
             folder,
         })

@@ -1,5 +1,6 @@
 // Puts child processes under the pace. A child must exist at once, so a late one is paused and its events kept back.
 'use strict';
+const natives = require('../natives.js');
 const { around } = require('../patches.js');
 const { carryChunks } = require('./chunks.js');
 const { Lane } = require('./lane.js');
@@ -91,13 +92,12 @@ function installChildren({ calls, patches, realmName }, pace) {
     if (call) follow(child, call, process.platform !== 'win32' && !realmName && !options.detached);
     return result;
   });
-  // No delay can end while these block the loop, and they may be waiting for a paused child.
-  for (const key of ['execFileSync', 'execSync', 'spawnSync']) {
-    patches.wrap(childProcess, key, (proceed) => {
-      for (const pid of paused) resume(pid);
-      return proceed();
-    });
-  }
+  // No delay can end while this blocks the loop, and it may be waiting for a paused child.
+  patches.wrap(natives.binding('spawn_sync'), 'spawn', (proceed) => {
+    for (const pid of paused) resume(pid);
+    const call = calls.observe('operation', 'child_process.spawnSync', { viaNode: true });
+    return call ? pace.blocking(call, proceed) : proceed();
+  });
 }
 
 module.exports = { installChildren };

@@ -143,7 +143,7 @@ class Clock {
   #relate(flowing, { id, site, neighbour }) {
     const { reads } = this.#plan.setting;
     const value = flowing + this.#pushedMs;
-    if (!reads || !this.#last || neighbour) return value;
+    if (!reads?.mode.endsWith('-ms') || !this.#last || neighbour) return value;
     if (reads.mode === 'same-ms' && reads.calls.includes(id)) return this.#last.value;
     if (value > this.#last.value || site.count > MOST_PUSHES_PER_SITE || this.#pushedMs >= MOST_PUSHED_MS) return value;
     this.#pushedMs += this.#last.value + 1 - value;

@@ -1,5 +1,6 @@
 // Follows a DOM library's animation frames. jsdom runs all that are waiting from one timer, and happy-dom each from an immediate.
 'use strict';
+const { Lane } = require('./lane.js');
 const { adopt, followedOf, withTimeoutOf } = require('./timers.js');
 
 /**
@@ -11,6 +12,27 @@ function installFrames(realm, { calls, patches }, pace) {
   /** @type {Map<unknown, import('../calls.js').Call>} the neighbours' frames that are waiting, by handle */
   const waiting = new Map();
   const observe = () => calls.observe('timer', 'requestAnimationFrame');
+  const lane = new Lane();
+  /** @type {Set<unknown>} the target's frames that have not run, by handle */
+  const wanted = new Set();
+
+  /**
+   * One of the target's own frames may be late by itself, as in a browser.
+   * @param {(args: unknown[]) => unknown} request
+   * @param {Function} callback
+   */
+  function requestOwn(request, callback) {
+    const call = calls.moments.hasRoomFor('frame') && calls.observe('frame', 'requestAnimationFrame');
+    if (!call) return request([callback]);
+    const arrive = pace.expect(call, lane);
+    /** @type {(this: unknown, time: number) => void} */
+    function draw(time) {
+      arrive(() => wanted.delete(handle) && callback.call(this, time));
+    }
+    const handle = request([draw]);
+    wanted.add(handle);
+    return handle;
+  }
 
   patches.wrap(realm, 'requestAnimationFrame', (proceed, args) => {
     let [callback] = args;
@@ -20,7 +42,10 @@ function installFrames(realm, { calls, patches }, pace) {
       if (left && waiting.delete(handle)) pace.settle(left);
       return callback.call(this, time);
     }
-    const [handle, timeout] = withTimeoutOf(() => (left ? proceed([draw]) : proceed()));
+    const isOwn = typeof callback === 'function' && !calls.neighbour;
+    const [handle, timeout] = withTimeoutOf(() =>
+      left ? proceed([draw]) : isOwn ? requestOwn(proceed, callback) : proceed(),
+    );
     // Under Jest, jsdom sets its timer outside the sandbox.
     const call = timeout && !followedOf(timeout) && observe();
     if (call) adopt(pace, call, timeout, timeout._repeat ? 'repeating' : 'once');
@@ -34,6 +59,7 @@ function installFrames(realm, { calls, patches }, pace) {
   });
 
   patches.wrap(realm, 'cancelAnimationFrame', (proceed, [handle]) => {
+    wanted.delete(handle);
     const left = waiting.get(handle);
     if (left && waiting.delete(handle)) pace.pending.delete(left);
     return proceed();

@@ -5,6 +5,7 @@ const { MOST_CALLS } = require('../moments.js');
 const natives = require('../natives.js');
 const { keyOf } = require('../order.js');
 const { Contexts } = require('./contexts.js');
+const { delaysOf } = require('./delays.js');
 const { Leftovers } = require('./leftovers.js');
 const { OwnServers } = require('./own-servers.js');
 const { Prompt } = require('./prompt.js');
@@ -18,15 +19,6 @@ const PATIENCE_MS = 1000;
 const NETWORK_PATIENCE_MS = 250;
 /** Long enough for a neighbour that does not wait for an operation to end before it starts. */
 const LEAK_DELAY_MS = 25;
-
-/**
- * @param {Plan['setting']['pace']} pace
- * @returns {{ isPrompt: boolean, delays: Delay[] }}
- */
-function delaysOf(pace) {
-  if (pace?.mode === 'schedule') return { isPrompt: pace.prompt, delays: pace.delays };
-  return { isPrompt: pace?.mode === 'prompt' || pace?.mode === 'early', delays: [] };
-}
 
 class Pace {
   /** @type {Map<string, number>} by kind and call */
@@ -167,7 +159,7 @@ class Pace {
 
   /**
    * @param {DelayKind} kind
-   * @param {Call} call
+   * @param {{ id: string }} call
    */
   delayOf(kind, call) {
     return this.#delays.size > 0 ? (this.#delays.get(`${kind} ${call.id}`) ?? 0) : 0;
@@ -194,13 +186,43 @@ class Pace {
    * @param {DelayKind} [kind]
    */
   arrival(call, lane, deliver, kind = 'late') {
+    this.expect(call, lane, kind)(deliver);
+  }
+
+  /**
+   * The same for a task, which is asked for some time before it comes. A delay counts from now.
+   * @param {Call} call
+   * @param {import('./lane.js').Lane} lane
+   * @param {DelayKind} [kind]
+   * @returns {(deliver: () => void) => void} to call when it comes
+   */
+  expect(call, lane, kind = 'late') {
     const ms = this.delayOf(kind, call);
     this.#calls.moments.begin(call);
     if (ms > 0) this.#hold(lane.hold(), ms);
-    lane.pass(() => {
+    return (deliver) => {
+      const end = () => {
+        this.#calls.moments.end(call);
+        deliver();
+      };
+      lane.pass(lane.isClear ? end : AsyncResource.bind(end));
+    };
+  }
+
+  /**
+   * An operation that blocks the thread, and so is late by a pause.
+   * @template T
+   * @param {Call} call
+   * @param {() => T} run
+   */
+  blocking(call, run) {
+    this.#calls.moments.begin(call);
+    this.#pause(this.delayOf('late', call));
+    try {
+      return run();
+    } finally {
       this.#calls.moments.end(call);
-      deliver();
-    });
+    }
   }
 
   /**
@@ -299,4 +321,4 @@ class Pace {
   }
 }
 
-module.exports = { Pace, delaysOf };
+module.exports = { Pace };

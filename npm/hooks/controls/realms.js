@@ -1,10 +1,11 @@
 // Hands the plan on to the threads and Node processes that the test starts. `realm.js` receives it there.
 'use strict';
+const { closeSync, openSync, readSync } = require('node:fs');
 const path = require('node:path');
 const threads = require('node:worker_threads');
 const natives = require('../natives.js');
 const { projectCaller } = require('../stack.js');
-const { delaysOf } = require('./pace.js');
+const { delaysOf } = require('./delays.js');
 
 /** @import { Plan, RealmBrief } from '../protocol.js' */
 
@@ -16,6 +17,31 @@ const IS_NODE = /(^|[/\\])(node|nodejs|tsx|ts-node)(\.exe)?$|\.[cm]?js$/;
 /** Two programs of one command would share a brief, and so their draws. */
 const ONE_PROGRAM = /^(?:"([^"]+)"|'([^']+)'|([^\s=]+))(?: [^;&|`$\n]*)?$/;
 const SHELL = /(^|[/\\])(sh|bash|zsh|cmd\.exe)$/i;
+
+/**
+ * Whether the system would give the program to Node, going by its `#!` line.
+ * @param {string} program
+ * @param {{ cwd?: string, envPairs?: string[] }} options
+ */
+function isNodeScript(program, { cwd, envPairs = [] }) {
+  const folders = envPairs
+    .find((pair) => pair.startsWith('PATH='))
+    ?.slice('PATH='.length)
+    .split(path.delimiter);
+  for (const folder of program.includes('/') ? [''] : (folders ?? [])) {
+    try {
+      const [start, file] = [Buffer.alloc(128), openSync(path.resolve(String(cwd ?? ''), folder, program), 'r')];
+      try {
+        return /^#!.*[/ ]node(js)?\s/.test(start.toString('latin1', 0, readSync(file, start)));
+      } finally {
+        closeSync(file);
+      }
+    } catch {
+      // It is not in this folder.
+    }
+  }
+  return false;
+}
 
 /**
  * Takes the brief that this realm was started with, and leaves no sign of it.
@@ -39,26 +65,28 @@ function takeBrief() {
 /**
  * Only the test's own realm can be prompt: it cannot see what the others wait for. Nor can they follow its clock then.
  * @param {Plan} plan
+ * @param {boolean} hasFastClock
  * @returns {Plan | undefined} nothing, if it would hold nothing
  */
-function planForOthers(plan) {
+function planForOthers(plan, hasFastClock) {
   const { seed, clock, pace } = plan.setting;
   const { isPrompt, delays } = delaysOf(pace);
   /** @type {Plan['setting']} */
   const setting = { seed, clock: isPrompt ? undefined : clock, order: { mode: 'alone' } };
   if (isPrompt || delays.length > 0) setting.pace = { mode: 'schedule', prompt: false, delays };
+  if (hasFastClock) setting.pace = pace;
   return plan.probe || plan.shift || seed !== undefined || setting.clock || setting.pace
     ? { ...plan, files: [], meeting: null, setting }
     : undefined;
 }
 
 /** @type {import('../trial.js').Install} */
-function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, realmName = '' }) {
-  const plan = planForOthers(ownPlan);
+function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, realmName = '', fastClock }) {
+  const plan = planForOthers(ownPlan, Boolean(fastClock));
   if (!plan || plan.task !== 'run') return undefined;
-  const counts = { thread: 0, child: 0 };
+  const counts = { thread: 0, child: 0, 'child-script': 0 };
 
-  /** @param {'thread' | 'child'} kind */
+  /** @param {keyof counts} kind */
   function nextBrief(kind) {
     const file = anchor.share(`${brief.signal}anchor-${natives.now()}`);
     /** @type {RealmBrief} */
@@ -67,6 +95,7 @@ function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, 
       brief,
       plan: /** @type {Plan} */ (plan),
       anchor: file,
+      fastClock: fastClock?.share() ?? null,
     };
     return JSON.stringify(next);
   }
@@ -93,12 +122,15 @@ function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, 
     const program = SHELL.test(file) ? ONE_PROGRAM.exec(args.at(-1))?.slice(1).find(Boolean) : file;
     const isNode = program === process.execPath || IS_NODE.test(program ?? '');
     // Under the permission model, Node could not read the hooks.
-    if (!isNode || /-permission\b/.test([...args, ...envPairs].join(' ')) || calls.neighbour || !projectCaller(true))
+    if (/-permission\b/.test([...args, ...envPairs].join(' ')) || calls.neighbour || !projectCaller(true))
       return proceed();
+    if (!isNode && !(program && isNodeScript(program, options))) return proceed();
     const given = envPairs.find((/** @type {string} */ pair) => pair.startsWith('NODE_OPTIONS='));
     const nodeOptions = given?.replace('=', () => `=${NODE_OPTION} `) ?? `NODE_OPTIONS=${NODE_OPTION}`;
     const others = envPairs.filter((/** @type {string} */ pair) => pair !== given);
-    return proceed([{ ...options, envPairs: [...others, nodeOptions, `${KEY}=${nextBrief('child')}`] }]);
+    return proceed([
+      { ...options, envPairs: [...others, nodeOptions, `${KEY}=${nextBrief(isNode ? 'child' : 'child-script')}`] },
+    ]);
   };
   patches.wrapSpawns(spawner);
   return undefined;

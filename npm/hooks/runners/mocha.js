@@ -5,7 +5,7 @@ const path = require('node:path');
 const { isMainThread } = require('node:worker_threads');
 const { Channel } = require('../channel.js');
 const { planForThisProcess } = require('../forks/serve.js');
-const { Patches } = require('../patches.js');
+const { Patches, around } = require('../patches.js');
 const { fromRoot } = require('../stack.js');
 const { beginPart, onEveryEvent, reportFailure } = require('../suite.js');
 const { Trial, loadControls } = require('../trial.js');
@@ -44,6 +44,16 @@ function setChildren(suite, children, { target, standIns }) {
 }
 
 /**
+ * Mocha asks for the limit each time that it needs it, and a test may set it at any time.
+ * @param {Node} runnable
+ * @param {Trial<Node>} trial
+ */
+function lengthen(runnable, trial) {
+  if (Object.hasOwn(runnable, 'timeout')) return;
+  around(runnable, 'timeout', (proceed, args) => (args.length > 0 ? proceed() : trial.limit(proceed())));
+}
+
+/**
  * @param {import('node:events').EventEmitter & { suite: Node }} runner
  * @param {Trial<Node>} trial
  */
@@ -57,6 +67,8 @@ function follow(runner, trial) {
     running = undefined;
     trial.end(test, errors.length > 0 ? 'failed' : isPending(test) ? 'skipped' : 'passed', errors[0]);
   };
+  if (trial.plan.setting.timeoutFactor)
+    for (const event of ['test', 'hook']) runner.on(event, (it) => lengthen(it, trial));
   runner.on('start', () => {
     const root = runner.suite;
     const kept = trial.arrange(childrenOf(root));

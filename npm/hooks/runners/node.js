@@ -133,6 +133,7 @@ class Session {
     this.runAfterHooks = prototype.run.bind(root);
     patches.wrap(prototype, 'run', (proceed, _args, test) => {
       if (test === root || this.#withheld?.push(proceed)) return Promise.resolve();
+      test.timeout = trial.limit(test.timeout);
       this.hasBegun ||= Boolean(test.parent);
       if (!trial.order.holdsWantedSubtest(test)) trial.begin(test, test.timeout);
       const running = proceed();

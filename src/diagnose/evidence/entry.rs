@@ -35,6 +35,8 @@ pub enum Purpose {
     Check,
     Proof,
     Blame,
+    /// To measure how much room it has. A failure then is no evidence.
+    Margin,
 }
 
 pub struct Entry {

@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use super::entry::{Entry, Purpose, Seen, Tendency, commonest, score_of};
+use crate::diagnose::cut_offs::SHORT_HOLD_MS;
 use crate::diagnose::facts::Facts;
 use crate::diagnose::failure::{Likeness, Sought};
 use crate::diagnose::statistics::Score;
 use crate::diagnose::subject::Subject;
 use crate::diagnose::trials::{Outcome, Status, Trial};
-use crate::model::{ConditionName, FailureClass, Mode, Neighbour, Order, Pace, Search, Setting, Source, Thrown};
+use crate::model::{
+    CallId, ConditionName, Delay, DelayKind, FailureClass, Mode, Neighbour, Order, Pace, Search, Setting, Source,
+    Thrown,
+};
 use crate::runners::Idioms;
 
 pub struct Evidence<'a> {
@@ -62,7 +66,7 @@ impl<'a> Evidence<'a> {
     pub fn append(&mut self, trial: Trial, purpose: Purpose, outcome: Outcome, cost: Duration) -> &Entry {
         let setting = &trial.setting;
         self.has_harm |= outcome.trace.harm.is_some();
-        if outcome.status.counts() {
+        if outcome.status.counts() && !trial.is_timed() {
             self.facts[index_of(&setting.order)].learn(setting, &outcome);
         }
         // A seed holds nothing in a run that draws nothing, so that is one more plain run.
@@ -70,7 +74,7 @@ impl<'a> Evidence<'a> {
         let idle_seed = setting.seed.filter(|_| !draws && matches!(purpose, Purpose::Condition(_)));
         let is_plain = *setting == Setting { seed: idle_seed, ..Setting::in_order(setting.order.clone()) };
         let is_real_order = setting.order == Order::Declared || setting.order == Order::Alone && !self.never_runs_alone;
-        if is_plain && is_real_order && outcome.status.counts() {
+        if is_plain && is_real_order && !trial.is_timed() && outcome.status.counts() {
             self.plain.push(self.log.len());
         }
         let failure = outcome.status.failure();
@@ -78,9 +82,10 @@ impl<'a> Evidence<'a> {
             && self.sought.as_ref().zip(failure).is_some_and(|(it, error)| it.compare(error) == Likeness::Same)
         {
             self.exact = failure.cloned();
-            self.is_misjudged = self.entries().iter().any(|it| it.seen != self.judge(it.setting(), &it.outcome));
+            self.is_misjudged =
+                self.entries().iter().any(|it| it.seen != self.judge(&it.trial, it.purpose, &it.outcome));
         }
-        let (seen, signature) = (self.judge(setting, &outcome), failure.map(Thrown::signature));
+        let (seen, signature) = (self.judge(&trial, purpose, &outcome), failure.map(Thrown::signature));
         self.log.push(Entry { trial, purpose, outcome, cost, seen, signature });
         &self.log[self.log.len() - 1]
     }
@@ -97,7 +102,8 @@ impl<'a> Evidence<'a> {
         }
         if std::mem::take(&mut self.is_misjudged) {
             for at in self.counts_from..self.log.len() {
-                self.log[at].seen = self.judge(self.log[at].setting(), &self.log[at].outcome);
+                let Entry { trial, purpose, outcome, .. } = &self.log[at];
+                self.log[at].seen = self.judge(trial, *purpose, outcome);
             }
         }
         let has_a_place =
@@ -112,16 +118,26 @@ impl<'a> Evidence<'a> {
         (self.plain, self.facts, self.context, self.seeds_clash) = Default::default();
     }
 
+    /// The failures under this setting only measure the margin.
+    pub fn discount(&mut self, setting: &Setting) {
+        for entry in self.log.iter_mut().filter(|it| it.setting() == setting && it.seen == Seen::Failed) {
+            (entry.purpose, entry.seen) = (Purpose::Margin, Seen::Other);
+        }
+    }
+
     pub fn forget_runs_alone(&mut self) {
         self.never_runs_alone = true;
         self.plain.retain(|&at| self.log[at].setting().order != Order::Alone);
     }
 
     /// The rules of evidence.
-    fn judge(&self, setting: &Setting, outcome: &Outcome) -> Seen {
+    fn judge(&self, Trial { setting, .. }: &Trial, purpose: Purpose, outcome: &Outcome) -> Seen {
         let error = match &outcome.status {
             Status::Passed => return Seen::Passed,
             Status::Void(_) => return Seen::Other,
+            Status::Failed(_) if purpose == Purpose::Margin || self.has_outwaited(setting, outcome) => {
+                return Seen::Other;
+            }
             Status::Failed(error) => error,
         };
         let counts = match (self.sought.as_ref().map(|it| it.compare(error)), &setting.pace, &setting.reads) {
@@ -133,6 +149,15 @@ impl<'a> Evidence<'a> {
             _ => !self.has_given_up(error, setting, outcome),
         };
         if counts { Seen::Failed } else { Seen::Other }
+    }
+
+    /// Whether it was waiting properly for work that was held for longer than it waits. Any test can be failed that way.
+    fn has_outwaited(&self, setting: &Setting, Outcome { trace, duration, .. }: &Outcome) -> bool {
+        let facts = self.facts_in(&setting.order);
+        let has_ended = |call: &CallId| trace.moments.iter().any(|it| it.is_end && it.call == *call);
+        let is_held = |it: &Delay| it.kind == DelayKind::Late && it.ms > SHORT_HOLD_MS && !has_ended(&it.call);
+        let has_waited = *duration > facts.passing_duration * 2 + Duration::from_millis(SHORT_HOLD_MS.into());
+        has_waited && !facts.drives_a_page() && setting.delays().iter().any(is_held)
     }
 
     /// Whether the runner or the test itself stopped waiting.

@@ -1,10 +1,12 @@
 //! What to say when no cause was proved.
 
-use crate::diagnose::evidence::{Evidence, Seen, score_of};
+use crate::diagnose::cut_offs::MOST_SLOWDOWN_OF_A_WAIT;
+use crate::diagnose::evidence::{Evidence, Purpose, Seen, score_of};
 use crate::diagnose::lab::{Lab, Stop};
+use crate::diagnose::margin;
 use crate::diagnose::statistics::{Score, rate_ruled_out};
 use crate::diagnose::subject::Subject;
-use crate::model::{Diagnosis, Mode, Observed, Order, Reproduction, Verdict, count};
+use crate::model::{Diagnosis, Mode, Observed, Order, Reproduction, Spent, Verdict, count};
 
 /// A shorter run of alternation or of one outcome happens by chance.
 const TELLING_RUNS: usize = 12;
@@ -15,7 +17,18 @@ pub fn abstain(diagnosis: Diagnosis, stop: Option<&Stop>, lab: &Lab) -> Diagnosi
     let (verdict, evidence, remediation) = conclude(&diagnosis, stop, lab);
     let rules_out = (verdict == Verdict::NotReproduced).then(|| rate_ruled_out(diagnosis.baseline.runs));
     let suspect = lab.suspects.last().filter(|_| verdict == Verdict::Inconclusive).map(|(_, words)| &**words);
-    Diagnosis { verdict, evidence, remediation, rules_out, hints: hints(&lab.evidence, verdict, suspect), ..diagnosis }
+    let margin = (verdict == Verdict::NotReproduced).then(|| margin::of_slowdowns(&lab.evidence, &lab.evidence.base()));
+    let mut hints = hints(&lab.evidence, verdict, suspect);
+    hints.splice(0..0, diagnosis.spent.as_ref().filter(|_| margin.is_some()).and_then(not_slow));
+    Diagnosis { verdict, evidence, remediation, rules_out, margin, hints, ..diagnosis }
+}
+
+fn not_slow(Spent { limit_ms, used_ms, .. }: &Spent) -> Option<String> {
+    (used_ms.saturating_mul(MOST_SLOWDOWN_OF_A_WAIT) < *limit_ms).then(|| {
+        "It uses too little of its limit to have timed out from slowness, and no delay made it hang. Look for a wait on \
+         something that only the other machine has, or for a process that was stopped there."
+            .to_owned()
+    })
 }
 
 fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, String, String) {
@@ -99,7 +112,8 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
 
 /// Every run that gave a result, whatever its setting: true for a failure.
 fn sequence(evidence: &Evidence) -> Vec<bool> {
-    evidence.entries().iter().filter(|it| it.outcome.status.counts()).map(|it| !it.has_passed()).collect()
+    let runs = evidence.entries().iter().filter(|it| it.outcome.status.counts() && it.purpose != Purpose::Margin);
+    runs.map(|it| !it.has_passed()).collect()
 }
 
 fn where_to_look(subject: &Subject) -> String {
@@ -127,9 +141,7 @@ fn cut_short(stop: &Stop, mode: Mode) -> (&'static str, &'static str) {
         Stop::OutOfTime if mode == Mode::Default => ("The time ran out", "Raise --max-time, or try --fast."),
         Stop::OutOfTime => ("The time ran out", "Raise --max-time."),
         Stop::OutOfRuns => ("Safe mode's limit was near", "If reruns do no harm, diagnose it without --safe-mode."),
-        Stop::OutOfProofs => {
-            ("Too many leads had failed their proof", "Diagnose it again, on a quieter machine.")
-        }
+        Stop::OutOfProofs => ("Too many leads had failed their proof", "Diagnose it again, on a quieter machine."),
         _ => ("It was interrupted", "Diagnose it again, and let it finish."),
     }
 }

@@ -2,22 +2,95 @@
 
 use std::collections::HashMap;
 
+use regex::regex;
+
+use super::timed;
 use crate::diagnose::evidence::Evidence;
-use crate::model::{CallSite, Position, Source, Thrown};
+use crate::diagnose::failure::Sought;
+use crate::diagnose::finding::{Finding, Proof};
+use crate::diagnose::lab::Lab;
+use crate::model::{CallSite, FailureClass, Kind, Position, Source};
 
-pub const ADVICE: &str = "The test has too little slack for a busy machine. Make it do less, assert on the work done \
-                          rather than the time taken, or raise its timeout.";
+const LAST_RESORT: &str = "Only if it cannot be made cheaper, raise the limit.";
 
-/// The check that failed. A timeout has none, so it gets the operation that takes most of the time, or else the test.
-pub fn sites(failure: &Thrown, evidence: &Evidence) -> Vec<CallSite> {
+/// The lines that take the most time or, if none does, the test.
+pub fn of_timeout(proof: Proof, lab: &Lab) -> Finding {
+    let lines = timed::longest_lines(&lab.evidence);
+    let longest = lines.first().map(|(position, _)| position);
+    let of_test = test_position(&lab.evidence).or(proof.failure.position.clone());
+    let site = match longest {
+        Some(position) => CallSite::of_line("Where most of the time goes", Some(position.clone())),
+        None => CallSite::of_line("The test that runs out of time", of_test),
+    };
+    let code = longest.map(|position| timed::code_at(position, lab)).unwrap_or_default();
+    let advice =
+        format!("It is slow, and not stuck. {} {LAST_RESORT}", cheaper(&code, lab.evidence.idioms().fake_clock));
+    proof.explained(Kind::Load, vec![site], advice)
+}
+
+fn test_position(evidence: &Evidence) -> Option<Position> {
     let test = &evidence.subject.test;
-    let is_timeout = evidence.subject.runner.profile().is_timeout(failure);
-    if failure.position.is_some() && !is_timeout {
-        return vec![CallSite::of_failure("The check that a slower machine fails", failure)];
+    test.line.map(|line| Position { file: test.id.file.clone(), line })
+}
+
+/// How to make a line of code take less time.
+fn cheaper(code: &str, fake_clock: &str) -> String {
+    let ways = [
+        (
+            regex!(r"\b(?:import|require|importActual|requireActual)\s*\("),
+            "Import that module at the top of the file, where no limit runs, or mock its heavy parts.",
+        ),
+        (
+            regex!(r"\b(?:spawn|exec|execFile|execa|fork)(?:Sync|Async)?\s*\("),
+            "A child process is slow to start: call its code in this process, or start it once for the whole file.",
+        ),
+        (
+            regex!(r"\.(?:type|keyboard)\s*\("),
+            "Typing renders once for each key: paste the text, or set user-event up with delay: null.",
+        ),
+        (
+            regex!(r"ByRole\s*\("),
+            "A query by role is slow in a large page: narrow it with within(), or query by label or text.",
+        ),
+        (
+            regex!(r"\b(?:render|mount)\w*\s*\("),
+            "Render less: give it less data, or stub the children that it does not check.",
+        ),
+        (regex!(r"\bbeforeEach\b"), "That hook runs for every test: do its slow part once, as the file loads."),
+    ];
+    match ways.into_iter().find(|(pattern, _)| pattern.is_match(code)) {
+        Some((_, way)) => way.to_owned(),
+        None if regex!(r"\b(?:setTimeout|sleep|delay)\s*\(").is_match(code) => {
+            format!("Do not wait in real time: drive the timers with {fake_clock}.")
+        }
+        None => "Give that line less to do, or move it out of the test, to where the file loads.".to_owned(),
     }
-    let position = test.line.map(|line| Position { file: test.id.file.clone(), line }).or(failure.position.clone());
-    let of_test = CallSite { position, ..CallSite::of_failure("The test that runs out of time", failure) };
-    longest_operation(evidence).into_iter().chain([of_test]).collect()
+}
+
+/// Whether the failing half was waiting properly, until a limit of the test's own ran out.
+pub fn has_run_out(proof: &Proof, evidence: &Evidence) -> bool {
+    let (class, facts) = (Sought::seen(&proof.failure, evidence.subject.runner).class, evidence.facts());
+    let traced = evidence.runs_of(&proof.pair.failing).rfind(|it| it.trial.is_probe);
+    let mut guards = traced.into_iter().flat_map(|run| facts.fired_guards(&run.outcome.trace));
+    // Testing Library's wait fails with the assertion that it was polling.
+    let is_a_wait = |call| facts.site_making(call).is_some_and(|site| site.is_of_ui_library());
+    class == FailureClass::Poll || guards.any(|timer| class != FailureClass::Assertion || is_a_wait(&timer.call))
+}
+
+/// For a failure that is not the runner's timeout.
+pub fn of_check(proof: Proof, has_run_out: bool, evidence: &Evidence) -> Finding {
+    let check = CallSite::of_line(
+        "The check that a slower machine fails",
+        proof.failure.position.clone().or(test_position(evidence)),
+    );
+    if !has_run_out {
+        let advice = "It has too little slack for a busy machine. Assert on the work done, and not on the time taken.";
+        return proof.explained(Kind::Load, vec![check], advice);
+    }
+    let advice = format!(
+        "It waits properly, but for less long than a busy machine needs. Give it less to wait for. {LAST_RESORT}"
+    );
+    proof.explained(Kind::Load, longest_operation(evidence).into_iter().chain([check]).collect(), advice)
 }
 
 fn longest_operation(evidence: &Evidence) -> Option<CallSite> {

@@ -3,11 +3,13 @@
 mod abstain;
 pub mod blame;
 pub mod clock;
+pub mod hang;
 pub mod load;
 pub mod race;
 pub mod random;
 mod report;
 mod reproduction;
+pub mod timed;
 
 pub use report::{Ending, report};
 pub use reproduction::best_reproduction;

@@ -2,18 +2,20 @@
 
 use super::abstain::abstain;
 use super::reproduction::{best_reproduction, reproduction};
+use super::timed;
+use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, SHORT_HOLD_MS};
 use crate::diagnose::evidence::{Entry, Seen};
 use crate::diagnose::failure::{Likeness, Sought};
 use crate::diagnose::finding::{Finding, Proof};
 use crate::diagnose::lab::{Lab, Stop};
 use crate::diagnose::statistics::Score;
 use crate::model::{
-    CallSite, Condition, Diagnosis, FORMAT_VERSION, Failure, Kind, Order, Position, Search, Target, Thrown, Verdict,
-    Witness, WitnessHalf, shorten,
+    CallSite, Condition, Diagnosis, FORMAT_VERSION, Failure, Kind, Margin, Order, Position, Search, Setting, Target,
+    Thrown, Verdict, Witness, WitnessHalf, shorten,
 };
 
 pub enum Ending {
-    Cause(Box<Finding>),
+    Cause(Box<Finding>, Option<Margin>),
     NoCause { stop: Option<Stop>, untried: Vec<Search> },
 }
 
@@ -35,6 +37,8 @@ pub fn report(ending: Ending, conditions: Vec<Condition>, lab: &Lab) -> Diagnosi
         reported: subject.reported.as_ref().map(Sought::reported),
         reproduction: None,
         untried: Vec::new(),
+        margin: None,
+        spent: timed::spent(lab),
         failure: None,
         failures: evidence.failures(),
         total_runs: lab.trials().executions(),
@@ -54,7 +58,7 @@ pub fn report(ending: Ending, conditions: Vec<Condition>, lab: &Lab) -> Diagnosi
         duration_ms: 0,
     };
     let mut diagnosis = match ending {
-        Ending::Cause(finding) => with_cause(blank, *finding, lab),
+        Ending::Cause(finding, margin) => with_cause(Diagnosis { margin, ..blank }, *finding, lab),
         Ending::NoCause { stop, untried } => without_cause(Diagnosis { untried, ..blank }, stop, lab),
     };
     let likeness =
@@ -123,9 +127,11 @@ fn without_cause(mut diagnosis: Diagnosis, stop: Option<Stop>, lab: &Lab) -> Dia
 fn unreported_failure(lab: &Lab) -> Option<String> {
     let it = &lab.evidence;
     it.subject.reported.as_ref()?;
+    let is_everyday =
+        |it: &Setting| it.slowdown() <= EVERYDAY_SLOWDOWN && it.delays().iter().all(|it| it.ms <= SHORT_HOLD_MS);
     let is_real =
         |entry: &&Entry| entry.failure().is_some_and(|error| !it.has_given_up(error, entry.setting(), &entry.outcome));
-    let entry = it.entries().iter().filter(|entry| entry.seen == Seen::Other).find(is_real)?;
+    let entry = it.entries().iter().filter(|it| it.seen == Seen::Other && is_everyday(it.setting())).find(is_real)?;
     let (error @ Thrown { name, position, .. }, flags) = (entry.failure()?, lab.flags(entry.setting()));
     let when = if it.has_failed_by_itself() || flags.is_empty() { "here".to_owned() } else { format!("under {flags}") };
     let (message, at) =

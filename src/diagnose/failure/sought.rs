@@ -89,6 +89,9 @@ impl Sought {
         let class = class_of(other, self.runner);
         // Where a limit runs out depends on the machine.
         match [self.class, class].map(|it| it == FailureClass::Timeout) {
+            [true, true] if is_of_a_hook(&self.error).zip(is_of_a_hook(other)).is_some_and(|(a, b)| a != b) => {
+                return Likeness::Different;
+            }
             [true, true] => return Likeness::Same,
             [false, false] if !self.has_another_type_than(other) => {}
             // A whole log may show some other error first.
@@ -160,6 +163,12 @@ fn class_of(error: &Thrown, runner: Runner) -> FailureClass {
     } else {
         FailureClass::Error
     }
+}
+
+/// Rather than of a test. Not every runner's timeout says.
+fn is_of_a_hook(timeout: &Thrown) -> Option<bool> {
+    let words = regex!(r"(?:\b(Hook)|Test) timed out in \d|ms for a (?:(hook)|test)").captures(timeout.first_line())?;
+    Some(words.get(1).or(words.get(2)).is_some())
 }
 
 /// As in "it timed out on CI again". "The request timed out" is some other timeout than the runner's.

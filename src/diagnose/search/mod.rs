@@ -7,6 +7,7 @@ pub mod collision;
 pub mod conditions;
 pub mod draws;
 pub mod expiry;
+pub mod file_times;
 pub mod hold;
 pub mod leftovers;
 pub mod order;

@@ -1,25 +1,27 @@
-//! A slower machine.
+//! The speed dial: ever slower machines, until the test fails.
 
 use std::time::Duration;
 
-use crate::diagnose::evidence::{Evidence, Seen, Tendency};
-use crate::diagnose::explain::load;
-use crate::diagnose::finding::{Found, Pair};
-use crate::diagnose::lab::Lab;
-use crate::diagnose::leads::always_shows;
+use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
+use crate::diagnose::evidence::{Entry, Evidence, Purpose, Seen, Tendency};
+use crate::diagnose::explain::{load, race, timed};
+use crate::diagnose::finding::{Finding, Found, Pair, Proof};
+use crate::diagnose::lab::{Attempt, Lab};
+use crate::diagnose::leads::shows;
+use crate::diagnose::margin::{self, SLOWDOWNS, slowed};
 use crate::diagnose::proof::prove;
-use crate::model::{Kind, Pace, Setting};
+use crate::diagnose::trials::Trial;
+use crate::model::{FailureClass, Pace, Setting};
 
-/// The most that a real machine is taken to do, unless it is known to have timed the test out.
-pub const EVERYDAY_SLOWDOWN: u32 = 4;
-/// The most that real timeouts have needed.
-const MOST_SLOWDOWN: u32 = 100;
-/// A shorter test fits in one turn of the duty cycle, and is not slowed.
+/// With no fast clock, a shorter test fits between two pauses, and is not slowed.
 pub const SHORTEST_SLOWED: Duration = Duration::from_millis(8);
+/// A witness is this many times slower than the first machine that failed, so that it fails on a good day too.
+const HEADROOM: u32 = 2;
 
 /// How many times its time the runner allows the test.
 fn room(evidence: &Evidence) -> Option<f64> {
-    Some(evidence.time_limit()?.div_duration_f64(evidence.facts().passing_duration))
+    let used = timed::used(evidence).unwrap_or_default().max(evidence.facts().passing_duration);
+    Some(evidence.time_limit()?.div_duration_f64(used))
 }
 
 pub fn is_near_its_limit(evidence: &Evidence) -> bool {
@@ -27,43 +29,105 @@ pub fn is_near_its_limit(evidence: &Evidence) -> bool {
 }
 
 pub fn search(lab: &mut Lab) -> Found {
-    let it = &lab.evidence;
+    let (it, base) = (&lab.evidence, lab.evidence.base());
     // Enough slowness times any test out, which would bury a failure that is not yet explained.
     let has_a_better_lead = it.sought().is_none() && it.entries().iter().any(|entry| entry.seen == Seen::Failed);
     // It has timed out at full speed, with time to spare: it hangs.
     let hangs = it.seeks_a_timeout() && it.failure_rate() > 0.0 && !is_near_its_limit(it);
     // The page would be on time in the passing half, which cures a race too.
     let may_be_a_race = it.facts().drives_a_page() && it.tendency() != Tendency::Passes;
-    if it.facts().duration < SHORTEST_SLOWED || has_a_better_lead || hangs || may_be_a_race {
+    let is_too_short = !it.subject.has_fast_clock && it.facts().duration < SHORTEST_SLOWED;
+    if it.seeks_a_timeout() {
+        timed::run(lab, &base)?;
+    }
+    if is_too_short || has_a_better_lead || hangs || may_be_a_race {
         return Ok(None);
     }
-    if !it.subject.can_slow_down {
-        lab.note("A slower machine was not tried: this platform cannot pause a process.");
-        return Ok(None);
-    }
-    let (base, most) = (it.base(), if it.seeks_a_timeout() { MOST_SLOWDOWN } else { EVERYDAY_SLOWDOWN });
-    let mut factor = room(it).map_or(0, |room| (room * 2.0).ceil() as u32).max(EVERYDAY_SLOWDOWN);
-    if factor > 2 * MOST_SLOWDOWN && it.seeks_a_timeout() {
-        return Ok(None);
-    }
-    // A runner gets quicker as it warms up, so a factor that has failed may stop doing so.
-    loop {
-        let slow = Setting { pace: Some(Pace::Slowdown { factor: factor.min(most) }), ..base.clone() };
-        let has_failed = lab.try_new(slow.clone())? == Some(Seen::Failed);
-        if has_failed && (factor >= most || always_shows(lab, &slow, Seen::Failed, 2)?) {
-            match prove_slowdown(lab, &slow, &base)? {
-                None => lab.add_false_lead(),
-                finding => return Ok(finding),
-            }
-        }
-        if factor >= most {
+    for factor in factors(lab) {
+        // A test that fails by itself does so at every speed, now and then.
+        if lab.count_false_leads() > 0 && lab.evidence.failure_rate() > 0.0 {
             return Ok(None);
         }
-        factor *= 2;
+        if let Some(finding) = try_at(lab, &base, factor)? {
+            return Ok(Some(finding));
+        }
     }
+    if fails_only_cold(lab, &base)? {
+        for factor in [MOST_SLOWDOWN, 3 * MOST_SLOWDOWN] {
+            if let Some(finding) = try_at(lab, &base, factor)? {
+                return Ok(Some(finding));
+            }
+        }
+    }
+    if lab.evidence.sought().is_none() && lab.count_false_leads() == 0 {
+        margin::climb(lab, &base);
+    }
+    Ok(None)
 }
 
-fn prove_slowdown(lab: &mut Lab, slow: &Setting, base: &Setting) -> Found {
+/// Up to the cut-off, and for a timeout from the first that could use its limit up.
+fn factors(lab: &Lab) -> Vec<u32> {
+    let it = &lab.evidence;
+    let most = match it.sought().map(|it| it.class) {
+        None => EVERYDAY_SLOWDOWN,
+        Some(FailureClass::Timeout | FailureClass::Poll) => MOST_SLOWDOWN_OF_A_WAIT,
+        Some(_) => MOST_SLOWDOWN,
+    };
+    let least = room(it).filter(|_| it.seeks_a_timeout()).map_or(0, |room| most.min(room as u32));
+    let mut all = Vec::from_iter(SLOWDOWNS.into_iter().filter(|factor| (least..=most).contains(factor)));
+    let beyond = all.iter().skip(1).filter(|&&factor| !margin::is_within_reach(lab, factor)).count();
+    all.truncate(all.len() - beyond);
+    all
+}
+
+/// A warm runner has compiled what the test imports, which may be most of what a cold one waits for.
+fn fails_only_cold(lab: &mut Lab, base: &Setting) -> Attempt<bool> {
+    let (it, slowest) = (&lab.evidence, slowed(base, MOST_SLOWDOWN_OF_A_WAIT));
+    let could = it.seeks_a_timeout() && room(it).is_some_and(|room| room <= MOST_SLOWDOWN_OF_A_WAIT.into());
+    if !could || it.runs_of(&slowest).next().is_none_or(|first| !first.has_passed()) {
+        return Ok(false);
+    }
+    lab.try_until(2, Trial { is_fresh: true, ..slowest.clone().into() })?;
+    Ok(lab.evidence.latest(&slowest) == Some(Seen::Failed))
+}
+
+fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
+    let is_lifted = lab.evidence.entries().iter().any(|it| it.setting().slowdown() > 1 && hides_the_failure(lab, it));
+    let at = |factor, is_lifted: bool| Setting { timeout_factor: is_lifted.then_some(factor), ..slowed(base, factor) };
+    let slow = at(factor, is_lifted);
+    match lab.try_new(slow.clone())? {
+        Some(Seen::Failed) => {}
+        Some(_) if !is_lifted && lab.evidence.runs_of(&slow).any(|it| hides_the_failure(lab, it)) => {
+            return try_at(lab, base, factor);
+        }
+        _ => return Ok(None),
+    }
+    // One hiccup of this machine's is multiplied too, so a failure at the cut-off must come again.
+    if lab.evidence.sought().is_none() && lab.check(slow.clone())? != Seen::Failed {
+        lab.evidence.discount(&slow);
+        return Ok(None);
+    }
+    let slower = Some(at(factor * HEADROOM, is_lifted)).filter(|_| margin::is_within_reach(lab, factor * HEADROOM));
+    let most = if lab.evidence.failure_rate() > 0.0 { 1 } else { 2 };
+    for witness in slower.into_iter().chain([slow]).take(most) {
+        if shows(lab, &witness, Seen::Failed)?
+            && let Some(proof) = prove_slowdown(lab, &witness, base)?
+        {
+            return Ok(Some(explained(lab, proof)));
+        }
+    }
+    lab.add_false_lead();
+    Ok(None)
+}
+
+/// The runner's limit ran out first, and that is not the failure that is sought.
+fn hides_the_failure(lab: &Lab, run: &Entry) -> bool {
+    let profile = lab.evidence.subject.runner.profile();
+    let is_sought = lab.evidence.sought().is_none() || lab.evidence.seeks_a_timeout();
+    !is_sought && run.seen == Seen::Other && run.failure().is_some_and(|error| profile.is_timeout(error))
+}
+
+fn prove_slowdown(lab: &mut Lab, slow: &Setting, base: &Setting) -> Attempt<Option<Proof>> {
     let prompt = Setting { pace: Some(Pace::Prompt), ..base.clone() };
     let halves = if lab.evidence.tendency() == Tendency::Passes { [base, &prompt] } else { [&prompt, base] };
     for passing in halves {
@@ -71,11 +135,24 @@ fn prove_slowdown(lab: &mut Lab, slow: &Setting, base: &Setting) -> Found {
         if let Some(proof) = prove(lab, Pair { failing: slow.clone(), passing: passing.clone() }, describe)?
             && (passing == base || proof.scores[0].misses == 0)
         {
-            let sites = load::sites(&proof.failure, &lab.evidence);
-            return Ok(Some(proof.explained(Kind::Load, sites, load::ADVICE)));
+            return Ok(Some(proof));
         }
     }
     Ok(None)
+}
+
+/// What the test was doing decides: it was waiting until a limit ran out, or it checked while work was pending.
+fn explained(lab: &mut Lab, proof: Proof) -> Finding {
+    if lab.evidence.subject.runner.profile().is_timeout(&proof.failure) {
+        _ = timed::run(lab, &lab.evidence.base());
+        return load::of_timeout(proof, lab);
+    }
+    let probe = lab.run(Trial::probe(proof.pair.failing.clone()), Purpose::Blame).map(|run| run.seen);
+    let has_run_out = load::has_run_out(&proof, &lab.evidence);
+    if probe.is_ok_and(|seen| seen == Seen::Failed) && !has_run_out && race::is_overtaken(&proof.pair, &lab.evidence) {
+        return race::explained(proof, &lab.evidence);
+    }
+    load::of_check(proof, has_run_out, &lab.evidence)
 }
 
 fn describe(half: &Setting, _: &Lab) -> String {

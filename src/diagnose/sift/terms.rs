@@ -33,7 +33,6 @@ pub struct Terms {
     pub local_zone: TimeZone,
     /// As in a diagnosis's subject.
     pub inherited_zone: Option<String>,
-    pub can_slow_down: bool,
     pub entropy: u64,
 }
 

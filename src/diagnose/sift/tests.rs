@@ -78,7 +78,6 @@ fn sifted(tests: Vec<Test>, entropy: u64) -> (Sifted, Duration) {
         now: START,
         local_zone: TimeZone::UTC,
         inherited_zone: None,
-        can_slow_down: true,
         entropy,
     };
     let (mut file, mut sifted) = (File { tests, ..File::default() }, Sifted::default());

@@ -6,10 +6,11 @@ use fastrand::Rng;
 
 use super::member::Member;
 use super::terms::{Round, Terms};
+use crate::diagnose::cut_offs::EVERYDAY_SLOWDOWN;
 use crate::diagnose::lab::new_seed;
 use crate::diagnose::search::calendar::{Edge, edges};
 use crate::diagnose::search::leftovers::OUTLIVING_MS;
-use crate::diagnose::search::speed::{EVERYDAY_SLOWDOWN, SHORTEST_SLOWED};
+use crate::diagnose::search::speed::SHORTEST_SLOWED;
 use crate::diagnose::search::zone::ZONES;
 use crate::model::{Mode, Order, Pace, Reads, Setting, Source};
 
@@ -59,7 +60,7 @@ impl Theme {
         themes
     }
 
-    fn is_for(&self, member: &Member, terms: &Terms) -> bool {
+    fn is_for(&self, member: &Member) -> bool {
         let (touches, reads) = (|source| member.touches(source), &member.trace.clock_reads);
         let is_timed = touches(Source::Clock) || touches(Source::Stopwatch);
         match self {
@@ -77,7 +78,7 @@ impl Theme {
                 let is_measured =
                     is_timed && ![Source::Timer, Source::Operation, Source::Action].into_iter().any(touches);
                 let is_near_its_limit = member.trace.timeout.is_some_and(|limit| member.duration * 2 > limit);
-                terms.can_slow_down && member.duration >= SHORTEST_SLOWED && (is_measured || is_near_its_limit)
+                member.duration >= SHORTEST_SLOWED && (is_measured || is_near_its_limit)
             }
             Self::Lingering => member.leftover_ms().is_some(),
             Self::Drawn(index, edge) => {
@@ -90,7 +91,7 @@ impl Theme {
 
     /// None if no test has a use for it.
     pub fn round(&self, members: &[Member], terms: &Terms, time_left: Duration, rng: &mut Rng) -> Option<Round> {
-        let wanting = Vec::from_iter(members.iter().filter(|member| self.is_for(member, terms)));
+        let wanting = Vec::from_iter(members.iter().filter(|member| self.is_for(member)));
         let sets_its_zone =
             wanting.first()?.trace.zone.as_ref().is_some_and(|it| terms.inherited_zone.as_ref() != Some(it));
         let zone = |index: usize| Some(ZONES[index].0.to_owned()).filter(|_| !sets_its_zone);
@@ -98,7 +99,7 @@ impl Theme {
         let mut round =
             Round { setting: Setting { seed: Some(new_seed(rng)), ..Setting::default() }, ..Round::default() };
         let (Round { setting, schedules, .. }, mut taken) = (&mut round, wanting.clone());
-        let with_quick = || members.iter().filter(|member| member.is_quick() || self.is_for(member, terms)).collect();
+        let with_quick = || members.iter().filter(|member| member.is_quick() || self.is_for(member)).collect();
         match self {
             Self::Reversed => {
                 setting.zone = zone(WEST).filter(|_| !has_barred);

@@ -152,7 +152,7 @@ fn a_polluter_is_not_hidden_by_a_latent_race_on_the_same_line() {
 fn a_timeout_counts_on_a_slower_machine() {
     let times_out = |run: &Run| match run.trial.setting.pace {
         Some(Pace::Slowdown { .. }) => {
-            Status::Failed(crate::model::Thrown::new("Error", "Timeout of 2000ms exceeded".into()))
+            Status::Failed(crate::model::Thrown::new("Error", "test timed out after 2000ms".into()))
         }
         _ => Status::Passed,
     };

@@ -131,7 +131,7 @@ impl Model {
             started_at: START,
             local_zone: TimeZone::UTC,
             inherited_zone: None,
-            can_slow_down: true,
+            has_fast_clock: true,
             entropy: seed,
         };
         Self {

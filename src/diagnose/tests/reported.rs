@@ -177,10 +177,7 @@ fn a_timeout_gets_a_machine_as_slow_as_its_limit_needs_and_no_seed_before_that()
         model.report(&format!("test timed out after {limit_ms}ms"));
         assert_eq!(model.diagnose().kind, kind);
         let slowed = model.trials.iter().position(|trial| is_slowed(trial, 2));
-        assert!(
-            model.trials[..slowed.unwrap_or(0)].iter().all(|trial| trial.setting.zone.is_none())
-                && slowed.is_some() == kind.is_some()
-        );
+        assert!(model.trials[..slowed.unwrap()].iter().all(|trial| trial.setting.zone.is_none()));
     }
 }
 

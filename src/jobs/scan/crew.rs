@@ -10,7 +10,7 @@ use super::batches::Batch;
 use crate::diagnose::sift::{Lead, Sifted, Terms, sift};
 use crate::jobs::watch::{inherited_zone, now};
 use crate::model::{Account, Error, OnProgress, Options, Progress, Result, TestId, Undiagnosed, count, stopped_harm};
-use crate::process::{self, Host};
+use crate::process::Host;
 use crate::runners::Launch;
 use crate::trial::Sifter;
 
@@ -130,7 +130,6 @@ impl<'a> Crew<'a> {
             now: now(),
             local_zone: TimeZone::system(),
             inherited_zone: inherited_zone(launch),
-            can_slow_down: process::CAN_PAUSE,
             entropy: fastrand::u64(..),
         }
     }

@@ -4,6 +4,7 @@ use super::{Delay, DelayKind, Order, Pace, Reads, Setting};
 use crate::model::{CallId, TestId};
 
 const LONGEST_DELAY_MS: i64 = Delay::LONGEST_MS as i64;
+const MOST_FACTOR: i64 = 10_000;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -16,11 +17,17 @@ pub struct Flags {
     #[arg(long, value_name = "INSTANT")]
     clock: Option<jiff::Timestamp>,
     /// Give this clock read the same millisecond as the one before it
-    #[arg(long, value_name = "CALL", conflicts_with = "next_ms")]
+    #[arg(long, value_name = "CALL", group = "reads")]
     same_ms: Vec<CallId>,
     /// Give each clock read a later millisecond than the one before it
-    #[arg(long)]
+    #[arg(long, group = "reads")]
     next_ms: bool,
+    /// Give files that are changed within two seconds the same time
+    #[arg(long, group = "reads")]
+    same_file_times: bool,
+    /// Give a file a later time if it is changed after its time was read
+    #[arg(long, group = "reads")]
+    later_file_times: bool,
     /// A time zone, such as America/Los_Angeles
     #[arg(long, value_parser = zone)]
     zone: Option<String>,
@@ -51,9 +58,12 @@ pub struct Flags {
     /// How late, or how long a pause
     #[arg(long, value_name = "MS", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=LONGEST_DELAY_MS))]
     delay_ms: u32,
-    /// Run this many times slower (Unix)
-    #[arg(long, value_name = "FACTOR", group = "pace", value_parser = clap::value_parser!(u32).range(2..=100))]
+    /// Run this many times slower
+    #[arg(long, value_name = "FACTOR", group = "pace", value_parser = clap::value_parser!(u32).range(2..=MOST_FACTOR))]
     slowdown: Option<u32>,
+    /// Make the runner's limits for tests and hooks this many times as long
+    #[arg(long, value_name = "FACTOR", value_parser = clap::value_parser!(u32).range(2..=MOST_FACTOR))]
+    timeout_factor: Option<u32>,
     /// After the teardown, let the work that the test left go on for this long, and count its errors
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(1..=LONGEST_DELAY_MS))]
     linger: Option<u32>,
@@ -82,14 +92,20 @@ fn zone(name: &str) -> Result<String, String> {
 impl Flags {
     /// `file` is the target's.
     pub fn setting(&self, file: &str) -> Result<Setting, String> {
-        let same_ms = (!self.same_ms.is_empty()).then(|| Reads::SameMs { calls: self.same_ms.clone() });
+        let reads = [
+            (!self.same_ms.is_empty()).then(|| Reads::SameMs { calls: self.same_ms.clone() }),
+            self.next_ms.then_some(Reads::NextMs),
+            self.same_file_times.then_some(Reads::SameFileTimes),
+            self.later_file_times.then_some(Reads::LaterFileTimes),
+        ];
         Ok(Setting {
             seed: self.seed,
             clock: self.clock,
-            reads: same_ms.or(self.next_ms.then_some(Reads::NextMs)),
+            reads: reads.into_iter().flatten().next(),
             zone: self.zone.clone(),
             pace: self.pace()?,
             linger: self.linger,
+            timeout_factor: self.timeout_factor,
             order: self.order(file)?,
         })
     }
@@ -166,6 +182,8 @@ impl Setting {
         match &self.reads {
             Some(Reads::SameMs { calls }) => calls.iter().for_each(|call| add(&["--same-ms", call.as_str()])),
             Some(Reads::NextMs) => add(&["--next-ms"]),
+            Some(Reads::SameFileTimes) => add(&["--same-file-times"]),
+            Some(Reads::LaterFileTimes) => add(&["--later-file-times"]),
             None => {}
         }
         match &self.pace {
@@ -182,6 +200,7 @@ impl Setting {
         }
         delays.first().inspect(|first| add(&["--delay-ms", &first.ms.to_string()]));
         self.linger.inspect(|ms| add(&["--linger", &ms.to_string()]));
+        self.timeout_factor.inspect(|factor| add(&["--timeout-factor", &factor.to_string()]));
         let is_plain = |test: &TestId| test.file == file && test.occurrence == 0;
         match &self.order {
             Order::Alone => {}
@@ -229,6 +248,8 @@ mod tests {
         let call = || "[a-z.]{1,8}@[a-z /=]{1,8}#[1-9]\\.[1-9]".prop_map(|text| CallId::from(&*text));
         let reads = prop_oneof![
             Just(Reads::NextMs),
+            Just(Reads::SameFileTimes),
+            Just(Reads::LaterFileTimes),
             prop::collection::vec(call(), 1..3).prop_map(|calls| Reads::SameMs { calls })
         ];
         let kind = prop::sample::select(vec![
@@ -245,7 +266,7 @@ mod tests {
             Just(Pace::Prompt),
             Just(Pace::Early),
             (1..=250u32).prop_map(|ms| Pace::LateNeighbours { ms }),
-            (2..=4u32).prop_map(|factor| Pace::Slowdown { factor }),
+            (2..=1000u32).prop_map(|factor| Pace::Slowdown { factor }),
         ];
         let test = ("(--seed|-x|[a-z ›$\"]{0,9})", "[ab]\\.js", 0..2u32)
             .prop_map(|(name, file, occurrence)| TestId { name, file, occurrence }.into());
@@ -269,15 +290,17 @@ mod tests {
             zone,
             prop::option::of(pace),
             prop::option::of(1..500u32),
+            prop::option::of(2..500u32),
             order,
         )
-            .prop_map(|(seed, clock, reads, zone, pace, linger, order)| Setting {
+            .prop_map(|(seed, clock, reads, zone, pace, linger, timeout_factor, order)| Setting {
                 seed,
                 clock,
                 reads,
                 zone,
                 pace,
                 linger,
+                timeout_factor,
                 order,
             })
     }

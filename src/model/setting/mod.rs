@@ -36,6 +36,9 @@ pub struct Setting {
     /// For how many milliseconds the work that the test leaves pending goes on after the teardown. Its errors then count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub linger: Option<u32>,
+    /// The runner's limits for tests and hooks are this many times as long.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout_factor: Option<u32>,
     pub order: Order,
 }
 
@@ -47,6 +50,11 @@ impl Setting {
 
     pub fn delays(&self) -> Vec<Delay> {
         self.pace.as_ref().map(Pace::delays).unwrap_or_default()
+    }
+
+    /// How many times slower than this one its machine is.
+    pub fn slowdown(&self) -> u32 {
+        if let Some(Pace::Slowdown { factor }) = self.pace { factor } else { 1 }
     }
 
     /// All of its delays together.
@@ -67,6 +75,10 @@ pub enum Reads {
     },
     /// Each read lands in a later millisecond than the read before it.
     NextMs,
+    /// Files that are changed within two seconds have the same time, as on a coarse file system.
+    SameFileTimes,
+    /// A file that is changed after its time was read has a later one.
+    LaterFileTimes,
 }
 
 /// Which tests run before the target.

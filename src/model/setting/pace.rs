@@ -17,7 +17,7 @@ pub enum Pace {
     Schedule { prompt: bool, delays: Vec<Delay> },
     /// The async operations that earlier tests start, but do not wait for, start late.
     LateNeighbours { ms: u32 },
-    /// The process gets one part in `factor` of the time.
+    /// All work takes `factor` times as long.
     Slowdown { factor: u32 },
 }
 

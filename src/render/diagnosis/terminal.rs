@@ -31,8 +31,9 @@ pub fn render(diagnosis: &Diagnosis, viewport: Viewport) -> String {
 
 /// What a search that found nothing has covered, for a reader who hoped that it would.
 pub fn without_verdict(diagnosis: &Diagnosis, viewport: Viewport) -> String {
-    let facts =
-        words::facts(diagnosis).into_iter().filter(|it| matches!(it.label, "Confidence" | "Evidence" | "Rules out"));
+    let facts = words::facts(diagnosis)
+        .into_iter()
+        .filter(|it| matches!(it.label, "Confidence" | "Evidence" | "Margin" | "Rules out"));
     let lines =
         facts.flat_map(|Fact { label, text }| labelled(&format!("{label:LABEL_COLUMNS$}"), &text, viewport.columns));
     join(&[heading(diagnosis, viewport), bars(diagnosis, viewport), lines.collect(), notes(diagnosis, viewport)])

@@ -1,8 +1,9 @@
 //! A diagnosis in words, the same in a terminal, a job summary and a page.
 
 use crate::model::{
-    Diagnosis, Failure, FailureClass, Kind, Mode, Neighbour, Reported, Reproduction, Site, SuggestedCause, Suggestion,
-    Tally, Target, TestId, TimelineEvent, Verdict, count, one_line, printable, shell, shorten,
+    Diagnosis, Failure, FailureClass, Kind, Margin, MarginUnit, Mode, Neighbour, Reported, Reproduction, Site, Spent,
+    SpentPart, SuggestedCause, Suggestion, Tally, Target, TestId, TimelineEvent, Verdict, count, one_line, printable,
+    shell, shorten,
 };
 
 const FAILURE_LINES: usize = 6;
@@ -72,6 +73,8 @@ pub fn facts(diagnosis: &Diagnosis) -> Vec<Fact> {
     add("Confidence", Vec::from_iter(confidence(diagnosis)));
     add("Baseline", vec![failure_rate(&diagnosis.baseline)]);
     add("Evidence", vec![diagnosis.evidence.clone()]);
+    add("Margin", Vec::from_iter(diagnosis.margin.map(margin)));
+    add("Time", Vec::from_iter(diagnosis.spent.as_ref().map(spent)));
     add("Reproduced", Vec::from_iter(diagnosis.reproduction.as_ref().map(reproduced)));
     add("Untried", vec![Vec::from_iter(diagnosis.untried.iter().map(|search| search.label())).join(", ")]);
     add("Rules out", Vec::from_iter(diagnosis.rules_out.map(rules_out)));
@@ -94,6 +97,28 @@ fn confidence(diagnosis: &Diagnosis) -> Option<String> {
         Some(confidence) => format!("{} (reduced: {reduced})", percent_down(confidence)),
         None => format!("Reduced: {reduced}, so a cause is easier to miss."),
     })
+}
+
+fn margin(Margin { unit, passes_at, fails_at }: Margin) -> String {
+    let at = |value| match (unit, value) {
+        (MarginUnit::Slowdown, 0) => "if its work takes no time".to_owned(),
+        (MarginUnit::Slowdown, 1) => "on this machine".to_owned(),
+        (MarginUnit::Slowdown, _) => format!("on a machine {value} times slower"),
+        (MarginUnit::Ms, 0) => "with no delay".to_owned(),
+        (MarginUnit::Ms, _) => format!("with a delay of {value} ms"),
+    };
+    match fails_at {
+        Some(fails_at) => format!("It passes {}, and fails {}.", at(passes_at), at(fails_at)),
+        None => format!("It passes {}. No slower one was tried.", at(passes_at)),
+    }
+}
+
+fn spent(Spent { limit_ms, used_ms, parts }: &Spent) -> String {
+    let parts = parts.iter().map(|SpentPart { what, at, ms }| {
+        let at = at.as_ref().map(|at| format!(" at {}", one_line(at))).unwrap_or_default();
+        format!("\n{ms} ms{at}: {}", one_line(what))
+    });
+    format!("It used {used_ms} ms, and its limit is {limit_ms} ms.{}", String::from_iter(parts))
 }
 
 fn failure_rate(tally: &Tally) -> String {

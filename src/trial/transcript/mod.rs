@@ -230,6 +230,7 @@ impl Transcript {
             }
             Event::Projects { names } => self.projects = names,
             Event::SharesProcess => self.shares_process = true,
+            Event::Pauses { .. } => {}
             Event::Traced { .. } | Event::Failure { .. } | Event::Part { .. } | Event::Stray { .. } => {}
             Event::GlobalSetup => self.has_global_setup = true,
             Event::Forked { process } => self.forks.push(process),

@@ -2,7 +2,7 @@
 'use strict';
 const natives = require('../../natives.js');
 const { keyOf } = require('../../order.js');
-const { delaysOf } = require('../pace.js');
+const { delaysOf } = require('../delays.js');
 const { Actions } = require('./actions.js');
 const { Activity } = require('./activity.js');
 const { Requests } = require('./requests.js');

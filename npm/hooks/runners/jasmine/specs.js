@@ -51,6 +51,19 @@ const failureAround = (suite, spec) =>
     ));
 
 /**
+ * @param {Node} node
+ * @param {(own: number | undefined) => number} limit
+ */
+function setLimits(node, limit) {
+  const { queueableFn, beforeFns, afterFns, beforeAllFns, afterAllFns, children = [] } = node;
+  for (const it of [queueableFn, beforeFns, afterFns, beforeAllFns, afterAllFns].flat().filter((it) => it?.fn)) {
+    const own = it.timeout;
+    it.timeout = typeof own === 'function' ? () => limit(own()) : limit(own);
+  }
+  for (const child of children) setLimits(child, limit);
+}
+
+/**
  * Just before the specs run.
  * @param {any} env
  * @param {Node} top
@@ -61,6 +74,8 @@ function follow(env, top, trial, jasmine) {
   const specs = new Map(specsIn(top).map((spec) => [spec.id, spec]));
   top.children = trial.arrange(top.children);
   if (top.children.length === 0) [top.beforeAllFns, top.afterAllFns] = [[], []];
+  if (trial.plan.setting.timeoutFactor)
+    setLimits(top, (own) => trial.limit(own || Number(jasmine.DEFAULT_TIMEOUT_INTERVAL)));
   /** @type {Node[]} those that a failed `beforeAll` kept from running. Its error comes with their suite's end. */
   const stopped = [];
   /** @param {any} result */

@@ -57,6 +57,18 @@ function errorOf(entry) {
 }
 
 /**
+ * @param {Node} root
+ * @param {any} state
+ * @param {Trial<Node>} trial
+ */
+function lengthenLimits(root, state, trial) {
+  /** @type {(node: Node) => Node[]} */
+  const within = (node) => [node, ...(node.hooks ?? []), ...(childrenOf(node) ?? []).flatMap(within)];
+  for (const it of within(root)) it.timeout &&= trial.limit(it.timeout);
+  state.testTimeout = trial.limit(state.testTimeout);
+}
+
+/**
  * @param {Trial<Node>} trial
  * @param {any} realm
  * @param {any} event
@@ -68,6 +80,7 @@ function onEvent(trial, realm, { name, test }, state) {
     const kept = trial.arrange(childrenOf(root) ?? []);
     setChildren(root, kept);
     if (kept.length === 0) root.hooks = [];
+    if (trial.plan.setting.timeoutFactor) lengthenLimits(root, state, trial);
     if (state.describeRetryOptions) state.describeRetryOptions = new WeakMap();
     Object.defineProperty(realm, Symbol.for('RETRY_TIMES'), { get: () => 0, set() {}, configurable: true });
   } else if (name === 'test_start') {

@@ -128,7 +128,7 @@ class Session {
     /** @param {any} type */
     const launchShared = (type) => connectToShared(type, this.#guard.launchOptions(type, {}), channel.brief.commons);
     const page = pageControl(this.#playwright, runner.isRecording ? undefined : launchShared);
-    trial.install(globalThis, { control: page.install });
+    trial.install(globalThis, { pageControl: page.install });
     trial.loadFile(file);
     const all = groups.sequence(trial.arrange(groups.nodes), trial.order.target);
     const shifts = shiftsOf(all, trial.order.target, plan.setting.order.mode === 'declared');

@@ -77,6 +77,9 @@ function follower(channel, plan, realm) {
         own,
         treeOf(() => file),
       );
+      // A limit that the test's own code gives is out of reach.
+      const { config } = Reflect.get(realm, STATE);
+      for (const key of ['testTimeout', 'hookTimeout']) config[key] = trial.limit(config[key]);
       if (trial.template) trial.template.obstacle = vitestForks().obstacle;
       trial.install(realm, { restoresDate: true });
       if (!process.env[OWN_ERROR_RULE]) trial.watchUnhandledErrors();
@@ -128,6 +131,7 @@ function follower(channel, plan, realm) {
 /** @param {import('../../protocol.js').Brief} brief */
 function start(brief) {
   loadControls();
+  require('./imports.js').followImports();
   if (brief.forkPreload) vitestForks().followRequests();
   followWorker((realm, stopWatching) => {
     const channel = new Channel(brief);

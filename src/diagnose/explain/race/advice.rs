@@ -14,6 +14,11 @@ fn is_missing_element(failure: &Thrown) -> bool {
     failure.name == "TestingLibraryElementError" && failure.message.starts_with("Unable to find")
 }
 
+/// What is done before a lazy handler has loaded is lost, so waiting at the check would not help.
+fn is_import(site: &CallSite) -> bool {
+    site.what == "import"
+}
+
 /// It polled for long after the delays were over, so what it waited for had come and gone.
 fn has_missed_a_state(pair: &Pair, evidence: &Evidence) -> bool {
     let delayed = Duration::from_millis(pair.failing.delayed_ms().into());
@@ -30,6 +35,11 @@ fn delayed_sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
 /// The project's own timer that fired too soon, or that a passing run cleared.
 fn hasty_timer(swap: Option<&Swap>, evidence: &Evidence) -> Option<CallSite> {
     evidence.facts().site_making(&swap?.early).filter(|site| site.source == Source::Timer && !site.is_of_ui_library())
+}
+
+/// Whether one of the project's timers comes before other work in the failing half, and after it in the passing one.
+pub fn is_overtaken(pair: &Pair, evidence: &Evidence) -> bool {
+    hasty_timer(swap(pair, evidence).as_ref(), evidence).is_some()
 }
 
 /// Time moves only with timers there, so it is the last to fire before the last read of the clock. A read in the file of
@@ -63,10 +73,9 @@ pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
         );
         sites.push(timer);
     }
-    if let Some(failure) = evidence
-        .last_failure()
-        .filter(|failure| sites.is_empty() || is_missing_element(failure) && !has_missed_a_state(pair, evidence))
-    {
+    if let Some(failure) = evidence.last_failure().filter(|failure| {
+        sites.is_empty() || is_missing_element(failure) && !has_missed_a_state(pair, evidence) && !is_import(&sites[0])
+    }) {
         sites.insert(0, CallSite::of_failure("The check that comes too soon", failure));
     }
     let mut seen = std::collections::HashSet::new();
@@ -96,6 +105,10 @@ pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
             Some(Pace::Early) => {
                 "Node may fire a timer 1 ms early by the clock. Allow for that in the comparison.".to_owned()
             }
+            Some(Pace::Slowdown { .. }) => format!(
+                "On a slow machine that timer falls due before the other work has ended. Wait for the event itself, drive \
+                 the timers with {fake_clock}, or poll with {poll}."
+            ),
             _ => format!(
                 "It passes only when the machine is slow enough for a timer to fall due first. Wait for the result with {poll}."
             ),
@@ -110,6 +123,10 @@ pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
             "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the \
              test, or drive the timers with {fake_clock}."
         ),
+        DelayKind::Late if is_import(site) => {
+            "That import can end late. Wait for what it sets up before the test acts, or import the module at the top of \
+             the file.".to_owned()
+        }
         _ if evidence.last_failure().is_some_and(is_missing_element) => {
             "The element is not there yet. Wait for it: await screen.findBy… in place of getBy….".to_owned()
         }
@@ -125,6 +142,13 @@ pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
             "What the test waited for can come before what it then checks: an effect \
             may run after its render is visible. Wait for the thing itself, with await waitFor(() => …)."
                 .to_owned()
+        }
+        DelayKind::Late if matches!(site.source, Source::Frame | Source::Immediate) => {
+            format!("No fixed wait is sure to outlast a frame or a scheduled task. {in_place_of_a_sleep}")
+        }
+        DelayKind::Late if site.what.ends_with("spawnSync") => {
+            "A child can take long to start, and what runs beside it does not wait. Have that wait for a signal from the \
+             test, in place of a timer.".to_owned()
         }
         DelayKind::Split => {
             "A stream may deliver its data in any number of chunks. Collect it before you compare.".to_owned()

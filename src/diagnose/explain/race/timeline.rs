@@ -30,7 +30,8 @@ pub fn delays(pair: &Pair) -> Vec<Delay> {
     [pair.failing.delays(), pair.passing.delays()].concat()
 }
 
-/// The first after the first delay, since the halves may differ before it in ways that do not matter.
+/// The first after the first delay, since the halves may differ before it in ways that do not matter. A slower
+/// machine swaps many, and then it is the last.
 pub fn swap(pair: &Pair, evidence: &Evidence) -> Option<Swap> {
     let failing = moments(&pair.failing, Seen::Failed, evidence);
     let (failed, passed, delays) = (ends(failing), ends(moments(&pair.passing, Seen::Passed, evidence)), delays(pair));
@@ -38,7 +39,11 @@ pub fn swap(pair: &Pair, evidence: &Evidence) -> Option<Swap> {
         failing.iter().position(|moment| delays.is_empty() || delays.iter().any(|delay| delay.call == moment.call))?;
     let late_ones =
         Vec::from_iter(pair.failing.delays().into_iter().filter(|it| it.kind == DelayKind::Late).map(|it| it.call));
-    let candidates = || failed.iter().enumerate().skip(ends(&failing[..from]).len());
+    let mut in_order = Vec::from_iter(failed.iter().enumerate().skip(ends(&failing[..from]).len()));
+    if pair.failing.slowdown() > 1 {
+        in_order.reverse();
+    }
+    let candidates = || in_order.iter().copied();
     let overtaken = |at: usize, early: &CallId, is_wanted: &dyn Fn(&CallId) -> bool| {
         let before = &passed[..passed.iter().position(|call| *call == early)?];
         let late = before.iter().find(|call| is_wanted(call) && !failed[..at].contains(call))?;
@@ -57,7 +62,7 @@ pub fn timeline(pair: &Pair, evidence: &Evidence) -> Option<Timeline> {
         let site = evidence.facts().site_making(call)?;
         let verb = verb.unwrap_or_else(|| match site.source {
             Source::Timer => "fires".to_owned(),
-            Source::Immediate => "runs".to_owned(),
+            Source::Immediate | Source::Frame => "runs".to_owned(),
             _ => "completes".to_owned(),
         });
         Some(TimelineEvent { what: format!("{} {verb}", site.label()), at: site.position.map(|at| at.to_string()) })

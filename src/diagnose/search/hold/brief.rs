@@ -1,7 +1,8 @@
 //! A scan's schedules: only the points that something else could overtake, each delayed just enough for that.
 
 use super::points::{Point, points};
-use super::schedules::{Family, SHORT_PAUSE_MS, USUAL_PAUSE_MS, USUAL_STALL_MS, interleaved, latent_late_ms};
+use super::schedules::{Family, SHORT_PAUSE_MS, interleaved, latent_late_ms};
+use crate::diagnose::cut_offs::{EVERYDAY_PAUSE_MS, EVERYDAY_STALL_MS};
 use crate::model::{Delay, DelayKind, Source, Trace};
 
 const MARGIN_MS: u32 = 15;
@@ -30,11 +31,11 @@ pub fn brief_schedules(trace: &Trace) -> Vec<Vec<Delay>> {
         schedule(DelayKind::Late, operations.into_iter().skip(hand).step_by(hands))
     };
     let stalls = of(Source::Timer).filter(|point| point.has_ended).filter_map(|point| {
-        Some((point, is_timed.then_some(USUAL_STALL_MS).or_else(|| past_rivals(point, USUAL_STALL_MS))?))
+        Some((point, is_timed.then_some(EVERYDAY_STALL_MS).or_else(|| past_rivals(point, EVERYDAY_STALL_MS))?))
     });
     let turns = of(Source::Timer).filter(|_| points.len() > 1).filter_map(|point| match point.delay_ms? {
         ..SHORT_PAUSE_MS => Some((point, SHORT_PAUSE_MS)),
-        ms => (ms < USUAL_STALL_MS && !point.has_ended).then_some((point, (ms + MARGIN_MS).min(USUAL_STALL_MS))),
+        ms => (ms < EVERYDAY_STALL_MS && !point.has_ended).then_some((point, (ms + MARGIN_MS).min(EVERYDAY_STALL_MS))),
     });
     let first_read = reads.iter().min_by_key(|point| point.index).filter(|_| is_timed);
     let has_many = of(Source::Operation).count() > 4;
@@ -43,7 +44,7 @@ pub fn brief_schedules(trace: &Trace) -> Vec<Vec<Delay>> {
         schedule(DelayKind::Stall, stalls),
         late(1, 2),
         schedule(DelayKind::SlowTurn, turns),
-        schedule(DelayKind::Pause, first_read.map(|point| (*point, USUAL_PAUSE_MS)).into_iter()),
+        schedule(DelayKind::Pause, first_read.map(|point| (*point, EVERYDAY_PAUSE_MS)).into_iter()),
     ];
     let thirds = (0..3).filter(|_| has_many).map(|hand| late(hand, 3));
     all.into_iter().chain(thirds).filter(|delays| !delays.is_empty()).collect()

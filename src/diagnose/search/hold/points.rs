@@ -22,6 +22,8 @@ pub struct Point {
     pub has_ended: bool,
     /// From its end to each later end of a call that was already under way.
     pub gaps_ms: Vec<f64>,
+    /// From its start until the run's last call has ended.
+    pub rest_ms: f64,
 }
 
 struct Span {
@@ -42,14 +44,26 @@ pub fn points(trace: &Trace, failure: Option<&Position>) -> Vec<Point> {
         } else if spans.insert(&moment.call, Span { start: moment.at_ms, ends: Vec::new() }).is_none() {
             let site = CallSite { position: moment.caller.clone().or(site.position.clone()), ..site.clone() };
             let (call, delay_ms) = (moment.call.clone(), delays.get(&moment.call).copied());
-            points.push(Point { call, site, index: points.len(), delay_ms, has_ended: false, gaps_ms: Vec::new() });
+            points.push(Point {
+                call,
+                site,
+                index: points.len(),
+                delay_ms,
+                has_ended: false,
+                gaps_ms: Vec::new(),
+                rest_ms: 0.0,
+            });
         }
     }
     for (point, span) in points.iter_mut().zip(spans.values_mut()) {
         point.has_ended = !span.ends.is_empty();
         span.ends.extend(point.delay_ms.filter(|_| !point.has_ended).map(|ms| span.start + f64::from(ms)));
     }
-    points.iter_mut().for_each(|point| point.gaps_ms = gaps_ms(point, &spans));
+    let last_ms = trace.moments.last().map_or(0.0, |moment| moment.at_ms);
+    for point in &mut points {
+        point.gaps_ms = gaps_ms(point, &spans);
+        point.rest_ms = last_ms - spans[point.index].start;
+    }
     let is_idle = |call: &CallId| trace.timers.iter().any(|timer| timer.call == *call && !timer.is_lasting());
     points.retain(|point| point.site.library.is_none() || !is_idle(&point.call));
     let is_near = |point: &Point| {

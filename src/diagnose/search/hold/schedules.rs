@@ -3,26 +3,20 @@
 use fastrand::Rng;
 
 use super::points::Point;
+use super::stretch::beyond;
+use crate::diagnose::cut_offs::{EVERYDAY_HOLD_MS, EVERYDAY_PAUSE_MS, EVERYDAY_STALL_MS, SHORT_HOLD_MS};
 use crate::diagnose::explain::race::{is_act, is_script};
 use crate::model::{Delay, DelayKind, Source};
 
-// These are judgements, not measurements. Each separates a sleep that is too short from one that is generous.
-
-/// The most that a real machine is taken to do: a quarter of the 1 s that Testing Library and Vitest poll for.
-const LONGEST_DELAY_MS: u32 = 250;
-/// With no failure to match, a finding should need no more than an everyday hiccup: twice the common 50 ms sleep.
-const USUAL_DELAY_MS: u32 = 100;
-/// Halfway between two common margins for a timer: it uses up 50 ms, and spares a test that allows 100.
-pub const USUAL_STALL_MS: u32 = 75;
-/// The usual delay less a fifth. A test that sleeps this long may outlast that delay, so it gets the longest.
+/// An everyday hold less a fifth. A test that sleeps this long may outlast that hold, so it gets a longer one.
 const LONG_SLEEP_MS: u32 = 80;
 
 /// Just over the 5 ms that React works for before it yields, and enough for a timer of 0 to 4 ms to fall due.
 pub const SHORT_PAUSE_MS: u32 = 6;
-/// A garbage collection: it uses up a tolerance of 5 or 10 ms, and spares one of 15.
-pub const USUAL_PAUSE_MS: u32 = 12;
 /// For one trial's delays together: under the 1 s that polls wait, and Mocha's 2 s for a test.
 const MOST_TOTAL_MS: u32 = 900;
+/// A timer that is longer than this, and never fires, only watches for a hang.
+const LONGEST_RIVAL_MS: f64 = 5000.0;
 /// Of a browser test's fixed waits together. Longer ones are taken to be enough.
 const MOST_SLEPT_MS: u32 = 2000;
 const SHORT_PAGE_TIMER_MS: u32 = 1000;
@@ -91,9 +85,9 @@ impl<'a> Family<'a> {
         }
         let is = |source| move |point: &Point| point.site.source == source;
         let (late_ms, most_late, stall_ms, most_stalls) = match (licence, latent_late_ms(points)) {
-            (Licence::Matching, _) => (LONGEST_DELAY_MS, MOST_DELAYS, LONGEST_DELAY_MS, MOST_DELAYS),
-            (Licence::Latent, ms @ USUAL_DELAY_MS) => (ms, 2, USUAL_STALL_MS, 1),
-            (Licence::Latent, ms) => (ms, 1, USUAL_STALL_MS, 1),
+            (Licence::Matching, _) => (SHORT_HOLD_MS, MOST_DELAYS, SHORT_HOLD_MS, MOST_DELAYS),
+            (Licence::Latent, ms @ EVERYDAY_HOLD_MS) => (ms, 2, EVERYDAY_STALL_MS, 1),
+            (Licence::Latent, ms) => (ms, 1, EVERYDAY_STALL_MS, 1),
         };
         let mut families = vec![
             Self::new(points, DelayKind::Late, late_ms, most_late, is(Source::Operation)),
@@ -105,14 +99,16 @@ impl<'a> Family<'a> {
             // A long pause in a window of microseconds is too rare to accuse a test of.
             let is_read = |point: &Point| point.site.reads_time() && !point.site.is_of_ui_library();
             let is_chunk = |point: &Point| point.site.what.ends_with(".chunk");
-            families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is(Source::Timer)));
-            families.push(Self::new(points, DelayKind::Pause, LONGEST_DELAY_MS, MOST_DELAYS, is_read));
+            families.insert(1, Self::new(points, DelayKind::Late, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Frame)));
+            families.push(Self::new(points, DelayKind::Pause, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Timer)));
+            families.push(Self::new(points, DelayKind::Late, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Immediate)));
+            families.push(Self::new(points, DelayKind::Pause, SHORT_HOLD_MS, MOST_DELAYS, is_read));
             families.push(Self::new(points, DelayKind::Split, SHORT_PAUSE_MS, MOST_DELAYS, is_chunk));
         } else {
             let is_own_read = |point: &Point| {
                 point.site.reads_time() && point.site.position.is_some() && !point.site.is_of_ui_library()
             };
-            families.push(Self::new(points, DelayKind::Pause, USUAL_PAUSE_MS, 1, is_own_read));
+            families.push(Self::new(points, DelayKind::Pause, EVERYDAY_PAUSE_MS, 1, is_own_read));
         }
         families
     }
@@ -123,19 +119,17 @@ impl<'a> Family<'a> {
             |in_page| points.iter().filter(move |it| it.site.is_in_page() == in_page).filter_map(|it| it.delay_ms);
         let slept_ms = timers(false).sum::<u32>().min(MOST_SLEPT_MS);
         let late_ms =
-            LONGEST_DELAY_MS + slept_ms.max(timers(true).filter(|&ms| ms <= SHORT_PAGE_TIMER_MS).max().unwrap_or(0));
+            SHORT_HOLD_MS + slept_ms.max(timers(true).filter(|&ms| ms <= SHORT_PAGE_TIMER_MS).max().unwrap_or(0));
         let is_frame = |it: &Point| it.site.what == "requestAnimationFrame";
         let is_page_timer =
             |it: &Point| it.site.is_in_page() && !is_frame(it) && it.delay_ms.is_some_and(|ms| ms <= MOST_SLEPT_MS);
         let family = |ms, takes: &dyn Fn(&Point) -> bool| Self::new(points, DelayKind::Late, ms, 1, takes);
         vec![
             family(late_ms, &|point| point.site.source == Source::Request),
-            family(LONGEST_DELAY_MS, &|point| {
-                point.site.source == Source::Action || point.site.what.starts_with("page.")
-            }),
-            family(LONGEST_DELAY_MS + slept_ms, &is_page_timer),
-            family(LONGEST_DELAY_MS, &is_frame),
-            family(LONGEST_DELAY_MS, &|point| point.site.source == Source::Operation),
+            family(SHORT_HOLD_MS, &|point| point.site.source == Source::Action || point.site.what.starts_with("page.")),
+            family(SHORT_HOLD_MS + slept_ms, &is_page_timer),
+            family(SHORT_HOLD_MS, &is_frame),
+            family(SHORT_HOLD_MS, &|point| point.site.source == Source::Operation),
         ]
     }
 
@@ -167,6 +161,31 @@ impl<'a> Family<'a> {
     }
 }
 
+/// Each piece of work by itself, held until the test has gone past all that it did after that, where a short hold ends
+/// too soon. A timer cannot be late by itself, so the thread stalls as it falls due.
+pub fn long_holds(points: &[Point]) -> Vec<Schedule> {
+    let holds = points.iter().filter_map(|point| {
+        let longest_gap = |most| point.gaps_ms.iter().copied().filter(|&gap| gap <= most).fold(0.0, f64::max);
+        let (kind, ms) = match point.site.source {
+            Source::Operation | Source::Frame => (DelayKind::Late, longest_gap(LONGEST_RIVAL_MS).max(point.rest_ms)),
+            // Not past a timer that never fired: a stall that outlasts its guard fails any test.
+            Source::Timer if point.has_ended && !point.site.is_of_ui_library() => {
+                (DelayKind::Stall, longest_gap(point.rest_ms))
+            }
+            _ => return None,
+        };
+        let delays = vec![Delay { kind, call: point.call.clone(), ms: beyond(ms) }];
+        (beyond(ms) > SHORT_HOLD_MS + EVERYDAY_HOLD_MS).then_some(Schedule { delays, most: 1 })
+    });
+    holds.collect()
+}
+
+/// All the work of libuv's pool, which the hooks cannot all see.
+pub fn thread_pool(points: &[Point]) -> Schedule {
+    let ms = beyond(points.iter().map(|point| point.rest_ms).fold(0.0, f64::max));
+    Schedule { delays: vec![Delay { kind: DelayKind::Late, call: "thread-pool#1.1".into(), ms }], most: 1 }
+}
+
 /// A response lands just after one of the test's next acts, and before the test goes on. It may undo what the act did.
 pub fn landings(points: &[Point]) -> Vec<Schedule> {
     let mut in_order = Vec::from_iter(points);
@@ -184,7 +203,7 @@ pub fn landings(points: &[Point]) -> Vec<Schedule> {
 /// How late an operation may be, with no failure to match.
 pub fn latent_late_ms(points: &[Point]) -> u32 {
     let sleeps_long = points.iter().any(|point| point.has_ended && point.delay_ms >= Some(LONG_SLEEP_MS));
-    if sleeps_long { LONGEST_DELAY_MS } else { USUAL_DELAY_MS }
+    if sleeps_long { SHORT_HOLD_MS } else { EVERYDAY_HOLD_MS }
 }
 
 /// One from each family in turn. With no `hands`, one point at a time.
@@ -206,7 +225,7 @@ pub fn random(families: &[Family], rng: &mut Rng) -> Schedule {
     rng.shuffle(&mut all);
     let (mut delays, mut total_ms) = (Vec::<Delay>::new(), 0);
     for (kind, point) in all.iter().take(all.len().div_ceil(2)) {
-        let ms = 1 << rng.u32(1..=LONGEST_DELAY_MS.ilog2());
+        let ms = 1 << rng.u32(1..=SHORT_HOLD_MS.ilog2());
         if total_ms + ms <= MOST_TOTAL_MS && !delays.iter().any(|it| it.call == point.call) {
             total_ms += ms;
             delays.push(Delay { kind: *kind, call: point.call.clone(), ms });

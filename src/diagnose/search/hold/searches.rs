@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 
 use super::schedules::Schedule;
 use super::tries::{Chooser, Try};
+use crate::diagnose::cut_offs::SHORT_HOLD_MS;
 use crate::diagnose::evidence::{Evidence, Seen, Tendency, score_of};
-use crate::diagnose::explain::{load, race};
+use crate::diagnose::explain::{hang, race};
 use crate::diagnose::finding::{Finding, Found, Pair, Proof};
 use crate::diagnose::lab::{Attempt, Lab, Stop};
 use crate::diagnose::leads::{always_shows, narrow, shows};
 use crate::diagnose::proof::prove;
 use crate::diagnose::search::leftovers;
 use crate::diagnose::statistics::{ALPHA, fisher};
-use crate::model::{Delay, DelayKind, Kind, Order, Pace, Setting};
+use crate::model::{Delay, DelayKind, Order, Pace, Setting};
 
 /// Past this many schedules that seemed to matter and did not, the outcome is something else's to decide.
 const MOST_FALSE_LEADS: usize = 6;
@@ -40,17 +41,19 @@ pub fn delays(lab: &mut Lab) -> Found {
         && lab.try_new(early.clone())? == Some(Seen::Failed)
         && let Some(proof) = prove(lab, Pair { failing: early, passing: prompt.clone() }, race::describe)?
     {
-        return Ok(Some(explained(proof, &lab.evidence)));
+        return Ok(Some(explained(lab, proof)));
     }
+    let with = delayer(&prompt, &lab.evidence);
     let (likely, further, is_cut_short) = chooser(lab, &prompt).tries();
     let repeats = (2..=if lab.evidence.sought().is_some() { PASSES } else { 1 }).map(|pass| (pass, likely.clone()));
-    for (pass, tries) in [(1, likely.clone()), (1, further)].into_iter().chain(repeats) {
+    let longest = Vec::from_iter(likely.iter().filter_map(|it| turned_up(it, &lab.evidence)));
+    for (pass, tries) in [(1, likely.clone()), (1, further)].into_iter().chain(repeats).chain([(1, longest)]) {
         let mut queue = VecDeque::from(tries);
         while let Some(next) = queue.pop_front() {
             if lab.count_false_leads() >= MOST_FALSE_LEADS {
                 return Ok(None);
             }
-            let setting = with(&prompt, next.is_prompt, &next.schedule.delays);
+            let setting = with(next.is_prompt, &next.schedule.delays);
             if lab.try_until(pass, setting.clone())? == Some(next.wanted) {
                 match follow(lab, &next, &prompt)? {
                     None => lab.add_false_lead(),
@@ -78,7 +81,7 @@ pub fn fast_machine(lab: &mut Lab) -> Found {
     if lab.outcome_of(&failing)? != Seen::Failed || lab.evidence.tendency() == Tendency::Fails {
         return Ok(None);
     }
-    Ok(prove(lab, Pair { failing, passing }, race::describe)?.map(|proof| explained(proof, &lab.evidence)))
+    Ok(prove(lab, Pair { failing, passing }, race::describe)?.map(|proof| explained(lab, proof)))
 }
 
 /// It fails in some other way by itself, so that may be all that went wrong under `setting`.
@@ -91,21 +94,29 @@ fn chooser<'a>(lab: &'a Lab, prompt: &'a Setting) -> Chooser<'a> {
     Chooser { evidence: &lab.evidence, prompt, budget: lab.budget }
 }
 
-fn with(base: &Setting, is_prompt: bool, delays: &[Delay]) -> Setting {
-    Setting { pace: Pace::of(is_prompt, delays.to_vec()), ..base.clone() }
+/// Makes the settings that have delays. It lifts the runner's limit where they would use that up, and hide the failure.
+fn delayer(base: &Setting, evidence: &Evidence) -> impl Fn(bool, &[Delay]) -> Setting + use<> {
+    let (base, limit) = (base.clone(), evidence.facts().timeout.filter(|_| evidence.sought().is_some()));
+    let limit = limit.filter(|_| !evidence.seeks_a_timeout() && !evidence.facts().drives_a_page());
+    move |is_prompt, delays| {
+        let delayed = Setting { pace: Pace::of(is_prompt, delays.to_vec()), ..base.clone() };
+        let share = limit.map(|limit| f64::from(delayed.delayed_ms()) / 1000.0 / limit.as_secs_f64());
+        Setting { timeout_factor: share.filter(|&share| share > 0.5).map(|share| share.ceil() as u32 + 1), ..delayed }
+    }
 }
 
 /// Narrows a schedule that gave the wanted outcome, strengthens what is left if it must, and proves it.
 fn follow(lab: &mut Lab, &Try { ref schedule, is_prompt, wanted }: &Try, prompt: &Setting) -> Found {
+    let with = delayer(prompt, &lab.evidence);
     // With no failure to match, a longer delay would accuse a test of what no everyday machine does.
-    let may_lengthen =
-        wanted == Seen::Failed && (lab.evidence.sought().is_some() || lab.evidence.facts().drives_a_page());
-    let narrowed =
-        |lab: &mut Lab, all: &[Delay]| narrow(lab, all, schedule.most, wanted, |some| with(prompt, is_prompt, some));
+    let may_lengthen = wanted == Seen::Failed
+        && !lab.evidence.seeks_a_timeout()
+        && (lab.evidence.sought().is_some() || lab.evidence.facts().drives_a_page());
+    let narrowed = |lab: &mut Lab, all: &[Delay]| narrow(lab, all, schedule.most, wanted, |some| with(is_prompt, some));
     let few = match narrowed(lab, &schedule.delays)? {
         None if may_lengthen
             && lab.evidence.failure_rate() == 0.0
-            && lab.evidence.latest(&with(prompt, is_prompt, &schedule.delays)) == Some(Seen::Passed) =>
+            && lab.evidence.latest(&with(is_prompt, &schedule.delays)) == Some(Seen::Passed) =>
         {
             narrowed(lab, &longer(&schedule.delays))?
         }
@@ -114,10 +125,9 @@ fn follow(lab: &mut Lab, &Try { ref schedule, is_prompt, wanted }: &Try, prompt:
     let Some(few) = few else { return Ok(None) };
     let mut stronger = Vec::new();
     if may_lengthen {
-        stronger.push(with(prompt, is_prompt, &longer(&few.delays())));
+        stronger.push(with(is_prompt, &longer(&few.delays())));
         stronger.extend(
-            (!is_prompt && lab.evidence.latest(prompt) == Some(Seen::Passed))
-                .then(|| with(prompt, true, &few.delays())),
+            (!is_prompt && lab.evidence.latest(prompt) == Some(Seen::Passed)).then(|| with(true, &few.delays())),
         );
     }
     // The mildest that never misses, and only then one that sometimes does.
@@ -135,6 +145,15 @@ fn follow(lab: &mut Lab, &Try { ref schedule, is_prompt, wanted }: &Try, prompt:
     if is_steady { Ok(None) } else { prove_delays(lab, &few, wanted, prompt) }
 }
 
+/// The trace may not show all that a call races with, so a known failure gets one more turn of the dial.
+fn turned_up(first: &Try, evidence: &Evidence) -> Option<Try> {
+    let is_one_short_hold =
+        matches!(first.schedule.delays[..], [Delay { kind: DelayKind::Late, ms: SHORT_HOLD_MS, .. }]);
+    let is_known = evidence.sought().is_some() && !evidence.seeks_a_timeout() && first.wanted == Seen::Failed;
+    (is_one_short_hold && is_known)
+        .then(|| Try { schedule: Schedule { delays: longer(&first.schedule.delays), ..first.schedule }, ..*first })
+}
+
 fn longer(delays: &[Delay]) -> Vec<Delay> {
     delays.iter().map(|delay| Delay { ms: (delay.ms * LENGTHENING).min(Delay::LONGEST_MS), ..delay.clone() }).collect()
 }
@@ -150,7 +169,7 @@ fn prove_delays(lab: &mut Lab, delayed: &Setting, wanted: Seen, prompt: &Setting
         return Ok(None);
     }
     let proof = prove(lab, Pair::of(delayed.clone(), wanted, other.clone()), race::describe)?;
-    Ok(proof.map(|proof| explained(proof, &lab.evidence)))
+    Ok(proof.map(|proof| explained(lab, proof)))
 }
 
 /// Against the machine on which nothing is late, any delay looks guilty in a test that fails anyway.
@@ -167,17 +186,10 @@ fn beats_plain_runs(lab: &mut Lab, delayed: &Setting, plain: &Setting) -> Attemp
     Ok(false)
 }
 
-fn explained(proof: Proof, evidence: &Evidence) -> Finding {
-    if let Some(site) = leftovers::outlived(evidence, &proof.pair.failing).cloned() {
+fn explained(lab: &mut Lab, proof: Proof) -> Finding {
+    if let Some(site) = leftovers::outlived(&lab.evidence, &proof.pair.failing).cloned() {
         return leftovers::explained(proof, site);
     }
-    // The delays have only used its time up. A test that has time to spare, and times out, waits for ever.
-    let delayed_ms: u32 =
-        proof.pair.failing.delays().iter().filter(|it| it.kind != DelayKind::Split).map(|it| it.ms).sum();
-    let needed = evidence.facts().passing_duration + std::time::Duration::from_millis(delayed_ms.into());
-    if evidence.seeks_a_timeout() && evidence.time_limit().is_some_and(|limit| needed > limit / 5 * 4) {
-        let sites = load::sites(&proof.failure, evidence);
-        return proof.explained(Kind::Load, sites, load::ADVICE);
-    }
-    race::explained(proof, evidence)
+    let finding = race::explained(proof, &lab.evidence);
+    if lab.evidence.seeks_a_timeout() { hang::explained(lab, finding) } else { finding }
 }

@@ -7,13 +7,18 @@ const FACTOR: f64 = 1.25;
 const MARGIN_MS: f64 = 100.0;
 const MOST_MOVES: usize = 6;
 
+/// A delay that is sure to outlast this wait.
+pub(super) fn beyond(ms: f64) -> u32 {
+    ((ms * FACTOR + MARGIN_MS) as u32).min(Delay::LONGEST_MS)
+}
+
 /// The setting with delays that outlast every timer that fired after them. None if they do already.
 pub fn outlasting(setting: &Setting, trace: &Trace) -> Option<Setting> {
     let delays = setting.delays();
     let first = trace.moments.iter().find(|moment| delays.iter().any(|delay| delay.call == moment.call))?;
     let last = trace.moments.iter().rfind(|it| it.is_end && trace.timers.iter().any(|timer| timer.call == it.call))?;
     let waited_ms = Some(last.at_ms - first.at_ms).filter(|&ms| ms > 0.0)?;
-    let ms = ((waited_ms * FACTOR + MARGIN_MS) as u32).min(Delay::LONGEST_MS);
+    let ms = beyond(waited_ms);
     let longer = delays.iter().map(|delay| Delay { ms: delay.ms.max(ms), ..delay.clone() }).collect();
     let pace = Pace::of(setting.pace.as_ref()?.is_prompt(), longer);
     delays.iter().any(|delay| delay.ms < ms).then(|| Setting { pace, ..setting.clone() })

@@ -1,12 +1,14 @@
 //! Which schedules to try: on this machine or the prompt one, and to make the test fail or pass.
 
+use std::time::Duration;
+
 use fastrand::Rng;
 
 use super::points::{Point, points};
 use super::schedules::{self, Family, Licence, Schedule, interleaved};
 use crate::diagnose::budget::Budget;
 use crate::diagnose::evidence::{Evidence, Seen, Tendency};
-use crate::model::{Pace, Setting, Source};
+use crate::model::{DelayKind, Pace, Setting, Source};
 
 /// Above this failure rate, a schedule's effect on a real machine cannot be told from luck in a few runs.
 const RARELY: f64 = 0.6;
@@ -33,15 +35,20 @@ impl Chooser<'_> {
         let points = self.points(true);
         let has_timer = points.iter().any(|it| it.has_ended && it.site.source == Source::Timer);
         let is_timed = points.iter().any(|it| it.site.reads_time() && !it.site.is_of_ui_library());
-        (is_timed && has_timer && !self.evidence.facts().drives_a_page() && self.on_time() == Seen::Passed)
+        (is_timed
+            && has_timer
+            && !self.evidence.seeks_a_timeout()
+            && !self.evidence.facts().drives_a_page()
+            && self.on_time() == Seen::Passed)
             .then(|| Setting { pace: Some(Pace::Early), ..self.prompt.clone() })
     }
 
     /// The likely ones, then the rest, and whether even those leave some out.
     pub fn tries(&self) -> (Vec<Try>, Vec<Try>, bool) {
-        let mut likely = self.tries_in(self.hands());
+        let mut likely = self.with_long_holds(self.tries_in(self.hands()));
+        likely.retain(|it| self.leaves_time(&it.schedule));
         let mut further = likely.split_off(likely.len().min(self.budget.schedules as usize));
-        further.extend(self.further_tries(&likely));
+        further.extend(self.further_tries(&likely).into_iter().filter(|it| self.leaves_time(&it.schedule)));
         let most = if self.evidence.sought().is_some() { self.budget.draws } else { self.budget.schedules } as usize;
         let is_cut_short = further.len() > most;
         further.truncate(most);
@@ -101,6 +108,34 @@ impl Chooser<'_> {
                 all
             }
         }
+    }
+
+    /// They would accuse a test that is not known to fail. A hang needs its event to come and go, so there they go first,
+    /// with the other late work.
+    fn with_long_holds(&self, mut all: Vec<Try>) -> Vec<Try> {
+        let it = self.evidence;
+        if it.sought().is_none() || it.facts().drives_a_page() || it.tendency() != Tendency::Passes {
+            return all;
+        }
+        let points = self.points(false);
+        let failing = |schedule| Try { schedule, is_prompt: false, wanted: Seen::Failed };
+        if it.seeks_a_timeout() {
+            all.sort_by_key(|it| it.schedule.delays.iter().all(|delay| delay.kind != DelayKind::Late));
+        }
+        let (first, step) = if it.seeks_a_timeout() { (0, 2) } else { (3, 3) };
+        for (n, schedule) in schedules::long_holds(&points).into_iter().enumerate() {
+            all.insert(all.len().min(first + step * n), failing(schedule));
+        }
+        // Last, since it names no line.
+        all.push(failing(schedules::thread_pool(&points)));
+        all
+    }
+
+    /// Delays that use the limit up time any test out. A hang has time to spare.
+    fn leaves_time(&self, schedule: &Schedule) -> bool {
+        let delayed = Duration::from_millis(schedule.delays.iter().map(|delay| u64::from(delay.ms)).sum());
+        let limit = self.evidence.time_limit().filter(|_| self.evidence.seeks_a_timeout());
+        limit.is_none_or(|limit| delayed + self.evidence.facts().passing_duration < limit / 4 * 3)
     }
 
     /// The window is too narrow to accuse a test that is not known to fail.

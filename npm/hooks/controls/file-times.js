@@ -1,0 +1,81 @@
+// Holds the times that the project reads of the files that this run has changed.
+'use strict';
+const natives = require('../natives.js');
+const { projectCaller } = require('../stack.js');
+
+/** @import { Caller } from '../stack.js' */
+
+/** The kernel stamps a file from a clock that moves at most this often. */
+const KERNEL_TICK_MS = 12;
+/** That of FAT and of many network file systems. */
+const COARSE_TICK_MS = 2000;
+const TIMES = ['atime', 'mtime', 'ctime', 'birthtime'];
+const RealDate = Date;
+
+/**
+ * @param {any} stats with numbers or with bigints
+ * @param {string} name
+ * @param {number} ms
+ */
+function setTime(stats, name, ms) {
+  const isBig = typeof stats[`${name}Ms`] === 'bigint';
+  Object.assign(stats, { [name]: new RealDate(Math.round(ms)), [`${name}Ms`]: isBig ? BigInt(Math.floor(ms)) : ms });
+  if (isBig) stats[`${name}Ns`] = BigInt(Math.floor(ms)) * 1_000_000n + BigInt(Math.floor((ms % 1) * 1e6));
+}
+
+/** @type {import('../trial.js').Install} */
+function install(_realm, { setting: { reads }, probe, variation }, { calls, patches, fastClock }) {
+  const isHeld = reads?.mode === 'same-file-times' || reads?.mode === 'later-file-times';
+  if (!probe && !isHeld && !fastClock) return undefined;
+  const realDate = () => fastClock?.realDate ?? natives.dateNow();
+  const beganAt = realDate() - KERNEL_TICK_MS;
+  const sparedSites = variation?.type === 'split' ? variation.sites : [];
+  /** @type {Map<number, number>} */
+  const fastTimes = new Map();
+
+  /** @param {number} ms a file must be as old as the fast clock would make it, and stay so */
+  function onFastClock(ms) {
+    const fast = fastTimes.get(ms) ?? ms + Number(fastClock?.lead(Math.max(realDate() - ms - KERNEL_TICK_MS, 0)));
+    fastTimes.set(ms, fast);
+    return fast;
+  }
+
+  /**
+   * @param {any} stats
+   * @param {string} what
+   * @param {() => Caller | undefined} findCaller
+   */
+  function hold(stats, what, findCaller) {
+    const msOf = (/** @type {string} */ name) => Number(stats?.[`${name}Ns`]) / 1e6 || stats?.[`${name}Ms`];
+    const fresh = TIMES.filter((name) => msOf(name) >= beganAt && msOf(name) <= realDate() + 1);
+    if (fastClock) for (const name of fresh) setTime(stats, name, onFastClock(msOf(name)));
+    const caller = (probe || isHeld) && fresh.includes('ctime') && findCaller();
+    const call = caller && !caller.isForImport && calls.at(caller, 'file-time', what);
+    if (!call || sparedSites.includes(call.site.id)) return stats;
+    if (reads?.mode === 'later-file-times') natives.block(KERNEL_TICK_MS);
+    if (reads?.mode === 'same-file-times')
+      for (const name of fresh) setTime(stats, name, msOf(name) - ((msOf(name) - beganAt) % COARSE_TICK_MS));
+    return stats;
+  }
+
+  /** @param {string} what */
+  function holdLater(what) {
+    const caller = probe || isHeld ? projectCaller(false) : undefined;
+    return (/** @type {unknown} */ stats) => hold(stats, what, () => caller);
+  }
+
+  const fs = require('node:fs');
+  for (const key of ['stat', 'lstat', 'fstat']) {
+    patches.wrap(fs, `${key}Sync`, (proceed) => hold(proceed(), `fs.${key}Sync`, () => projectCaller(false)));
+    patches.wrap(fs.promises, key, (proceed) => proceed().then(holdLater(`fs.promises.${key}`)));
+    patches.wrap(fs, key, (proceed, args) => {
+      const [callback, held] = [args.at(-1), holdLater(`fs.${key}`)];
+      /** @type {(error: unknown, stats: unknown) => void} */
+      const withHeldTimes = (error, stats) => (error ? callback(error) : callback(error, held(stats)));
+      return typeof callback === 'function' ? proceed(args.with(-1, withHeldTimes)) : proceed();
+    });
+  }
+  return undefined;
+}
+
+module.exports = { install };
