@@ -94,7 +94,7 @@ class Calls {
     const caller = this.#caller(source, viaNode);
     const call = caller && this.at(caller, source, what);
     if (call && source === 'clock' && call.count <= MOST_READS) call.helperCaller = helperCaller(caller, false);
-    if (call && what === 'child_process.spawnSync') call.helperCaller = wrapperCaller(caller);
+    if (call && (what === 'child_process.spawnSync' || what === 'import')) call.helperCaller = wrapperCaller(caller);
     return call;
   }
 

@@ -204,14 +204,16 @@ function helperCaller({ frame, library, outer = [] }, onlyResolves) {
 }
 
 /**
- * Who called the function that is making a call, if that is the first thing that it does and it is in a file of helpers.
+ * Who called the function that is making a call, if it does nothing before that: `() => import(…)`, or a helper that
+ * many files share.
  * @param {Caller} caller
  * @returns {Caller | undefined}
  */
 function wrapperCaller({ frame, file, outer: [next] = [] }) {
   const origin = originOf(next?.getFileName() ?? '');
-  const isWrapper = isFirstStatement(frame) && origin && !origin.library && origin.file !== file;
-  return isWrapper ? { frame: next, ...origin } : undefined;
+  if (!origin || origin.library) return undefined;
+  const isOneLine = frame.getLineNumber() === frame.getEnclosingLineNumber();
+  return isOneLine || (isFirstStatement(frame) && origin.file !== file) ? { frame: next, ...origin } : undefined;
 }
 
 /** @param {NodeJS.CallSite} frame */

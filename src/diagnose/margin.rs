@@ -12,8 +12,8 @@ use crate::model::{Delay, Margin, MarginUnit, Pace, Reads, Setting, Verdict};
 /// The stops of the speed dial.
 pub const SLOWDOWNS: [u32; 5] = [EVERYDAY_SLOWDOWN, 10, 30, MOST_SLOWDOWN_OF_A_WAIT, MOST_SLOWDOWN];
 
-/// A fast clock may get two minutes ahead, and the hooks may have used one.
-const LONGEST_SLOWED: Duration = Duration::from_secs(60);
+/// A fast clock may get two minutes ahead, less what the loading has used. After that, a slowdown takes real time.
+const LONGEST_SLOWED: Duration = Duration::from_secs(100);
 /// A bisection ends when its two values are within this ratio, or after this many runs.
 const CLOSE_RATIO: f64 = 1.5;
 const MOST_STEPS: u32 = 3;
@@ -27,7 +27,9 @@ pub fn slowed(base: &Setting, factor: u32) -> Setting {
 /// Whether a run on a machine that slow would end in good time.
 pub fn is_within_reach(lab: &Lab, factor: u32) -> bool {
     let it = &lab.evidence;
-    let slowed = it.facts().duration * factor;
+    // The latest run is as warm as the next.
+    let latest = it.entries().iter().rfind(|run| run.setting().slowdown() > 1 && !run.trial.is_fresh);
+    let slowed = latest.map_or(it.facts().duration, |run| run.outcome.duration / run.setting().slowdown()) * factor;
     let limited = it.facts().timeout.map_or(slowed, |limit| slowed.min(limit));
     if it.subject.has_fast_clock { slowed <= LONGEST_SLOWED } else { limited * 4 <= lab.time_left() }
 }

@@ -1,5 +1,6 @@
 // Holds the times that the project reads of the files that this run has changed.
 'use strict';
+const path = require('node:path');
 const natives = require('../natives.js');
 const { projectCaller } = require('../stack.js');
 
@@ -32,6 +33,8 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
   const sparedSites = variation?.type === 'split' ? variation.sites : [];
   /** @type {Map<number, number>} */
   const fastTimes = new Map();
+  /** @type {Map<string, [Caller, string]>} who last wrote each file, and how: that line can set its time */
+  const writers = new Map();
 
   /** @param {number} ms a file must be as old as the fast clock would make it, and stay so */
   function onFastClock(ms) {
@@ -42,38 +45,58 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
 
   /**
    * @param {any} stats
+   * @param {unknown} file
    * @param {string} what
    * @param {() => Caller | undefined} findCaller
    */
-  function hold(stats, what, findCaller) {
+  function hold(stats, file, what, findCaller) {
     const msOf = (/** @type {string} */ name) => Number(stats?.[`${name}Ns`]) / 1e6 || stats?.[`${name}Ms`];
     const fresh = TIMES.filter((name) => msOf(name) >= beganAt && msOf(name) <= realDate() + 1);
     if (fastClock) for (const name of fresh) setTime(stats, name, onFastClock(msOf(name)));
     const caller = (probe || isHeld) && fresh.includes('ctime') && findCaller();
-    const call = caller && !caller.isForImport && calls.at(caller, 'file-time', what);
-    if (!call || sparedSites.includes(call.site.id)) return stats;
+    if (!caller || caller.isForImport) return stats;
+    const [writer, how] = writers.get(path.resolve(String(file))) ?? [];
+    const call = writer && how ? calls.at(writer, 'file-time', how) : calls.at(caller, 'file-time', what);
+    if (sparedSites.includes(call.site.id)) return stats;
     if (reads?.mode === 'later-file-times') natives.block(KERNEL_TICK_MS);
     if (reads?.mode === 'same-file-times')
       for (const name of fresh) setTime(stats, name, msOf(name) - ((msOf(name) - beganAt) % COARSE_TICK_MS));
     return stats;
   }
 
-  /** @param {string} what */
-  function holdLater(what) {
+  /**
+   * @param {unknown} file
+   * @param {string} what
+   */
+  function holdLater(file, what) {
     const caller = probe || isHeld ? projectCaller(false) : undefined;
-    return (/** @type {unknown} */ stats) => hold(stats, what, () => caller);
+    return (/** @type {unknown} */ stats) => hold(stats, file, what, () => caller);
   }
 
   const fs = require('node:fs');
   for (const key of ['stat', 'lstat', 'fstat']) {
-    patches.wrap(fs, `${key}Sync`, (proceed) => hold(proceed(), `fs.${key}Sync`, () => projectCaller(false)));
-    patches.wrap(fs.promises, key, (proceed) => proceed().then(holdLater(`fs.promises.${key}`)));
+    patches.wrap(fs, `${key}Sync`, (proceed, [file]) =>
+      hold(proceed(), file, `fs.${key}Sync`, () => projectCaller(false)),
+    );
+    patches.wrap(fs.promises, key, (proceed, [file]) => proceed().then(holdLater(file, `fs.promises.${key}`)));
     patches.wrap(fs, key, (proceed, args) => {
-      const [callback, held] = [args.at(-1), holdLater(`fs.${key}`)];
+      const [callback, held] = [args.at(-1), holdLater(args[0], `fs.${key}`)];
       /** @type {(error: unknown, stats: unknown) => void} */
       const withHeldTimes = (error, stats) => (error ? callback(error) : callback(error, held(stats)));
       return typeof callback === 'function' ? proceed(args.with(-1, withHeldTimes)) : proceed();
     });
+  }
+  for (const key of probe || isHeld ? ['writeFile', 'appendFile'] : []) {
+    /** @type {(what: string) => import('../patches.js').Interceptor} */
+    const noting =
+      (what) =>
+      (proceed, [file]) => {
+        const writer = projectCaller(false);
+        if (writer) writers.set(path.resolve(String(file)), [writer, what]);
+        return proceed();
+      };
+    for (const name of [key, `${key}Sync`]) patches.wrap(fs, name, noting(`fs.${name}`));
+    patches.wrap(fs.promises, key, noting(`fs.promises.${key}`));
   }
   return undefined;
 }

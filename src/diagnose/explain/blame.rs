@@ -18,8 +18,12 @@ pub fn deciding(lab: &mut Lab, source: Source, Pair { failing, passing }: &Pair)
             Some(Variation::Split { sites: some.iter().map(|site| site.id.clone()).collect(), other: passing.clone() });
         lab.run(Trial { variation, ..failing.clone().into() }, Purpose::Blame).map(|run| run.has_passed())
     };
-    let sites =
-        minimise(&lab.evidence.facts().sites_of(source), usize::MAX, |some| cures(lab, some)).unwrap_or_default();
+    let mut all = lab.evidence.facts().sites_of(source);
+    // Either of two writes that tie would do, and the second is the one to change.
+    if source == Source::FileTime {
+        all.reverse();
+    }
+    let sites = minimise(&all, usize::MAX, |some| cures(lab, some)).unwrap_or_default();
     sites.into_iter().map(|site| lab.evidence.facts().outside_its_helper(site)).collect()
 }
 

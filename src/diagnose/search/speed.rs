@@ -43,7 +43,10 @@ pub fn search(lab: &mut Lab) -> Found {
     if is_too_short || has_a_better_lead || hangs || may_be_a_race {
         return Ok(None);
     }
-    for factor in factors(lab) {
+    for (n, factor) in factors(&lab.evidence).into_iter().enumerate() {
+        if n > 0 && !margin::is_within_reach(lab, factor) {
+            break;
+        }
         // A test that fails by itself does so at every speed, now and then.
         if lab.count_false_leads() > 0 && lab.evidence.failure_rate() > 0.0 {
             return Ok(None);
@@ -66,18 +69,14 @@ pub fn search(lab: &mut Lab) -> Found {
 }
 
 /// Up to the cut-off, and for a timeout from the first that could use its limit up.
-fn factors(lab: &Lab) -> Vec<u32> {
-    let it = &lab.evidence;
+fn factors(it: &Evidence) -> Vec<u32> {
     let most = match it.sought().map(|it| it.class) {
         None => EVERYDAY_SLOWDOWN,
         Some(FailureClass::Timeout | FailureClass::Poll) => MOST_SLOWDOWN_OF_A_WAIT,
         Some(_) => MOST_SLOWDOWN,
     };
     let least = room(it).filter(|_| it.seeks_a_timeout()).map_or(0, |room| most.min(room as u32));
-    let mut all = Vec::from_iter(SLOWDOWNS.into_iter().filter(|factor| (least..=most).contains(factor)));
-    let beyond = all.iter().skip(1).filter(|&&factor| !margin::is_within_reach(lab, factor)).count();
-    all.truncate(all.len() - beyond);
-    all
+    SLOWDOWNS.into_iter().filter(|factor| (least..=most).contains(factor)).collect()
 }
 
 /// A warm runner has compiled what the test imports, which may be most of what a cold one waits for.
@@ -107,9 +106,11 @@ fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
         lab.evidence.discount(&slow);
         return Ok(None);
     }
-    let slower = Some(at(factor * HEADROOM, is_lifted)).filter(|_| margin::is_within_reach(lab, factor * HEADROOM));
+    let slower = at(factor * HEADROOM, is_lifted);
+    // It may fail sooner there, in some other way.
+    let is_alike = margin::is_within_reach(lab, factor * HEADROOM) && lab.check(slower.clone())? != Seen::Other;
     let most = if lab.evidence.failure_rate() > 0.0 { 1 } else { 2 };
-    for witness in slower.into_iter().chain([slow]).take(most) {
+    for witness in is_alike.then_some(slower).into_iter().chain([slow]).take(most) {
         if shows(lab, &witness, Seen::Failed)?
             && let Some(proof) = prove_slowdown(lab, &witness, base)?
         {
@@ -129,8 +130,7 @@ fn hides_the_failure(lab: &Lab, run: &Entry) -> bool {
 
 fn prove_slowdown(lab: &mut Lab, slow: &Setting, base: &Setting) -> Attempt<Option<Proof>> {
     let prompt = Setting { pace: Some(Pace::Prompt), ..base.clone() };
-    let halves = if lab.evidence.tendency() == Tendency::Passes { [base, &prompt] } else { [&prompt, base] };
-    for passing in halves {
+    for passing in (lab.evidence.tendency() != Tendency::Passes).then_some(&prompt).into_iter().chain([base]) {
         // Being on time cures a race too, and then a slower machine fails no more often than this one.
         if let Some(proof) = prove(lab, Pair { failing: slow.clone(), passing: passing.clone() }, describe)?
             && (passing == base || proof.scores[0].misses == 0)

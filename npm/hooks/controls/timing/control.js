@@ -11,7 +11,7 @@ const { startProfile } = require('./profile.js');
 /** @import { Sample } from './profile.js' */
 
 /**
- * The timers and operations that have ended, for a test that waits with a callback or returns a promise.
+ * The timers and operations that have ended.
  * @param {import('../../moments.js').Moment[]} moments
  * @returns {Wait[]}
  */
@@ -25,14 +25,15 @@ function waitsOfCalls(moments) {
 
 /**
  * @param {Wait[]} waits in the order begun
- * @returns {(at: number) => Wait | undefined} the last to begin of those under way. Times must not go back.
+ * @param {'first' | 'last'} which to begin, of those under way
+ * @returns {(at: number) => Wait | undefined} its times must not go back
  */
-function cursorOver(waits) {
+function cursorOver(waits, which) {
   /** @type {Wait[]} */
   const begun = [];
   let next = 0;
   return (at) => {
-    while (waits[next]?.from <= at) begun.push(waits[next++]);
+    while (waits[next]?.from <= at) begun[which === 'last' ? 'push' : 'unshift'](waits[next++]);
     while (begun.length > 0 && begun[begun.length - 1].to < at) begun.pop();
     return begun.at(-1);
   };
@@ -57,14 +58,18 @@ function install(realm, { variation, target }, { calls, channel: { root }, patch
 
   /** @param {Sample[]} samples */
   function partsOf(samples) {
-    const ofTest = awaits.filter((wait) => wait.file === testFile);
-    const [inTest, anywhere, inCall] = [ofTest, awaits, waitsOfCalls(calls.moments.all)].map(cursorOver);
+    const { all } = calls.moments;
+    const ofTest = (/** @type {Wait[]} */ waits) => waits.filter((wait) => wait.file === testFile);
+    const operations = waitsOfCalls(all.filter(({ call }) => call.site.source === 'operation'));
+    // An import or a child accounts for what it sets going. Of nested awaits, the innermost says most.
+    const [inOperation, inTest] = [cursorOver(ofTest(operations), 'first'), cursorOver(ofTest(awaits), 'last')];
+    const [anywhere, inCall] = [cursorOver(awaits, 'last'), cursorOver(waitsOfCalls(all), 'last')];
     /** @type {Map<string, import('../../protocol.js').TimedLine>} */
     const parts = new Map();
     for (const { at, ms, line } of samples) {
       // A line of the test's own file says most, whether it is running or waiting.
-      const blamed =
-        line?.file === testFile ? line : (lineOf(inTest(at)) ?? line ?? lineOf(anywhere(at) ?? inCall(at)));
+      const ofTestFile = lineOf(inOperation(at)) ?? (line?.file === testFile ? line : lineOf(inTest(at)));
+      const blamed = ofTestFile ?? line ?? lineOf(anywhere(at) ?? inCall(at));
       const key = `${blamed?.file}:${blamed?.line}`;
       parts.set(key, { position: positionOf(blamed), ms: (parts.get(key)?.ms ?? 0) + ms });
     }
@@ -72,7 +77,7 @@ function install(realm, { variation, target }, { calls, channel: { root }, patch
   }
 
   return {
-    onArranged: () => void (stops ??= { samples: startProfile(), awaits: followAwaits(awaits) }),
+    onArranged: () => void (stops ??= { samples: startProfile(testFile), awaits: followAwaits(awaits) }),
     trace() {
       stops?.awaits();
       const parts = partsOf(stops?.samples() ?? []);

@@ -62,16 +62,18 @@ function lineOf({ outermost, callee }) {
 /**
  * @param {import('node:inspector').Profiler.Profile} profile
  * @param {number} endedAt on the hooks' clock
+ * @param {string} testFile a frame in it goes before any other of the project's
  * @returns {Sample[]}
  */
-function samplesOf({ nodes, samples = [], timeDeltas = [], startTime, endTime }, endedAt) {
+function samplesOf({ nodes, samples = [], timeDeltas = [], startTime, endTime }, endedAt, testFile) {
   /** @type {Map<number, Stack>} a parent comes before its children */
   const stacks = new Map();
   for (const { id, callFrame, children = [] } of nodes) {
     const [outer, origin] = [stacks.get(id) ?? {}, originOf(callFrame.url)];
+    const isFirstOfTest = origin?.file === testFile && originOf(outer.outermost?.url ?? '')?.file !== testFile;
     let stack = outer;
     if (OUR_COST.test(callFrame.url)) stack = { isOurs: true };
-    else if (!outer.outermost && origin && !origin.library) stack = { ...outer, outermost: callFrame };
+    else if (isFirstOfTest || (!outer.outermost && origin && !origin.library)) stack = { outermost: callFrame };
     else if (outer.outermost && outer.callee === undefined) stack = { ...outer, callee: callFrame.functionName };
     for (const each of [id, ...children]) stacks.set(each, stack);
   }
@@ -84,8 +86,11 @@ function samplesOf({ nodes, samples = [], timeDeltas = [], startTime, endTime },
   });
 }
 
-/** @returns {() => Sample[]} stops it */
-function startProfile() {
+/**
+ * @param {string} testFile
+ * @returns {() => Sample[]} stops it
+ */
+function startProfile(testFile) {
   if (!process.features.inspector) return () => [];
   const session = new (require('node:inspector').Session)();
   session.connect();
@@ -97,7 +102,10 @@ function startProfile() {
     /** @type {Sample[]} */
     let samples = [];
     // A session on its own thread answers at once.
-    session.post('Profiler.stop', (error, result) => (samples = error ? [] : samplesOf(result.profile, endedAt)));
+    session.post(
+      'Profiler.stop',
+      (error, result) => (samples = error ? [] : samplesOf(result.profile, endedAt, testFile)),
+    );
     session.disconnect();
     return samples.filter(({ at, ms }) => at - ms >= beganAt);
   };

@@ -66,15 +66,17 @@ pub fn points(trace: &Trace, failure: Option<&Position>) -> Vec<Point> {
     }
     let is_idle = |call: &CallId| trace.timers.iter().any(|timer| timer.call == *call && !timer.is_lasting());
     points.retain(|point| point.site.library.is_none() || !is_idle(&point.call));
-    let is_near = |point: &Point| {
-        let places = point.site.position.as_ref().zip(failure);
-        places.is_some_and(|(it, failure)| {
-            failure.is_in(&it.file) && (it.line..=it.line + NEAR_LINES).contains(&failure.line)
-        })
+    let lines_above = |point: &Point| {
+        let (at, failure) = point.site.position.as_ref().zip(failure)?;
+        failure.line.checked_sub(at.line).filter(|_| failure.is_in(&at.file))
     };
+    let is_earlier_operation = |it: &&Point| it.site.source == Source::Operation && lines_above(it).is_some();
+    let last_operation = points.iter().rfind(is_earlier_operation).map(|point| point.index);
     points.sort_by_cached_key(|point| {
+        let is_near =
+            lines_above(point).is_some_and(|lines| lines <= NEAR_LINES) || Some(point.index) == last_operation;
         let steps = (slack(point) / SLACK_STEP_MS) as u64;
-        (!is_near(point), steps, std::cmp::Reverse(point.index))
+        (!is_near, steps, std::cmp::Reverse(point.index))
     });
     points
 }

@@ -134,7 +134,7 @@ impl<'a> Family<'a> {
     }
 
     /// Deals the points out like cards, in the order made, so that those that race each other are not delayed alike.
-    /// The last schedule has the likeliest all at once, for a failure that needs several.
+    /// One more has the likeliest all at once. For late work and a known failure, that one goes first.
     fn dealt(&self, hands: usize) -> Vec<Schedule> {
         let per_hand = (MOST_TOTAL_MS / self.ms).max(1) as usize;
         let mut ranked: Vec<_> = self.points.iter().copied().enumerate().take(hands * per_hand).collect();
@@ -145,8 +145,10 @@ impl<'a> Family<'a> {
         dealt.sort_by_key(|hand| hand[0].0);
         let mut schedules: Vec<_> =
             dealt.iter().map(|hand| self.schedule(hand.iter().map(|(_, point)| *point))).collect();
-        schedules
-            .extend((hands > 1 && self.most > 1).then(|| self.schedule(self.points.iter().copied().take(per_hand))));
+        if hands > 1 && self.most > 1 {
+            let at = if self.kind == DelayKind::Late && self.most == MOST_DELAYS { 0 } else { schedules.len() };
+            schedules.insert(at, self.schedule(self.points.iter().copied().take(per_hand)));
+        }
         schedules
     }
 
