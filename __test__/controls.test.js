@@ -172,8 +172,15 @@ test('a late write lands late, and a stall keeps timers in order', async (t) => 
   ]);
 });
 
-test('a slowdown pauses and resumes the process', { skip: process.platform === 'win32' }, async (t) => {
-  const body =
-    "let resumes = 0; process.on('SIGCONT', () => resumes++); while (resumes < 3) await sleep(5); return true;";
-  assert.equal(await seenWith(t, ['--slowdown', '4'], body), true);
+test('a full thread pool holds the work that no other control sees', async (t) => {
+  const body = `const start = Date.now(); await promisify(fs.realpath.native)('.'); return Date.now() - start >= 100;`;
+  assert.equal(await seenWith(t, ['--late', 'thread-pool#1.1', '--delay-ms', '1000'], body), true);
+});
+
+test('file times tie, or come apart', async (t) => {
+  const body = `const timeOf = (text) => (fs.writeFileSync('a', text), fs.statSync('a').mtimeMs);
+    const times = [timeOf('a'), timeOf('b'), timeOf('c')]; return new Set(times).size;`;
+  // One of the two gaps may hold the end of a tick.
+  assert.ok((await seenWith(t, ['--same-file-times'], body)) <= 2);
+  assert.equal(await seenWith(t, ['--later-file-times'], body), 3);
 });

@@ -35,6 +35,18 @@ test('clock: the read that decides is blamed', async (t) => {
   assert.ok(msOf(diagnosis.witness.failing) < 500 && msOf(diagnosis.witness.passing) >= 500);
 });
 
+test('random: a helper that many lines share is blamed on the line that decides', async (t) => {
+  const diagnosis = await diagnosed(t, 'random', [
+    'const below = (end) => Math.floor(Math.random() * end);',
+    "test('target', () => {",
+    '  const [width, height] = [below(10), below(10)];',
+    '  const count = below(2);',
+    "  assert.ok(count > 0 && width + height >= 0, 'empty');",
+    '});',
+  ]);
+  assert.deepEqual(places(diagnosis), ['Math.random() a.test.js:5']);
+});
+
 test('time-zone: the halves differ in their zone alone', async (t) => {
   // West of Greenwich it always fails, and elsewhere never: either way another zone makes the pair.
   const { verdict, witness, sites } = await diagnosed(t, 'time-zone', [

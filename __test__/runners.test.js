@@ -100,6 +100,17 @@ for (const [name, { file, header, files }] of Object.entries(RUNNERS)) {
       });
     });
 
+    test('a slower machine uses its limit up, unless that is lifted', async (t) => {
+      const work = 'for (const end = process.cpuUsage().user + 150_000; process.cpuUsage().user < end; );';
+      const body = `async () => { ${work} await new Promise((done) => setTimeout(done, 1)); throw new Error('in time'); }`;
+      const cwd = project(
+        t,
+        name === 'node' ? `test('works', { timeout: 5000 }, ${body});` : `test('works', ${body});`,
+      );
+      assert.match((await replay(cwd, 'works', '--slowdown', '100')).message, /timeout|timed out/i);
+      assert.equal((await replay(cwd, 'works', '--slowdown', '100', '--timeout-factor', '100')).message, 'in time');
+    });
+
     test('a failed beforeAll, or an exit, fails the test', async (t) => {
       const cwd = project(t);
       assert.equal((await replay(cwd, 'unready queries')).message, '"no database"');

@@ -3,10 +3,11 @@ const { syncBuiltinESMExports } = require('node:module');
 const path = require('node:path');
 const { Anchor } = require('../../npm/hooks/anchor.js');
 const { Calls } = require('../../npm/hooks/calls.js');
+const { THREAD_POOL } = require('../../npm/hooks/controls/thread-pool.js');
 const natives = require('../../npm/hooks/natives.js');
 const { Patches } = require('../../npm/hooks/patches.js');
 
-const CONTROLS = ['random', 'time'].map((name) => require(`../../npm/hooks/controls/${name}.js`));
+const CONTROLS = ['file-times', 'random', 'time'].map((name) => require(`../../npm/hooks/controls/${name}.js`));
 /** Only a hang takes this long. */
 const HANG_MS = 30_000;
 
@@ -21,6 +22,11 @@ async function runUnder({ probe = false, variation = null, asNeighbour = false, 
   if (asNeighbour) tools.calls.neighbour = { name: 'neighbour', file: 'a.js', occurrence: 0 };
   const controls = CONTROLS.flatMap(({ install }) => install(globalThis, { probe, variation, setting }, tools) ?? []);
   syncBuiltinESMExports();
+  for (const control of controls) control.onArranged?.();
+  if (setting.pace?.delays?.some(({ call }) => call === THREAD_POOL)) {
+    tools.calls.isInTarget = true;
+    for (const control of controls) control.onBegin?.();
+  }
   let watchdog;
   const hang = new Promise((_, reject) => (watchdog = natives.setTimeout(reject, HANG_MS, new Error('it hung'))));
   try {

@@ -1,7 +1,15 @@
 const { Generator } = require('../../npm/hooks/controls/generator.js');
+const { THREAD_POOL } = require('../../npm/hooks/controls/thread-pool.js');
 
 const DELAY_MS = 12;
-const KINDS = { operation: ['late', 'split'], timer: ['stall', 'slow-turn'], clock: ['pause'], stopwatch: ['pause'] };
+const KINDS = {
+  operation: ['late', 'split'],
+  timer: ['stall', 'slow-turn'],
+  immediate: ['late'],
+  frame: ['late'],
+  clock: ['pause'],
+  stopwatch: ['pause'],
+};
 
 /**
  * The paces to run a program under, as `runUnder` takes them.
@@ -22,6 +30,8 @@ function pacesFor({ sites, moments }, seed) {
   return [
     { pace: { mode: 'prompt' } },
     { pace: { mode: 'early' } },
+    { reads: { mode: 'same-file-times' } },
+    { pace: { mode: 'schedule', prompt: false, delays: [{ kind: 'late', call: THREAD_POOL, ms: DELAY_MS }] } },
     { pace: { mode: 'late-neighbours', ms: DELAY_MS }, asNeighbour: true },
     ...points
       .filter(({ kind }) => kind === 'late' || kind === 'stall')

@@ -16,6 +16,7 @@ const PIECES = {
   ...require('./timers.js'),
   ...require('./children.js'),
   ...require('./compression.js'),
+  ...require('./tasks.js'),
 };
 
 class Dice {

@@ -10,6 +10,8 @@ const { fromRoot, helperCaller, projectCaller, wrapperCaller } = require('./stac
 
 /** Past this many draws or clock reads, each is taken to be from the last site: reading the stack is slow. */
 const MOST_STACKS = 2000;
+/** A helper that this many lines share is not the line to change. */
+const MANY_CALLERS = 3;
 /**
  * One call can be of two sources: `randomBytes` with a callback is both a draw and an operation.
  * @type {Partial<Record<Source, string>>}
@@ -18,7 +20,8 @@ const PREFIXES = { random: 'draw:', 'file-time': 'time:', frame: 'frame:' };
 
 /**
  * A site's id is `what@file#k`, the k-th place in that file to make such a call. It holds no line, so it survives edits.
- * @typedef {{ id: string, source: Source, what: string, caller: Caller, count: number, locate?: Locate }} Site
+ * @typedef {{ id: string, source: Source, what: string, caller: Caller, count: number, locate?: Locate, via?: Via }} Site
+ * @typedef {{ caller: Caller, all: Set<string> }} Via who called the helper that draws, and all who have
  * @typedef {() => import('./protocol.js').Position | undefined} Locate finds a call that was made elsewhere than its caller
  *
  * @typedef {object} TimerTally
@@ -54,6 +57,8 @@ class Calls {
   #sites = new Map();
   /** @type {Map<string, number>} */
   #sitesPerFile = new Map();
+  /** @type {Map<string, Set<string>>} */
+  #callersOfHelpers = new Map();
   /** @type {Map<Source, { stacks: number, caller: Caller }>} */
   #recent = new Map();
   /** @type {TimerTally | undefined} */
@@ -175,13 +180,18 @@ class Calls {
    */
   #site(caller, source, what) {
     const kind = (PREFIXES[source] ?? '') + what;
-    const key = `${kind} ${caller.file ?? caller.library} ${caller.frame.getPosition()}`;
+    const place = `${kind} ${caller.file ?? caller.library} ${caller.frame.getPosition()}`;
+    // Each use of a helper such as `randomInt` is a site. A library's generator has a stream for each site, which must stay.
+    const user = source === 'random' && what !== 'random' && caller.file ? wrapperCaller(caller) : undefined;
+    const key = user ? `${place} ${user.file} ${user.frame.getPosition()}` : place;
     let site = this.#sites.get(key);
     if (!site) {
       const name = `${this.#realm?.name ?? ''}${kind}@${caller.file ? fromRoot(this.#root, caller.file) : caller.library}`;
       const ordinal = (this.#sitesPerFile.get(name) ?? 0) + 1;
       this.#sitesPerFile.set(name, ordinal);
       site = { id: `${name}#${ordinal}`, source, what, caller, count: 0 };
+      if (user) site.via = { caller: user, all: (this.#callersOfHelpers.get(place) ?? new Set()).add(key) };
+      if (site.via) this.#callersOfHelpers.set(place, site.via.all);
       this.#sites.set(key, site);
       if (this.#realm) this.report({ sites: [this.describe(site, true)] });
       this.#emit?.({ type: 'site', site: this.describe(site, false) });
@@ -241,8 +251,9 @@ class Calls {
    * @returns {CallSite}
    */
   describe(site, locate) {
-    const { id, source, what, caller } = site;
-    const position = locate ? (site.locate?.() ?? this.#position(caller)) : null;
+    const { id, source, what, caller, via } = site;
+    const blamed = via && via.all.size >= MANY_CALLERS ? via.caller : caller;
+    const position = locate ? (site.locate?.() ?? this.#position(blamed)) : null;
     return { id, source, what, position, library: caller.library ?? null };
   }
 }

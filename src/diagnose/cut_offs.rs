@@ -1,8 +1,10 @@
 //! How little margin is too little. Every test fails at some margin, so each of these keeps a stable test from being
 //! accused. `docs/margins.md` has the measurements.
 
-/// With no failure to match, a test is too slow only if it fails on a machine this many times slower.
+/// A busy machine, on any day.
 pub const EVERYDAY_SLOWDOWN: u32 = 4;
+/// With no failure to match, a test is too slow only if it fails on a machine this many times slower.
+pub const MOST_LATENT_SLOWDOWN: u32 = 10;
 /// A limit that ran out is put down to slowness only if it runs out on a machine this many times slower.
 pub const MOST_SLOWDOWN_OF_A_WAIT: u32 = 100;
 /// The same for any other failure. A pause of a few milliseconds, in the wrong place, may need this much.

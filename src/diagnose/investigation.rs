@@ -56,6 +56,11 @@ pub fn diagnose(trials: &mut dyn Trials, subject: &Subject, on_progress: OnProgr
             Ending::Cause(Box::new(finding), margin)
         }
         None => {
+            // Last, since a run that is made to fail may leave something behind that fails the next.
+            if stop.is_none() && lab.evidence.sought().is_none() && best_reproduction(&lab).is_none() {
+                let base = lab.evidence.base();
+                margin::climb(&mut lab, &base);
+            }
             let untried = Vec::from_iter(plan::order(&lab).into_iter().filter(|it| !progress.reached.contains(it)));
             Ending::NoCause { stop, untried }
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::cut_offs::{EVERYDAY_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
+use super::cut_offs::{EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
 use super::evidence::{Entry, Evidence, Purpose};
 use super::finding::Pair;
 use super::lab::{Attempt, Lab};
@@ -10,8 +10,10 @@ use super::trials::Trial;
 use crate::model::{Delay, Margin, MarginUnit, Pace, Reads, Setting, Verdict};
 
 /// The stops of the speed dial.
-pub const SLOWDOWNS: [u32; 5] = [EVERYDAY_SLOWDOWN, 10, 30, MOST_SLOWDOWN_OF_A_WAIT, MOST_SLOWDOWN];
+pub const SLOWDOWNS: [u32; 5] = [EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN, 30, MOST_SLOWDOWN_OF_A_WAIT, MOST_SLOWDOWN];
 
+/// With no fast clock, a shorter test fits between two pauses, and is not slowed.
+pub const SHORTEST_SLOWED: Duration = Duration::from_millis(8);
 /// A fast clock may get two minutes ahead, less what the loading has used. After that, a slowdown takes real time.
 const LONGEST_SLOWED: Duration = Duration::from_secs(100);
 /// A bisection ends when its two values are within this ratio, or after this many runs.
@@ -24,14 +26,18 @@ pub fn slowed(base: &Setting, factor: u32) -> Setting {
     Setting { pace: Some(Pace::Slowdown { factor }), ..base.clone() }
 }
 
-/// Whether a run on a machine that slow would end in good time.
+/// Whether a run on a machine that slow can be made, and would end in good time.
 pub fn is_within_reach(lab: &Lab, factor: u32) -> bool {
     let it = &lab.evidence;
     // The latest run is as warm as the next.
     let latest = it.entries().iter().rfind(|run| run.setting().slowdown() > 1 && !run.trial.is_fresh);
     let slowed = latest.map_or(it.facts().duration, |run| run.outcome.duration / run.setting().slowdown()) * factor;
     let limited = it.facts().timeout.map_or(slowed, |limit| slowed.min(limit));
-    if it.subject.has_fast_clock { slowed <= LONGEST_SLOWED } else { limited * 4 <= lab.time_left() }
+    if it.subject.has_fast_clock {
+        slowed <= LONGEST_SLOWED
+    } else {
+        it.facts().duration >= SHORTEST_SLOWED && limited * 4 <= lab.time_left()
+    }
 }
 
 /// Of a proved pair, if its verdict is one of timing. It gives what it has when the time ends.

@@ -126,6 +126,25 @@ pub fn race() -> Diagnosis {
     }
 }
 
+pub fn timeout() -> Diagnosis {
+    let slow = Setting { pace: Some(Pace::Slowdown { factor: 60 }), ..Setting::default() };
+    let part = |what: &str, at: &str, ms| SpentPart { what: what.into(), at: Some(at.into()), ms };
+    let parts = vec![
+        part("await import('./pdf.js');", "test/cart.test.js:12", 256),
+        part("render();", "test/cart.test.js:13", 18),
+    ];
+    Diagnosis {
+        kind: Some(Kind::Load),
+        confidence: Some(0.99922),
+        witness: witness(8, (slow, "running 60 times slower"), (Setting::default(), "at full speed")),
+        margin: Some(Margin { unit: MarginUnit::Slowdown, passes_at: 12, fails_at: Some(19) }),
+        spent: Some(Spent { limit_ms: 5000, used_ms: 277, parts }),
+        evidence: "It failed 8 of 8 runs running 60 times slower, and 0 of 8 at full speed.".into(),
+        remediation: "Import that module at the top of the file.".into(),
+        ..abstention("cart › prints", Verdict::Timing, ["..", "..", "..", ".."])
+    }
+}
+
 pub fn environment() -> Diagnosis {
     let refused = failure("Error", "connect ECONNREFUSED 127.0.0.1:5432");
     Diagnosis {

@@ -13,39 +13,23 @@ function installFrames(realm, { calls, patches }, pace) {
   const waiting = new Map();
   const observe = () => calls.observe('timer', 'requestAnimationFrame');
   const lane = new Lane();
-  /** @type {Set<unknown>} the target's frames that have not run, by handle */
-  const wanted = new Set();
-
-  /**
-   * One of the target's own frames may be late by itself, as in a browser.
-   * @param {(args: unknown[]) => unknown} request
-   * @param {Function} callback
-   */
-  function requestOwn(request, callback) {
-    const call = calls.moments.hasRoomFor('frame') && calls.observe('frame', 'requestAnimationFrame');
-    if (!call) return request([callback]);
-    const arrive = pace.expect(call, lane);
-    /** @type {(this: unknown, time: number) => void} */
-    function draw(time) {
-      arrive(() => wanted.delete(handle) && callback.call(this, time));
-    }
-    const handle = request([draw]);
-    wanted.add(handle);
-    return handle;
-  }
+  /** @type {Set<unknown>} by handle, since a frame may be cancelled while it is kept back */
+  const cancelled = new Set();
 
   patches.wrap(realm, 'requestAnimationFrame', (proceed, args) => {
     let [callback] = args;
     const left = typeof callback === 'function' && calls.neighbour ? observe() : undefined;
+    const isOwn = typeof callback === 'function' && !calls.neighbour && calls.moments.hasRoomFor('frame');
+    const own = isOwn && calls.observe('frame', 'requestAnimationFrame');
+    // One of the target's frames may be late by itself, as in a browser.
+    const arrive = own && pace.expect(own, lane);
     /** @type {(this: unknown, time: number) => unknown} */
     function draw(time) {
+      if (arrive) return arrive(() => (cancelled.size > 0 && cancelled.delete(handle)) || callback.call(this, time));
       if (left && waiting.delete(handle)) pace.settle(left);
       return callback.call(this, time);
     }
-    const isOwn = typeof callback === 'function' && !calls.neighbour;
-    const [handle, timeout] = withTimeoutOf(() =>
-      left ? proceed([draw]) : isOwn ? requestOwn(proceed, callback) : proceed(),
-    );
+    const [handle, timeout] = withTimeoutOf(() => (left || own ? proceed([draw]) : proceed()));
     // Under Jest, jsdom sets its timer outside the sandbox.
     const call = timeout && !followedOf(timeout) && observe();
     if (call) adopt(pace, call, timeout, timeout._repeat ? 'repeating' : 'once');
@@ -59,7 +43,7 @@ function installFrames(realm, { calls, patches }, pace) {
   });
 
   patches.wrap(realm, 'cancelAnimationFrame', (proceed, [handle]) => {
-    wanted.delete(handle);
+    if (!lane.isClear) cancelled.add(handle);
     const left = waiting.get(handle);
     if (left && waiting.delete(handle)) pace.pending.delete(left);
     return proceed();

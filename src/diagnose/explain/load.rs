@@ -70,7 +70,8 @@ fn cheaper(code: &str, fake_clock: &str) -> String {
 /// Whether the failing half was waiting properly, until a limit of the test's own ran out.
 pub fn has_run_out(proof: &Proof, evidence: &Evidence) -> bool {
     let (class, facts) = (Sought::seen(&proof.failure, evidence.subject.runner).class, evidence.facts());
-    let traced = evidence.runs_of(&proof.pair.failing).rfind(|it| it.trial.is_probe);
+    let traced =
+        evidence.entries().iter().rfind(|it| it.trial.is_probe && it.setting().pace == proof.pair.failing.pace);
     let mut guards = traced.into_iter().flat_map(|run| facts.fired_guards(&run.outcome.trace));
     // Testing Library's wait fails with the assertion that it was polling.
     let is_a_wait = |call| facts.site_making(call).is_some_and(|site| site.is_of_ui_library());

@@ -3,7 +3,7 @@
 use super::abstain::abstain;
 use super::reproduction::{best_reproduction, reproduction};
 use super::timed;
-use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, SHORT_HOLD_MS};
+use crate::diagnose::cut_offs::{MOST_LATENT_SLOWDOWN, SHORT_HOLD_MS};
 use crate::diagnose::evidence::{Entry, Seen};
 use crate::diagnose::failure::{Likeness, Sought};
 use crate::diagnose::finding::{Finding, Proof};
@@ -128,7 +128,7 @@ fn unreported_failure(lab: &Lab) -> Option<String> {
     let it = &lab.evidence;
     it.subject.reported.as_ref()?;
     let is_everyday =
-        |it: &Setting| it.slowdown() <= EVERYDAY_SLOWDOWN && it.delays().iter().all(|it| it.ms <= SHORT_HOLD_MS);
+        |it: &Setting| it.slowdown() <= MOST_LATENT_SLOWDOWN && it.delays().iter().all(|it| it.ms <= SHORT_HOLD_MS);
     let is_real =
         |entry: &&Entry| entry.failure().is_some_and(|error| !it.has_given_up(error, entry.setting(), &entry.outcome));
     let entry = it.entries().iter().filter(|it| it.seen == Seen::Other && is_everyday(it.setting())).find(is_real)?;

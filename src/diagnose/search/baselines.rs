@@ -16,6 +16,8 @@ const RUNS_KEPT_FOR_COLD_ONES: u32 = 8;
 /// Many, since the rate is known only from a few forks, and the runs stop at the first failure.
 const EXPECTED_FAILURES: f64 = 9.0;
 const MOST_SEARCHING_RUNS: f64 = 60.0;
+/// The seeds take one more than this.
+const TURNS_BEFORE_COLD_RUNS: u32 = 3;
 
 pub fn search(lab: &mut Lab) -> Found {
     let plain = Setting::in_order(Order::Declared);
@@ -24,6 +26,10 @@ pub fn search(lab: &mut Lab) -> Found {
         lab.try_several(&vec![plain.clone(); left as usize])?;
     }
     match lab.evidence.is_seen_to_flake() {
+        // Those runs are slow, and a rare failure may end in every fork being forgotten. The other searches go first.
+        true if lab.evidence.rests_on_forks() && lab.turn.number < TURNS_BEFORE_COLD_RUNS => {
+            return Err(Stop::TurnOver);
+        }
         true if lab.evidence.rests_on_forks() => find_cold_failure(lab)?,
         true => {}
         false => compare_with_cold_runs(lab)?,

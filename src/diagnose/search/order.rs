@@ -22,6 +22,8 @@ const MOST_FALSE_LEADS: usize = 2;
 /// Looked at after every run, so it is well below the usual 0.05.
 const GATE_CHANCE: f64 = 0.002;
 const LEAK_DELAYS_MS: [u32; 3] = [5, 25, 100];
+/// A test that is slowed is still running when a longer timer of its neighbour's falls due.
+const LEAK_SLOWDOWNS: [u32; 2] = [4, 20];
 
 /// Those that it has been seen to behave differently after.
 pub fn usual(lab: &mut Lab) -> Found {
@@ -54,10 +56,15 @@ pub fn previous_test(lab: &mut Lab) -> Found {
     if lab.evidence.runs_of(&plain).all(|run| run.outcome.trace.unsettled.is_empty()) {
         return Ok(None);
     }
+    leaks_of(lab, &tests)
+}
+
+/// Gives the work that these tests leave pending other times to land in the target.
+fn leaks_of(lab: &mut Lab, tests: &[Neighbour]) -> Found {
     for pace in leak_paces() {
-        let held = Setting { pace: Some(pace), ..plain.clone() };
+        let held = Setting { pace: Some(pace), ..after(tests) };
         if lab.try_new(held.clone())? == Some(Seen::Failed)
-            && let Some(finding) = narrow_and_prove(lab, &held, &tests, Seen::Failed)?
+            && let Some(finding) = narrow_and_prove(lab, &held, tests, Seen::Failed)?
         {
             return Ok(Some(finding));
         }
@@ -65,9 +72,16 @@ pub fn previous_test(lab: &mut Lab) -> Found {
     Ok(None)
 }
 
-/// Those that a shuffle could produce.
+/// Its usual ones at other speeds, if they leave work pending. Then those that a shuffle could produce.
 pub fn others(lab: &mut Lab) -> Found {
     let (Some(effect), subject) = (lab.evidence.effect_of_order(), lab.evidence.subject) else { return Ok(None) };
+    let leaves_work = !lab.evidence.facts_in(&Order::Declared).unsettled.is_empty();
+    if leaves_work && effect == Seen::Failed && lab.evidence.sought().is_some() && !lab.evidence.seeks_a_timeout() {
+        let usual = lab.evidence.usual_neighbours().to_vec();
+        if let Some(finding) = leaks_of(lab, &usual)? {
+            return Ok(Some(finding));
+        }
+    }
     // Orders of every file cost more than a survey of them for collisions.
     let was_shuffled = subject.reported.as_ref().is_some_and(|it| it.was_shuffled);
     if lab.turn.number == 0
@@ -81,7 +95,8 @@ pub fn others(lab: &mut Lab) -> Found {
     let all = lab.neighbours()?;
     let orders = orders(&all, lab.budget.candidates as usize, &lab.evidence);
     while lab.count_false_leads() < MOST_FALSE_LEADS {
-        let left = &orders[orders.len().min(lab.evidence.candidates_of(Search::OtherOrders).count())..];
+        let tried = lab.evidence.candidates_of(Search::OtherOrders).filter(|it| it.setting().pace.is_none()).count();
+        let left = &orders[orders.len().min(tried)..];
         let settings = Vec::from_iter(left.iter().map(|tests| after(tests)));
         let seen = match &settings[..] {
             [] => break,
@@ -172,7 +187,8 @@ fn steadier(lab: &mut Lab, tests: &[Neighbour]) -> Vec<Setting> {
 }
 
 fn leak_paces() -> impl Iterator<Item = Pace> {
-    LEAK_DELAYS_MS.map(|ms| Pace::LateNeighbours { ms }).into_iter().chain([Pace::Prompt])
+    let late = LEAK_DELAYS_MS.map(|ms| Pace::LateNeighbours { ms });
+    late.into_iter().chain([Pace::Prompt]).chain(LEAK_SLOWDOWNS.map(|factor| Pace::Slowdown { factor }))
 }
 
 fn narrow_and_prove(lab: &mut Lab, held: &Setting, tests: &[Neighbour], effect: Seen) -> Found {

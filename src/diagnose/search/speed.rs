@@ -1,20 +1,16 @@
 //! The speed dial: ever slower machines, until the test fails.
 
-use std::time::Duration;
-
-use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
+use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
 use crate::diagnose::evidence::{Entry, Evidence, Purpose, Seen, Tendency};
 use crate::diagnose::explain::{load, race, timed};
 use crate::diagnose::finding::{Finding, Found, Pair, Proof};
-use crate::diagnose::lab::{Attempt, Lab};
+use crate::diagnose::lab::{Attempt, Lab, Stop};
 use crate::diagnose::leads::shows;
-use crate::diagnose::margin::{self, SLOWDOWNS, slowed};
+use crate::diagnose::margin::{self, SHORTEST_SLOWED, SLOWDOWNS, slowed};
 use crate::diagnose::proof::prove;
 use crate::diagnose::trials::Trial;
 use crate::model::{FailureClass, Pace, Setting};
 
-/// With no fast clock, a shorter test fits between two pauses, and is not slowed.
-pub const SHORTEST_SLOWED: Duration = Duration::from_millis(8);
 /// A witness is this many times slower than the first machine that failed, so that it fails on a good day too.
 const HEADROOM: u32 = 2;
 
@@ -62,16 +58,13 @@ pub fn search(lab: &mut Lab) -> Found {
             }
         }
     }
-    if lab.evidence.sought().is_none() && lab.count_false_leads() == 0 {
-        margin::climb(lab, &base);
-    }
     Ok(None)
 }
 
 /// Up to the cut-off, and for a timeout from the first that could use its limit up.
 fn factors(it: &Evidence) -> Vec<u32> {
     let most = match it.sought().map(|it| it.class) {
-        None => EVERYDAY_SLOWDOWN,
+        None => MOST_LATENT_SLOWDOWN,
         Some(FailureClass::Timeout | FailureClass::Poll) => MOST_SLOWDOWN_OF_A_WAIT,
         Some(_) => MOST_SLOWDOWN,
     };
@@ -94,12 +87,13 @@ fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
     let is_lifted = lab.evidence.entries().iter().any(|it| it.setting().slowdown() > 1 && hides_the_failure(lab, it));
     let at = |factor, is_lifted: bool| Setting { timeout_factor: is_lifted.then_some(factor), ..slowed(base, factor) };
     let slow = at(factor, is_lifted);
-    match lab.try_new(slow.clone())? {
-        Some(Seen::Failed) => {}
-        Some(_) if !is_lifted && lab.evidence.runs_of(&slow).any(|it| hides_the_failure(lab, it)) => {
-            return try_at(lab, base, factor);
-        }
-        _ => return Ok(None),
+    let is_hidden =
+        |lab: &Lab, it: &Setting| !is_lifted && lab.evidence.runs_of(it).any(|it| hides_the_failure(lab, it));
+    if lab.outcome_of(&slow)? != Seen::Failed {
+        return if is_hidden(lab, &slow) { try_at(lab, base, factor) } else { Ok(None) };
+    }
+    if lab.turn.number == 0 && is_likelier_a_pause(&lab.evidence, factor) {
+        return Err(Stop::TurnOver);
     }
     // One hiccup of this machine's is multiplied too, so a failure at the cut-off must come again.
     if lab.evidence.sought().is_none() && lab.check(slow.clone())? != Seen::Failed {
@@ -109,6 +103,9 @@ fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
     let slower = at(factor * HEADROOM, is_lifted);
     // It may fail sooner there, in some other way.
     let is_alike = margin::is_within_reach(lab, factor * HEADROOM) && lab.check(slower.clone())? != Seen::Other;
+    if is_hidden(lab, &slower) {
+        return try_at(lab, base, factor);
+    }
     let most = if lab.evidence.failure_rate() > 0.0 { 1 } else { 2 };
     for witness in is_alike.then_some(slower).into_iter().chain([slow]).take(most) {
         if shows(lab, &witness, Seen::Failed)?
@@ -119,6 +116,13 @@ fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
     }
     lab.add_false_lead();
     Ok(None)
+}
+
+/// A check that fails only on so slow a machine has lost to one short pause. A delay would name the line, so those get
+/// another turn first.
+fn is_likelier_a_pause(it: &Evidence, factor: u32) -> bool {
+    let is_a_check = it.sought().is_some_and(|it| !matches!(it.class, FailureClass::Timeout | FailureClass::Poll));
+    is_a_check && it.facts().waits() && factor >= MOST_SLOWDOWN_OF_A_WAIT
 }
 
 /// The runner's limit ran out first, and that is not the failure that is sought.
@@ -141,15 +145,18 @@ fn prove_slowdown(lab: &mut Lab, slow: &Setting, base: &Setting) -> Attempt<Opti
     Ok(None)
 }
 
-/// What the test was doing decides: it was waiting until a limit ran out, or it checked while work was pending.
+/// What the test was doing decides: it was waiting for work until a limit ran out, or a timer came before other work.
 fn explained(lab: &mut Lab, proof: Proof) -> Finding {
     if lab.evidence.subject.runner.profile().is_timeout(&proof.failure) {
         _ = timed::run(lab, &lab.evidence.base());
         return load::of_timeout(proof, lab);
     }
-    let probe = lab.run(Trial::probe(proof.pair.failing.clone()), Purpose::Blame).map(|run| run.seen);
+    // Following its calls makes it slower still.
+    let traced = Setting { timeout_factor: Some(proof.pair.failing.slowdown()), ..proof.pair.failing.clone() };
+    let probe = lab.run(Trial::probe(traced), Purpose::Blame).map(|run| run.seen);
     let has_run_out = load::has_run_out(&proof, &lab.evidence);
-    if probe.is_ok_and(|seen| seen == Seen::Failed) && !has_run_out && race::is_overtaken(&proof.pair, &lab.evidence) {
+    let was_waiting = has_run_out && !race::has_waited_idle(&proof.pair, &lab.evidence);
+    if probe.is_ok_and(|seen| seen == Seen::Failed) && !was_waiting && race::is_overtaken(&proof.pair, &lab.evidence) {
         return race::explained(proof, &lab.evidence);
     }
     load::of_check(proof, has_run_out, &lab.evidence)

@@ -31,7 +31,8 @@ pub fn search(lab: &mut Lab) -> Found {
         _ => return Ok(None),
     };
     let Some(few) = narrow(lab, &close, usize::MAX, effect, tying)? else { return Ok(None) };
-    let sites = Vec::from_iter(tied(&few).iter().filter_map(|call| lab.evidence.facts().site_making(call)));
+    // The earlier reads of a chain only carry the time to the last.
+    let sites = Vec::from_iter(tied(&few).iter().rev().filter_map(|call| lab.evidence.facts().site_making(call)));
     let fix = match effect {
         Seen::Passed => "The clock can tick between two reads: read it once and reuse the value, or stop",
         _ => "Two events can share a millisecond: break the tie with a counter, or advance",

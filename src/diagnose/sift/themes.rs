@@ -8,9 +8,9 @@ use super::member::Member;
 use super::terms::{Round, Terms};
 use crate::diagnose::cut_offs::EVERYDAY_SLOWDOWN;
 use crate::diagnose::lab::new_seed;
+use crate::diagnose::margin::SHORTEST_SLOWED;
 use crate::diagnose::search::calendar::{Edge, edges};
 use crate::diagnose::search::leftovers::OUTLIVING_MS;
-use crate::diagnose::search::speed::SHORTEST_SLOWED;
 use crate::diagnose::search::zone::ZONES;
 use crate::model::{Mode, Order, Pace, Reads, Setting, Source};
 

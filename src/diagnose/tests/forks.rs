@@ -9,6 +9,23 @@ fn forking(seed: u64, behaviour: impl FnMut(&Run) -> Status + 'static) -> Model 
 }
 
 #[test]
+fn a_rare_draw_that_one_fork_met_is_found_before_the_forks_are_doubted() {
+    for seed in SEEDS {
+        let mut plain_runs = 0;
+        let mut model = Model::new(seed, move |run| match run.trial.setting.seed {
+            Some(_) => fails_if(run.draw("draw") < 0.008),
+            None => {
+                plain_runs += 1;
+                fails_if(plain_runs == 3)
+            }
+        });
+        model.forks = true;
+        let found = model.touching(Source::Random, &["draw"]).reported().diagnose();
+        assert_eq!((found.kind, found.notes), (Some(Kind::Random), Vec::new()));
+    }
+}
+
+#[test]
 fn forks_that_agree_with_cold_runs_are_kept_and_never_judge_alone() {
     type Behaviour = fn(&Run) -> Status;
     let tests: [(Behaviour, Verdict); 3] = [

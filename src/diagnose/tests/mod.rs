@@ -3,6 +3,7 @@
 mod abstentions;
 mod causes;
 mod forks;
+mod margins;
 pub mod model;
 mod pages;
 mod reported;

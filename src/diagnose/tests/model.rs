@@ -16,6 +16,7 @@ pub const SEEDS: std::ops::Range<u64> = 0..25;
 /// For a fault that takes luck.
 pub const MANY_SEEDS: std::ops::Range<u64> = 0..300;
 pub const START: Timestamp = Timestamp::constant(1_781_000_000, 0);
+const DURATION: Duration = Duration::from_millis(20);
 
 /// The inputs of one run.
 pub struct Run<'a> {
@@ -97,6 +98,8 @@ pub struct Model {
     pub trials: Vec<Trial>,
     /// Of the test alone, and of each neighbour.
     pub costs: [Duration; 2],
+    /// Of the test in a run that fails.
+    pub failing_duration: Duration,
     /// How many trials it takes at once.
     pub cores: usize,
     rng: fastrand::Rng,
@@ -148,6 +151,7 @@ impl Model {
             last_fork: None,
             trials: Vec::new(),
             costs: [Duration::from_millis(100), Duration::ZERO],
+            failing_duration: DURATION,
             cores: 1 + seed as usize % 2,
             rng: fastrand::Rng::with_seed(!seed),
         }
@@ -230,7 +234,8 @@ impl Trials for Model {
         let status = (self.behaviour)(&run, &mut trace);
         self.forks &= self.last_fork != Some(run.index);
         self.trials.push(trial.clone());
-        Ok(Outcome { status, neighbours, duration: Duration::from_millis(20), trace, is_fork: run.is_fork })
+        let duration = if status == Status::Passed { DURATION } else { self.failing_duration };
+        Ok(Outcome { status, neighbours, duration: duration * trial.setting.slowdown(), trace, is_fork: run.is_fork })
     }
 
     fn run_all(&mut self, trials: &[Trial]) -> Result<Vec<Outcome>> {

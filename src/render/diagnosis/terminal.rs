@@ -121,6 +121,11 @@ mod tests {
     }
 
     #[test]
+    fn a_timeout_has_its_margin_and_its_longest_parts() {
+        insta::assert_snapshot!(render(&samples::timeout(), PLAIN));
+    }
+
+    #[test]
     fn an_abstention_has_hints_notes_and_the_models_guess() {
         let suggestion = Some(Suggestion { model: "small".into(), cause: Some(SuggestedCause::Network), reason: None });
         insta::assert_snapshot!(render(&Diagnosis { suggestion, ..samples::environment() }, PLAIN));

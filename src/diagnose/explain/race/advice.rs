@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::timeline::{Swap, delays, moments, swap};
 use crate::diagnose::evidence::{Evidence, Seen};
 use crate::diagnose::finding::Pair;
-use crate::model::{CallSite, Delay, DelayKind, Pace, Source, Thrown, is_listed};
+use crate::model::{CallSite, Delay, DelayKind, Moment, Pace, Source, Thrown, is_listed};
 
 /// Half of what Testing Library and Vitest poll for.
 const LONG_POLL: Duration = Duration::from_millis(500);
@@ -26,6 +26,21 @@ fn has_missed_a_state(pair: &Pair, evidence: &Evidence) -> bool {
         evidence.runs_of(&pair.failing).filter(|it| it.seen == Seen::Failed).map(|it| it.outcome.duration).min();
     !evidence.seeks_a_timeout()
         && shortest.is_some_and(|took| took > evidence.facts().passing_duration + delayed + LONG_POLL)
+}
+
+/// The same on a slower machine: it polled for long after the last of the work had ended.
+pub fn has_waited_idle(pair: &Pair, evidence: &Evidence) -> bool {
+    let all = moments(&pair.failing, Seen::Failed, evidence);
+    let source_of = |it: &Moment| {
+        let site = evidence.facts().site_making(&it.call)?;
+        Some(site.source).filter(|&source| !site.reads_time() && (source != Source::Timer || !site.is_of_ui_library()))
+    };
+    let is_pending = |it: &Moment| {
+        source_of(it) == Some(Source::Operation) && all.iter().all(|other| other.call != it.call || !other.is_end)
+    };
+    let idle_ms =
+        all.last().zip(all.iter().rfind(|it| source_of(it).is_some())).map(|(end, work)| end.at_ms - work.at_ms);
+    idle_ms.is_some_and(|ms| ms > LONG_POLL.as_secs_f64() * 1000.0) && !all.iter().any(is_pending)
 }
 
 fn delayed_sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
@@ -71,7 +86,9 @@ pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
             0..0,
             overtaken.filter(|it| is_only_the_timer && it.source == Source::Operation && file(it) == file(&timer)),
         );
-        sites.push(timer);
+        // Nobody can await another's frame or task, so the sleep must go.
+        let is_first = sites.iter().all(|site| matches!(site.source, Source::Frame | Source::Immediate));
+        sites.insert(if is_first { 0 } else { sites.len() }, timer);
     }
     if let Some(failure) = evidence.last_failure().filter(|failure| {
         sites.is_empty() || is_missing_element(failure) && !has_missed_a_state(pair, evidence) && !is_import(&sites[0])
@@ -97,6 +114,13 @@ pub fn for_a_duration(evidence: &Evidence) -> String {
     )
 }
 
+fn for_a_missed_state(fake_clock: &str) -> String {
+    format!(
+        "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the \
+         test, or drive the timers with {fake_clock}."
+    )
+}
+
 pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
     let (poll, fake_clock) = (evidence.idioms().poll, evidence.idioms().fake_clock);
     let (delayed, swap) = (delayed_sites(pair, evidence), swap(pair, evidence));
@@ -105,6 +129,7 @@ pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
             Some(Pace::Early) => {
                 "Node may fire a timer 1 ms early by the clock. Allow for that in the comparison.".to_owned()
             }
+            Some(Pace::Slowdown { .. }) if has_waited_idle(pair, evidence) => for_a_missed_state(fake_clock),
             Some(Pace::Slowdown { .. }) => format!(
                 "On a slow machine that timer falls due before the other work has ended. Wait for the event itself, drive \
                  the timers with {fake_clock}, or poll with {poll}."
@@ -119,10 +144,7 @@ pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
         swap.as_ref().is_some_and(|swap| swap.late.is_none()) && hasty_timer(swap.as_ref(), evidence).is_some();
     let in_place_of_a_sleep = format!("In place of a sleep, poll with {poll}.");
     match kind {
-        _ if has_missed_a_state(pair, evidence) && site.source == Source::Timer => format!(
-            "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the \
-             test, or drive the timers with {fake_clock}."
-        ),
+        _ if has_missed_a_state(pair, evidence) && site.source == Source::Timer => for_a_missed_state(fake_clock),
         DelayKind::Late if is_import(site) => {
             "That import can end late. Wait for what it sets up before the test acts, or import the module at the top of \
              the file.".to_owned()

@@ -2,7 +2,7 @@
 
 use crate::diagnose::evidence::{Evidence, Seen};
 use crate::diagnose::finding::Pair;
-use crate::model::{CallId, Delay, DelayKind, Moment, Setting, Source, Timeline, TimelineEvent};
+use crate::model::{CallId, CallSite, Delay, DelayKind, Moment, Setting, Source, Timeline, TimelineEvent};
 
 /// Two calls that end in one order when the test fails, and in the other when it passes.
 pub struct Swap {
@@ -31,7 +31,7 @@ pub fn delays(pair: &Pair) -> Vec<Delay> {
 }
 
 /// The first after the first delay, since the halves may differ before it in ways that do not matter. A slower
-/// machine swaps many, and then it is the last.
+/// machine swaps many, and then it is the last that one of the project's timers makes.
 pub fn swap(pair: &Pair, evidence: &Evidence) -> Option<Swap> {
     let failing = moments(&pair.failing, Seen::Failed, evidence);
     let (failed, passed, delays) = (ends(failing), ends(moments(&pair.passing, Seen::Passed, evidence)), delays(pair));
@@ -41,6 +41,8 @@ pub fn swap(pair: &Pair, evidence: &Evidence) -> Option<Swap> {
         Vec::from_iter(pair.failing.delays().into_iter().filter(|it| it.kind == DelayKind::Late).map(|it| it.call));
     let mut in_order = Vec::from_iter(failed.iter().enumerate().skip(ends(&failing[..from]).len()));
     if pair.failing.slowdown() > 1 {
+        let is_own_timer = |site: CallSite| site.source == Source::Timer && !site.is_of_ui_library();
+        in_order.retain(|(_, call)| evidence.facts().site_making(call).is_some_and(is_own_timer));
         in_order.reverse();
     }
     let candidates = || in_order.iter().copied();

@@ -101,7 +101,10 @@ impl<'a> Family<'a> {
             let is_chunk = |point: &Point| point.site.what.ends_with(".chunk");
             families.insert(1, Self::new(points, DelayKind::Late, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Frame)));
             families.push(Self::new(points, DelayKind::Pause, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Timer)));
-            families.push(Self::new(points, DelayKind::Late, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Immediate)));
+            // A late task keeps back those after it, so one schedule of them goes far.
+            let mut tasks = Self::new(points, DelayKind::Late, SHORT_HOLD_MS, MOST_DELAYS, is(Source::Immediate));
+            tasks.points.truncate(MOST_DELAYS);
+            families.push(tasks);
             families.push(Self::new(points, DelayKind::Pause, SHORT_HOLD_MS, MOST_DELAYS, is_read));
             families.push(Self::new(points, DelayKind::Split, SHORT_PAUSE_MS, MOST_DELAYS, is_chunk));
         } else {
