@@ -121,6 +121,33 @@ test('it runs as fast as asked, and files age with it', { skip: !IS_LINUX }, asy
   assert.ok(mtimeMs > before - 1000 && mtimeMs <= to + 1, `${mtimeMs} is not from ${before} to ${to}`);
 });
 
+test('a child has the date of its parent, and is no older for that', { skip: !IS_LINUX }, async (t) => {
+  const measure = `(async () => {
+    await new Promise((resolve) => setTimeout(resolve, 20_000));
+    const [before, args] = [Date.now(), ['-p', 'JSON.stringify([Date.now(), process.uptime() * 1000])']];
+    return [before, ...JSON.parse(require('node:child_process').execFileSync(process.execPath, args)), Date.now()];
+  })()`;
+  const [before, date, ageMs, after] = await toldAt(t, 20, measure);
+  assert.ok(before <= date && date <= after && ageMs <= after - before, `${[before, date, ageMs, after]}`);
+});
+
+test('no file overtakes a later one, whichever is read first', { skip: !IS_LINUX }, async (t) => {
+  const measure = `(async () => {
+    const pairs = [];
+    for (let n = 0; n < 20; n++) {
+      fs.writeFileSync('first', '');
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      const second = await fs.promises.open('second', 'w');
+      const later = (await second.stat()).mtimeMs;
+      await new Promise((resolve) => setTimeout(resolve, 500));
+      pairs.push([fs.statSync('first').mtimeMs, later]);
+      await second.close();
+    }
+    return pairs.filter(([earlier, later]) => earlier > later);
+  })()`;
+  assert.deepEqual(await toldAt(t, 50, measure), []);
+});
+
 test('it never gets far enough ahead for code that prunes by age', { skip: !IS_LINUX }, async (t) => {
   const lead = `(() => {
     const realSeconds = () => parseFloat(fs.readFileSync('/proc/uptime', 'utf8'));

@@ -56,6 +56,29 @@ function messages({ some, word }) {
   };
 }
 
+/** A message can be taken as soon as it is posted. */
+function takenMessages({ word }) {
+  const sent = word();
+  return async () => {
+    const { port1, port2 } = new MessageChannel();
+    port1.postMessage(sent);
+    const taken = require('node:worker_threads').receiveMessageOnPort(port2);
+    port1.close();
+    return taken;
+  };
+}
+
+/** Its promise waits its turn among the callbacks. */
+function promisedImmediates({ flip }) {
+  const isYield = flip();
+  return async () => {
+    const [log, timers] = [[], require('node:timers/promises')];
+    setImmediate(() => log.push('first'));
+    await (isYield ? timers.scheduler.yield() : timers.setImmediate());
+    return [...log];
+  };
+}
+
 function imports({ flip, word }) {
   const [isThere, value] = [flip(), word()];
   return async (folder) => {
@@ -99,4 +122,14 @@ function fileTimes({ flip, between }) {
   };
 }
 
-module.exports = { immediates, frames, messages, imports, blockingChild, poolWork, fileTimes };
+module.exports = {
+  immediates,
+  promisedImmediates,
+  frames,
+  messages,
+  takenMessages,
+  imports,
+  blockingChild,
+  poolWork,
+  fileTimes,
+};

@@ -39,7 +39,6 @@ module.exports = {
   sourceOf: (fn) => toString.call(fn),
   /** Milliseconds on a clock that only moves forward. */
   now,
-  /** For how long the event loop has waited, in all. */
   /** @param {number} ms */
   block(ms) {
     const began = now();

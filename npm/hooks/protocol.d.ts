@@ -120,7 +120,7 @@ file: string | null, text: string, } | { "type": "done", reusable: boolean, };
 /**
  * As `process::fast_clock` has it, in milliseconds.
  */
-export type FastClock = { sinceMs: number, leadMs: number, factor: number, mostLeadMs: number, };
+export type FastClock = { sinceMs: number, leadMs: number, factor: number, mostLeadMs: number, inheritedMs: number, };
 
 /**
  * A timer or operation of an earlier test that came due while the target ran, or that was held back.

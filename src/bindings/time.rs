@@ -19,9 +19,22 @@ pub fn real_now_ms() -> f64 {
 
 #[cfg(target_os = "linux")]
 #[napi(catch_unwind)]
-pub fn start_fast_clock(since_ms: f64, lead_ms: f64, factor: u32, most_lead_ms: f64) -> napi::Result<()> {
-    let [since, lead, most_lead] = [since_ms, lead_ms, most_lead_ms].map(|ms| (ms * 1e6) as i64);
-    Ok(FastClock { since, lead, factor: factor.max(1), most_lead }.start()?)
+pub fn real_date_ms() -> f64 {
+    fast_clock::real_date() as f64 / 1e6
+}
+
+#[cfg(target_os = "linux")]
+#[napi(catch_unwind)]
+pub fn start_fast_clock(
+    since_ms: f64,
+    lead_ms: f64,
+    factor: u32,
+    most_lead_ms: f64,
+    inherited_ms: f64,
+) -> napi::Result<()> {
+    let [since, lead, most_lead, inherited] =
+        [since_ms, lead_ms, most_lead_ms, inherited_ms].map(|ms| (ms * 1e6) as i64);
+    Ok(FastClock { since, lead, factor: factor.max(1), most_lead, inherited }.start()?)
 }
 
 static RELEASES: AtomicU32 = AtomicU32::new(0);

@@ -15,7 +15,7 @@ pub const SLOWDOWNS: [u32; 5] = [EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN, 30, MO
 /// With no fast clock, a shorter test fits between two pauses, and is not slowed.
 pub const SHORTEST_SLOWED: Duration = Duration::from_millis(8);
 /// A fast clock may get two minutes ahead, less what the loading has used. After that, a slowdown takes real time.
-const LONGEST_SLOWED: Duration = Duration::from_secs(100);
+pub const LONGEST_SLOWED: Duration = Duration::from_secs(100);
 /// A bisection ends when its two values are within this ratio, or after this many runs.
 const CLOSE_RATIO: f64 = 1.5;
 const MOST_STEPS: u32 = 3;

@@ -64,7 +64,7 @@ fn aimed(lab: &Lab) -> &'static [Search] {
         }
         Some(_) if uses_made_up_data(it) => &[SeedsAndInstants, Conditions, Delays],
         Some(_) if it.facts().waits() => {
-            &[FileTimes, Delays, ClockTies, FastMachine, SlowMachine, PreviousTest, Conditions, SeedsAndInstants]
+            &[Delays, FileTimes, ClockTies, FastMachine, SlowMachine, PreviousTest, Conditions, SeedsAndInstants]
         }
         Some(_) => &[FileTimes, SeedsAndInstants, ClockTies],
     }

@@ -113,6 +113,11 @@ impl Trial {
         Self { is_probe: true, ..setting.into() }
     }
 
+    /// Whether its setting's replay command would make the same run.
+    pub fn can_be_replayed(&self) -> bool {
+        self.variation.is_none() || self.is_timed()
+    }
+
     pub fn is_timed(&self) -> bool {
         matches!(self.variation, Some(Variation::Timed))
     }

@@ -24,6 +24,8 @@ pub struct FastClock {
     pub factor: u32,
     /// Once it is this far ahead, it runs at the real speed.
     pub most_lead: i64,
+    /// The lead that it had when this process started. Only the date has that part, or the process would seem that old.
+    pub inherited: i64,
 }
 
 thread_local! {
@@ -70,6 +72,10 @@ pub fn real_now() -> i64 {
     read(libc::CLOCK_MONOTONIC)
 }
 
+pub fn real_date() -> i64 {
+    read(libc::CLOCK_REALTIME)
+}
+
 fn read(clock: clockid_t) -> i64 {
     let mut time = to_timespec(0);
     // SAFETY: `time` outlives the call.
@@ -86,7 +92,7 @@ fn from_timespec(time: timespec) -> i64 {
 }
 
 fn fast_date(clock: FastClock) -> i64 {
-    read(libc::CLOCK_REALTIME) + clock.lead_at(real_now())
+    real_date() + clock.lead_at(real_now())
 }
 
 unsafe extern "C" fn clock_gettime(id: clockid_t, time: *mut timespec) -> c_int {
@@ -94,7 +100,7 @@ unsafe extern "C" fn clock_gettime(id: clockid_t, time: *mut timespec) -> c_int 
         (Some(clock), libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE) => fast_date(clock),
         (Some(clock), libc::CLOCK_MONOTONIC | libc::CLOCK_MONOTONIC_COARSE) => {
             let real = real_now();
-            real + clock.lead_at(real)
+            real + clock.lead_at(real) - clock.inherited
         }
         // SAFETY: the arguments are the caller's.
         _ => return unsafe { libc::clock_gettime(id, time) },
@@ -141,7 +147,7 @@ unsafe extern "C" fn epoll_pwait(
     }
 }
 
-/// The deadline is from the fast clock, and the kernel would wait for the real one to get there.
+/// The deadline is from the fast monotonic clock, and the kernel would wait for the real one to get there.
 unsafe extern "C" fn pthread_cond_timedwait(
     condition: *mut libc::pthread_cond_t,
     mutex: *mut libc::pthread_mutex_t,
@@ -149,7 +155,7 @@ unsafe extern "C" fn pthread_cond_timedwait(
 ) -> c_int {
     // SAFETY: the arguments are the caller's, and the new deadline outlives the call.
     unsafe {
-        let lead = CLOCK.get().map(|clock| clock.lead_at(real_now()));
+        let lead = CLOCK.get().map(|clock| clock.lead_at(real_now()) - clock.inherited);
         let real = lead.map_or(*deadline, |lead| to_timespec((from_timespec(*deadline) - lead).max(0)));
         libc::pthread_cond_timedwait(condition, mutex, &real)
     }
@@ -173,7 +179,7 @@ mod tests {
             real in 0..SECOND / 100,
             wait in 0..5 * SECOND,
         ) {
-            let clock = FastClock { since: 0, lead, factor, most_lead };
+            let clock = FastClock { since: 0, lead, factor, most_lead, inherited: 0 };
             let end = real + clock.real_wait(real, wait);
             let waited = end + clock.lead_at(end) - real - clock.lead_at(real);
             prop_assert!(waited.abs_diff(wait) < factor.into());

@@ -3,7 +3,7 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{env, io};
 
@@ -50,8 +50,8 @@ pub struct Group {
     child: Child,
     /// Windows kills the job's processes when this handle closes, so also when we are killed.
     job: Job,
-    /// Windows counts pauses, and one `resume` must end them all.
-    is_paused: AtomicBool,
+    /// Windows counts pauses, so each process is resumed as often as it was paused, and no other is.
+    paused: Mutex<Vec<OwnedHandle>>,
 }
 
 impl Group {
@@ -59,7 +59,7 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         let child = command.stdin(Stdio::null()).creation_flags(CREATE_NEW_PROCESS_GROUP).spawn()?;
-        let mut group = Self { child, job, is_paused: AtomicBool::new(false) };
+        let mut group = Self { child, job, paused: Mutex::default() };
         match group.job.assign_process(group.child.as_raw_handle() as isize) {
             // A child that has already ended cannot join a job.
             Err(error) if group.try_wait()?.is_none() => Err(error.into()),
@@ -78,26 +78,23 @@ impl Group {
     }
 
     pub fn pause(&self) {
-        if !self.is_paused.swap(true, Ordering::Relaxed) {
-            self.for_each_process(NtSuspendProcess);
-        }
-    }
-
-    pub fn resume(&self) {
-        if self.is_paused.swap(false, Ordering::Relaxed) {
-            self.for_each_process(NtResumeProcess);
-        }
-    }
-
-    fn for_each_process(&self, action: unsafe extern "system" fn(RawHandle) -> i32) {
+        let mut paused = self.paused.lock().unwrap_or_else(PoisonError::into_inner);
         for id in self.job.query_process_id_list().unwrap_or_default() {
             // SAFETY: the handle is used only if it has opened, and is closed once.
             unsafe {
                 let process = OpenProcess(PROCESS_SUSPEND_RESUME, 0, id as u32);
                 if !process.is_null() {
-                    action(OwnedHandle::from_raw_handle(process).as_raw_handle());
+                    NtSuspendProcess(process);
+                    paused.push(OwnedHandle::from_raw_handle(process));
                 }
             }
+        }
+    }
+
+    pub fn resume(&self) {
+        for process in self.paused.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            // SAFETY: the handle is open.
+            unsafe { NtResumeProcess(process.as_raw_handle()) };
         }
     }
 

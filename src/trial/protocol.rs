@@ -75,6 +75,7 @@ pub struct FastClock {
     pub lead_ms: f64,
     pub factor: u32,
     pub most_lead_ms: f64,
+    pub inherited_ms: f64,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

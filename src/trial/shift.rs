@@ -12,7 +12,9 @@ const AHEAD: SignedDuration = SignedDuration::from_mins(2);
 const BEHIND: SignedDuration = SignedDuration::from_mins(15);
 
 pub fn of(setting: &Setting, now: Timestamp, local: &TimeZone) -> Option<Shift> {
-    let moves_clock = setting.clock.is_some_and(|instant| !(now - BEHIND..=now + AHEAD).contains(&instant));
+    // A fast clock uses all of that up.
+    let latest = if setting.slowdown() > 1 { now } else { now + AHEAD };
+    let moves_clock = setting.clock.is_some_and(|instant| !(now - BEHIND..=latest).contains(&instant));
     let is_local = |name: &String| TimeZone::get(name).is_ok_and(|zone| zone.to_offset(now) == local.to_offset(now));
     let began_at_ms = now.as_microsecond() as f64 / 1000.0;
     (moves_clock || !setting.zone.as_ref().is_none_or(is_local)).then_some(Shift { began_at_ms, moves_clock })
@@ -21,6 +23,7 @@ pub fn of(setting: &Setting, now: Timestamp, local: &TimeZone) -> Option<Shift> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Pace;
 
     #[test]
     fn only_another_date_or_another_zone_is_a_shift() {
@@ -33,5 +36,8 @@ mod tests {
         assert_eq!([None, Some(1), Some(-10)].map(|minutes| moves_clock(minutes, Some("UTC"))), [None; 3]);
         assert_eq!([3, -16, 600_000].map(|minutes| moves_clock(Some(minutes), None)), [Some(true); 3]);
         assert_eq!(["Asia/Kolkata", "Nowhere"].map(|zone| moves_clock(None, Some(zone))), [Some(false); 2]);
+        let slowed = |clock| Setting { clock, pace: Some(Pace::Slowdown { factor: 4 }), ..Setting::default() };
+        let clocks = [None, Some(now + SignedDuration::from_mins(1))];
+        assert_eq!(clocks.map(|clock| of(&slowed(clock), now, &TimeZone::UTC).is_some()), [false, true]);
     }
 }

@@ -1,6 +1,5 @@
 // This thread's clocks, run fast by the addon. `src/process/fast_clock.rs` says how.
 'use strict';
-const natives = require('../natives.js');
 
 /** @import { FastClock as Stretch } from '../protocol.js' */
 
@@ -31,12 +30,13 @@ class FastClock {
   /** @param {Stretch} [shared] */
   constructor(shared) {
     this.#addon = require('../../lib/addon.js').addon;
-    this.#follow(shared ?? { sinceMs: this.#addon.realNowMs(), leadMs: 0, factor: 1, mostLeadMs: 0 });
+    this.#follow(shared ?? { sinceMs: this.#addon.realNowMs(), leadMs: 0, factor: 1, mostLeadMs: 0, inheritedMs: 0 });
   }
 
   /** @param {Stretch} stretch */
   #follow(stretch) {
-    this.#addon.startFastClock(stretch.sinceMs, stretch.leadMs, stretch.factor, stretch.mostLeadMs);
+    const { sinceMs, leadMs, factor, mostLeadMs, inheritedMs } = stretch;
+    this.#addon.startFastClock(sinceMs, leadMs, factor, mostLeadMs, inheritedMs);
     this.#stretches.push(stretch);
   }
 
@@ -50,7 +50,7 @@ class FastClock {
    */
   run(factor, mostLeadMs) {
     const sinceMs = this.#addon.realNowMs();
-    this.#follow({ sinceMs, leadMs: leadAt(this.#current, sinceMs), factor, mostLeadMs });
+    this.#follow({ ...this.#current, sinceMs, leadMs: leadAt(this.#current, sinceMs), factor, mostLeadMs });
   }
 
   /** How far ahead of the real clock it is, or was that many real milliseconds ago. */
@@ -60,7 +60,7 @@ class FastClock {
   }
 
   get realDate() {
-    return natives.dateNow() - this.lead();
+    return this.#addon.realDateMs();
   }
 
   /** @param {number} ms on this clock, from now */
@@ -69,9 +69,13 @@ class FastClock {
     return ms - Math.max(Math.min(ms - ms / factor, mostLeadMs - this.lead()), 0);
   }
 
-  /** For a realm that starts now, and may go on into the test. */
-  share() {
-    return { ...this.#current, mostLeadMs: MOST_LEAD_MS };
+  /**
+   * For a realm that starts now, and may go on into the test.
+   * @param {boolean} isThread it counts its age from the start of this process
+   */
+  share(isThread) {
+    const inheritedMs = isThread ? this.#current.inheritedMs : this.lead();
+    return { ...this.#current, mostLeadMs: MOST_LEAD_MS, inheritedMs };
   }
 }
 

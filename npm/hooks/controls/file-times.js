@@ -31,16 +31,21 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
   const realDate = () => fastClock?.realDate ?? natives.dateNow();
   const beganAt = realDate() - KERNEL_TICK_MS;
   const sparedSites = variation?.type === 'split' ? variation.sites : [];
-  /** @type {Map<number, number>} */
-  const fastTimes = new Map();
+  /** @type {Map<number, number>} how far ahead the fast clock was at each time that a file has had */
+  const leads = new Map();
   /** @type {Map<string, [Caller, string]>} who last wrote each file, and how: that line can set its time */
   const writers = new Map();
 
   /** @param {number} ms a file must be as old as the fast clock would make it, and stay so */
   function onFastClock(ms) {
-    const fast = fastTimes.get(ms) ?? ms + Number(fastClock?.lead(Math.max(realDate() - ms - KERNEL_TICK_MS, 0)));
-    fastTimes.set(ms, fast);
-    return fast;
+    let lead = Number(fastClock?.lead(Math.max(realDate() - ms - KERNEL_TICK_MS, 0)));
+    // The moment of a write is known only to a tick, and no file may overtake a later one.
+    for (const [at, known] of leads) {
+      if (at <= ms) lead = Math.max(lead, known);
+      if (at >= ms) lead = Math.min(lead, known);
+    }
+    leads.set(ms, lead);
+    return ms + lead;
   }
 
   /**
@@ -86,6 +91,15 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
       return typeof callback === 'function' ? proceed(args.with(-1, withHeldTimes)) : proceed();
     });
   }
+  // FileHandle's class is not exported.
+  let hasSeenHandle = false;
+  patches.wrap(fs.promises, 'open', async (proceed) => {
+    const handle = await proceed();
+    if (!hasSeenHandle && patches.isActive)
+      patches.wrap(Object.getPrototypeOf(handle), 'stat', (stat) => stat().then(holdLater('', 'fileHandle.stat')));
+    hasSeenHandle = true;
+    return handle;
+  });
   for (const key of probe || isHeld ? ['writeFile', 'appendFile'] : []) {
     /** @type {(what: string) => import('../patches.js').Interceptor} */
     const noting =

@@ -2,7 +2,8 @@
 // these. A late one keeps back those after it.
 'use strict';
 const timers = require('node:timers');
-const { MessagePort } = require('node:worker_threads');
+const threads = require('node:worker_threads');
+const natives = require('../natives.js');
 const { Lane } = require('./lane.js');
 
 /**
@@ -17,8 +18,11 @@ function installImmediates(realm, { calls, patches }, pace) {
   for (const owner of [realm, timers]) {
     patches.wrap(owner, 'setImmediate', (proceed, args) => {
       const [callback] = args;
-      const isWanted = typeof callback === 'function' && !calls.neighbour && calls.moments.hasRoomFor('immediate');
-      const call = isWanted && calls.observe('immediate', 'setImmediate');
+      const hasRoom = calls.moments.hasRoomFor('immediate');
+      const call =
+        typeof callback === 'function' && !calls.neighbour && hasRoom && calls.observe('immediate', 'setImmediate');
+      // Those that are too many to follow must not overtake a late one.
+      if (!hasRoom && !lane.isClear) natives.setImmediate(() => lane.flush());
       if (!call) return proceed();
       const arrive = pace.expect(call, lane);
       pace.prompt?.onImmediate();
@@ -43,17 +47,29 @@ function installImmediates(realm, { calls, patches }, pace) {
       return proceed();
     });
   }
+  /** @type {import('../patches.js').Interceptor} */
+  const inItsTurn = (proceed) =>
+    lane.isClear
+      ? proceed()
+      : proceed().then((/** @type {unknown} */ value) => new Promise((resolve) => lane.pass(() => resolve(value))));
+  patches.wrap(timers.promises, 'setImmediate', inItsTurn);
+  patches.wrap(Object.getPrototypeOf(timers.promises.scheduler), 'yield', inItsTurn);
 }
 
 /**
+ * @param {typeof globalThis} realm
  * @param {import('../trial.js').Tools} tools
  * @param {import('./pace.js').Pace} pace
  */
-function installMessages({ calls, patches, realmName }, pace) {
+function installMessages(realm, { calls, patches, realmName }, pace) {
   // A thread could end with its message still held. Its parent holds those.
   if (realmName) return;
   const lane = new Lane();
-  patches.wrap(MessagePort.prototype, 'postMessage', (proceed, args) => {
+  /** @type {import('../patches.js').Interceptor} */
+  const afterAll = (proceed) => (lane.flush(), proceed());
+  patches.wrap(threads.MessagePort.prototype, 'postMessage', (proceed, args) => {
+    // Those that are too many to follow must not overtake a late one.
+    if (!calls.moments.hasRoomFor('immediate')) lane.flush();
     const call = !calls.neighbour && calls.moments.hasRoomFor('immediate') && calls.observe('immediate', 'postMessage');
     if (!call) return proceed();
     // What is transferred must leave at once.
@@ -62,7 +78,11 @@ function installMessages({ calls, patches, realmName }, pace) {
     const message = isLate ? [structuredClone(args[0])] : args;
     return pace.arrival(call, lane, () => proceed(message));
   });
-  patches.wrap(MessagePort.prototype, 'close', (proceed) => (lane.flush(), proceed()));
+  patches.wrap(threads.MessagePort.prototype, 'close', afterAll);
+  // These rely on a message having left by the time that it is posted.
+  patches.wrap(threads, 'receiveMessageOnPort', afterAll);
+  for (const atomics of new Set([realm.Atomics, Atomics]))
+    for (const key of ['wait', 'notify']) patches.wrap(atomics, key, afterAll);
 }
 
 module.exports = { installImmediates, installMessages };

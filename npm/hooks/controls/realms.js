@@ -15,7 +15,7 @@ const NODE_OPTION = `--require ${JSON.stringify(PRELOAD)}`;
 /** Any other program would see our variables, and could print them. */
 const IS_NODE = /(^|[/\\])(node|nodejs|tsx|ts-node)(\.exe)?$|\.[cm]?js$/;
 /** Two programs of one command would share a brief, and so their draws. */
-const ONE_PROGRAM = /^(?:"([^"]+)"|'([^']+)'|([^\s=]+))(?: [^;&|`$\n]*)?$/;
+const ONE_PROGRAM = /^(?:"([^"$`]+)"|'([^']+)'|([^\s=;&|`$<>(]+))(?: (?![^]*[<>]\()[^;&|`$\n]*)?$/;
 const SHELL = /(^|[/\\])(sh|bash|zsh|cmd\.exe)$/i;
 
 /**
@@ -95,7 +95,7 @@ function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, 
       brief,
       plan: /** @type {Plan} */ (plan),
       anchor: file,
-      fastClock: fastClock?.share() ?? null,
+      fastClock: fastClock?.share(kind === 'thread') ?? null,
     };
     return JSON.stringify(next);
   }
@@ -119,7 +119,8 @@ function install(_realm, ownPlan, { anchor, calls, channel: { brief }, patches, 
   /** @type {import('../patches.js').Interceptor} */
   const spawner = (proceed, [options]) => {
     const { file, args = [], envPairs = [] } = options ?? {};
-    const program = SHELL.test(file) ? ONE_PROGRAM.exec(args.at(-1))?.slice(1).find(Boolean) : file;
+    const program =
+      SHELL.test(file) && /^[-/]c$/.test(args.at(-2)) ? ONE_PROGRAM.exec(args.at(-1))?.slice(1).find(Boolean) : file;
     const isNode = program === process.execPath || IS_NODE.test(program ?? '');
     // Under the permission model, Node could not read the hooks.
     if (/-permission\b/.test([...args, ...envPairs].join(' ')) || calls.neighbour || !projectCaller(true))

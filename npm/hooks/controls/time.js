@@ -39,7 +39,7 @@ function install(realm, plan, tools) {
   installChildren(tools, pace);
   installThreads(tools, pace);
   installImmediates(realm, tools, pace);
-  installMessages(tools, pace);
+  installMessages(realm, tools, pace);
   /** @type {(() => void) | undefined} */
   let releasePool;
   return {

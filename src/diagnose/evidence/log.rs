@@ -154,8 +154,8 @@ impl<'a> Evidence<'a> {
     /// Whether it was waiting properly for work that was held for longer than it waits. Any test can be failed that way.
     fn has_outwaited(&self, setting: &Setting, Outcome { trace, duration, .. }: &Outcome) -> bool {
         let facts = self.facts_in(&setting.order);
-        let has_ended = |call: &CallId| trace.moments.iter().any(|it| it.is_end && it.call == *call);
-        let is_held = |it: &Delay| it.kind == DelayKind::Late && it.ms > SHORT_HOLD_MS && !has_ended(&it.call);
+        let is_pending = |call: &CallId| trace.moments.iter().rfind(|it| it.call == *call).is_some_and(|it| !it.is_end);
+        let is_held = |it: &Delay| it.kind == DelayKind::Late && it.ms > SHORT_HOLD_MS && is_pending(&it.call);
         let has_waited = *duration > facts.passing_duration * 2 + Duration::from_millis(SHORT_HOLD_MS.into());
         has_waited && !facts.drives_a_page() && setting.delays().iter().any(is_held)
     }
@@ -209,6 +209,10 @@ impl Evidence<'_> {
 
     pub fn score(&self, setting: &Setting, effect: Seen) -> Score {
         score_of(self.runs_of(setting), effect)
+    }
+
+    pub fn has_failed_under(&self, setting: &Setting) -> bool {
+        self.entries().iter().any(|it| it.setting() == setting && it.trial.can_be_replayed() && it.seen == Seen::Failed)
     }
 
     pub fn candidates_of(&self, search: Search) -> impl DoubleEndedIterator<Item = &Entry> {

@@ -62,7 +62,7 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
             format!("It passed at first, and has failed since. The test script's `{}` did not run between the reruns.", subject.later_step.as_deref().unwrap_or_default()),
             "If that step cleans up after the tests, run it now, and give it to --before-each-run.".to_owned(),
         ),
-        (_, Some(Reproduction { setting, .. }), ..) if it.score(setting, Seen::Failed).hits == 0 => (
+        (_, Some(Reproduction { setting, .. }), ..) if !it.has_failed_under(setting) => (
             Inconclusive,
             "It gave that failure only in a runner that had run it before, so the command may well pass.".to_owned(),
             "Look for what outlasts a test file: a cache of the runner's, a global set-up, a file or a server.".to_owned(),

@@ -14,9 +14,9 @@ use crate::model::{Reproduction, Setting};
 /// counts only if a pair has shown that it depends on the control's value.
 pub fn best_reproduction<'a>(lab: &'a Lab) -> Option<&'a Entry> {
     let it = &lab.evidence;
-    let is_failure = |entry: &&Entry| entry.seen == Seen::Failed && entry.trial.variation.is_none();
+    let is_failure = |entry: &&Entry| entry.seen == Seen::Failed && entry.trial.can_be_replayed();
     let mut by_setting: IndexMap<&Setting, Vec<&Entry>> = IndexMap::new();
-    for entry in it.entries().iter().filter(|entry| entry.trial.variation.is_none()) {
+    for entry in it.entries().iter().filter(|entry| entry.trial.can_be_replayed()) {
         by_setting.entry(entry.setting()).or_default().push(entry);
     }
     let merits = by_setting.into_iter().filter_map(|(setting, runs)| {
@@ -36,9 +36,9 @@ pub fn best_reproduction<'a>(lab: &'a Lab) -> Option<&'a Entry> {
 
 pub fn reproduction(lab: &Lab) -> Option<Reproduction> {
     let (setting, it) = (best_reproduction(lab)?.setting(), &lab.evidence);
-    let among = if it.score(setting, Seen::Failed).hits > 0 { it.entries() } else { it.forgotten() };
+    let among = if it.has_failed_under(setting) { it.entries() } else { it.forgotten() };
     let runs = Vec::from_iter(
-        among.iter().filter(|it| it.setting() == setting && it.trial.variation.is_none() && it.outcome.status.counts()),
+        among.iter().filter(|it| it.setting() == setting && it.trial.can_be_replayed() && it.outcome.status.counts()),
     );
     let failed = runs.iter().filter(|run| run.seen == Seen::Failed).count() as u32;
     Some(Reproduction {

@@ -1,18 +1,23 @@
 //! The speed dial: ever slower machines, until the test fails.
 
+use std::time::Duration;
+
 use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
 use crate::diagnose::evidence::{Entry, Evidence, Purpose, Seen, Tendency};
-use crate::diagnose::explain::{load, race, timed};
+use crate::diagnose::explain::{hang, load, race, timed};
 use crate::diagnose::finding::{Finding, Found, Pair, Proof};
 use crate::diagnose::lab::{Attempt, Lab, Stop};
 use crate::diagnose::leads::shows;
-use crate::diagnose::margin::{self, SHORTEST_SLOWED, SLOWDOWNS, slowed};
+use crate::diagnose::margin::{self, LONGEST_SLOWED, SHORTEST_SLOWED, SLOWDOWNS, slowed};
 use crate::diagnose::proof::prove;
 use crate::diagnose::trials::Trial;
-use crate::model::{FailureClass, Pace, Setting};
+use crate::model::{FailureClass, Kind, Observed, Pace, Setting, shorten};
 
 /// A witness is this many times slower than the first machine that failed, so that it fails on a good day too.
 const HEADROOM: u32 = 2;
+/// How far a limit is lifted, to tell a slow test from a stuck one.
+const LIMITS_TO_FINISH: u32 = 10;
+const MESSAGE_CHARACTERS: usize = 160;
 
 /// How many times its time the runner allows the test.
 fn room(evidence: &Evidence) -> Option<f64> {
@@ -95,8 +100,7 @@ fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
     if lab.turn.number == 0 && is_likelier_a_pause(&lab.evidence, factor) {
         return Err(Stop::TurnOver);
     }
-    // One hiccup of this machine's is multiplied too, so a failure at the cut-off must come again.
-    if lab.evidence.sought().is_none() && lab.check(slow.clone())? != Seen::Failed {
+    if lab.evidence.sought().is_none() && is_our_own_doing(lab, base, &slow)? {
         lab.evidence.discount(&slow);
         return Ok(None);
     }
@@ -116,6 +120,26 @@ fn try_at(lab: &mut Lab, base: &Setting, factor: u32) -> Found {
     }
     lab.add_false_lead();
     Ok(None)
+}
+
+/// With no failure to match, the dial's own effects must be ruled out.
+fn is_our_own_doing(lab: &mut Lab, base: &Setting, slow: &Setting) -> Attempt<bool> {
+    let failure =
+        lab.evidence.last_failure().map(|it| shorten(it.first_line(), MESSAGE_CHARACTERS)).unwrap_or_default();
+    // One hiccup of this machine's is multiplied too.
+    if lab.check(slow.clone())? != Seen::Failed {
+        lab.note(format!("It failed once under {}, and not again: {failure}", lab.flags(slow)));
+        return Ok(true);
+    }
+    // A server or another program keeps the real clock, which the fast one leaves behind.
+    let (it, Observed { connections, programs, .. }) = (&lab.evidence, lab.evidence.facts().observed());
+    if !it.subject.has_fast_clock || connections.is_empty() && programs.is_empty() {
+        return Ok(false);
+    }
+    let signature = it.runs_of(slow).next_back().and_then(|run| run.signature.clone());
+    let now = it.subject.started_at + it.forgotten().iter().chain(it.entries()).map(|run| run.cost).sum::<Duration>();
+    let ahead = Setting { clock: Some(now + LONGEST_SLOWED), ..base.clone() };
+    Ok(lab.run(ahead, Purpose::Margin)?.signature == signature)
 }
 
 /// A check that fails only on so slow a machine has lost to one short pause. A delay would name the line, so those get
@@ -148,6 +172,11 @@ fn prove_slowdown(lab: &mut Lab, slow: &Setting, base: &Setting) -> Attempt<Opti
 /// What the test was doing decides: it was waiting for work until a limit ran out, or a timer came before other work.
 fn explained(lab: &mut Lab, proof: Proof) -> Finding {
     if lab.evidence.subject.runner.profile().is_timeout(&proof.failure) {
+        if is_stuck(lab, &proof.pair.failing) {
+            let advice = "It is stuck, and no limit would be long enough: on a slower machine, what it waits for never \
+                          comes. Look for a timer that overtakes other work.";
+            return hang::explained(lab, proof.explained(Kind::Race, Vec::new(), advice));
+        }
         _ = timed::run(lab, &lab.evidence.base());
         return load::of_timeout(proof, lab);
     }
@@ -160,6 +189,20 @@ fn explained(lab: &mut Lab, proof: Proof) -> Finding {
         return race::explained(proof, &lab.evidence);
     }
     load::of_check(proof, has_run_out, &lab.evidence)
+}
+
+/// Whether it times out even under a limit that its work cannot fill.
+fn is_stuck(lab: &mut Lab, slow: &Setting) -> bool {
+    let it = &lab.evidence;
+    let Some(lifted) = it.time_limit().map(|limit| limit * LIMITS_TO_FINISH) else { return false };
+    let work = timed::used(it).unwrap_or_default().max(it.facts().duration) * slow.slowdown();
+    let real_time = lifted / if it.subject.has_fast_clock && lifted <= LONGEST_SLOWED { slow.slowdown() } else { 1 };
+    if work * 3 > lifted || real_time * 2 > lab.time_left() {
+        return false;
+    }
+    let run = lab.run(Setting { timeout_factor: Some(LIMITS_TO_FINISH), ..slow.clone() }, Purpose::Blame);
+    // Some limits cannot be lifted.
+    run.is_ok_and(|run| run.seen == Seen::Failed && run.outcome.duration * 2 > lifted)
 }
 
 fn describe(half: &Setting, _: &Lab) -> String {

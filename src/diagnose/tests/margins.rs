@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::model::{Model, Run, SEEDS, fails_at, fails_if};
+use super::model::{Model, Run, SEEDS, START, fails_at, fails_if};
 use crate::diagnose::Status;
 use crate::model::{
     DelayKind, Diagnosis, Kind, Margin, MarginUnit, MissedEvent, Moment, Position, Reads, Runner, Source, TestId,
@@ -76,6 +76,7 @@ fn one_hiccup_on_a_slower_machine_accuses_nobody() {
     let mut hiccups = 1..2;
     let found = Model::new(0, move |run| fails_if(slowdown(run) > 1 && hiccups.next().is_some())).diagnose();
     assert_eq!((found.verdict, found.reproduction), (Verdict::NotReproduced, None));
+    assert_eq!(found.notes, ["It failed once under --slowdown 4, and not again: not equal"]);
 }
 
 #[test]
@@ -206,4 +207,35 @@ fn file_times_that_tie_are_a_matter_of_the_clock() {
     let behaviour = |run: &Run| fails_if(run.trial.setting.reads == Some(Reads::SameFileTimes));
     let found = Model::new(0, behaviour).touching(Source::FileTime, &["write"]).reported().diagnose();
     assert!(found.kind == Some(Kind::Clock) && found.margin.is_some());
+}
+
+#[test]
+fn a_test_that_hangs_on_a_slower_machine_is_not_called_slow() {
+    let kind_if_it_takes = |failing_ms| {
+        let mut model = Model::new(0, |run| timeout_if(slowdown(run) >= 4, "test timed out after 200ms"));
+        model.report("test timed out after 200ms");
+        model.failing_duration = Duration::from_millis(failing_ms);
+        model.diagnose().kind
+    };
+    // The second has a limit that cannot be lifted.
+    assert_eq!([100, 10].map(kind_if_it_takes), [Some(Kind::Race), Some(Kind::Load)]);
+}
+
+#[test]
+fn a_test_that_only_compares_its_clock_with_a_server_is_not_called_slow() {
+    let kind_if = |minds_the_lead: bool| {
+        let is_ahead = |run: &Run| run.trial.setting.clock.is_some_and(|at| at > START + Duration::from_secs(60));
+        let mut model = Model::new(0, move |run| fails_if(slowdown(run) > 1 || minds_the_lead && is_ahead(run)));
+        model.trace.connections = vec!["localhost:5432".into()];
+        model.diagnose().kind
+    };
+    assert_eq!([true, false].map(kind_if), [None, Some(Kind::Load)]);
+}
+
+#[test]
+fn a_timeout_of_the_profiled_run_is_not_lost() {
+    let mut model = Model::new(0, |run| timeout_if(run.trial.is_timed(), "test timed out after 5000ms"));
+    model.report("test timed out after 5000ms");
+    let found = model.diagnose();
+    assert!(found.verdict == Verdict::Inconclusive && found.reproduction.is_some(), "{found:?}");
 }
