@@ -49,9 +49,7 @@ function installImmediates(realm, { calls, patches }, pace) {
   }
   /** @type {import('../patches.js').Interceptor} */
   const inItsTurn = (proceed) =>
-    lane.isClear
-      ? proceed()
-      : proceed().then((/** @type {unknown} */ value) => new Promise((resolve) => lane.pass(() => resolve(value))));
+    proceed().then((/** @type {unknown} */ value) => new Promise((resolve) => lane.pass(() => resolve(value))));
   patches.wrap(timers.promises, 'setImmediate', inItsTurn);
   patches.wrap(Object.getPrototypeOf(timers.promises.scheduler), 'yield', inItsTurn);
 }
