@@ -101,8 +101,11 @@ for (const [name, { file, header, files }] of Object.entries(RUNNERS)) {
     });
 
     test('a slower machine uses its limit up, unless that is lifted', async (t) => {
-      const work = 'for (const end = process.cpuUsage().user + 150_000; process.cpuUsage().user < end; );';
-      const body = `async () => { ${work} await new Promise((done) => setTimeout(done, 1)); throw new Error('in time'); }`;
+      const used = '(process.cpuUsage().user + process.cpuUsage().system)';
+      const work = `for (const end = ${used} + 150_000; ${used} < end; );`;
+      // Mocha sets its timer only when the test first waits.
+      const wait = 'await new Promise((done) => setTimeout(done, 1));';
+      const body = `async () => { ${wait} ${work} ${wait} throw new Error('in time'); }`;
       const cwd = project(
         t,
         name === 'node' ? `test('works', { timeout: 5000 }, ${body});` : `test('works', ${body});`,

@@ -14,7 +14,8 @@ async function diagnosed(t, script, failure, files) {
 
 test('a slow test is blamed on its longest line, with its margin', async (t) => {
   const { kind, sites, spent, margin, remediation } = await diagnosed(t, 'vitest run', 'Test timed out in 5000ms.', {
-    'heavy.mjs': 'for (const end = process.cpuUsage().user + 250_000; process.cpuUsage().user < end; );',
+    'heavy.mjs': `const used = () => process.cpuUsage().user + process.cpuUsage().system;
+for (const end = used() + 250_000; used() < end; );`,
     'a.test.mjs': [
       "import { test } from 'vitest';",
       "test('target', async () => {",
