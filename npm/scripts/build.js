@@ -58,5 +58,5 @@ const folder = platform ? path.join(ROOT, 'target', 'binaries', platform) : path
 const addon = path.join(folder, 'flakerad.node');
 fs.mkdirSync(folder, { recursive: true });
 // Writing over an addon that a running process has mapped would crash that process.
-fs.rmSync(addon, { force: true });
-fs.copyFileSync(library, addon);
+fs.copyFileSync(library, `${addon}.new`);
+fs.renameSync(`${addon}.new`, addon);
