@@ -242,3 +242,28 @@ fn a_test_that_minds_the_moment_is_mostly_spared_the_search_for_races() {
     }
     assert!(spared * 10 >= SEEDS.count() * 8, "{spared}");
 }
+
+#[test]
+fn a_poll_that_misses_a_state_is_blamed_on_the_timer_that_moves_it_on() {
+    for seed in SEEDS {
+        let mut model = Model::new(seed, |run| fails_if(run.delay(DelayKind::Stall, "typing.1") > 0))
+            .touching(Source::Timer, &["sleep", "typing", "progress"]);
+        model.trace.sites[1].library = Some("@testing-library/user-event".into());
+        model.failing_duration = Duration::from_secs(2);
+        model.report("AssertionError: not equal");
+        let found = model.diagnose();
+        assert_eq!((found.kind, &*found.sites[0].what), (Some(Kind::Race), "progress"), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_sleep_that_overtakes_an_interval_is_the_line_to_change() {
+    let mut model = Model::tracing(0, |run, trace| {
+        let is_stalled = run.delay(DelayKind::Stall, "setInterval.1") > 0;
+        trace.moments.sort_by_key(|it| (it.is_end, it.is_end && is_stalled && it.call.site() == "setInterval"));
+        fails_if(is_stalled)
+    })
+    .touching(Source::Timer, &["setInterval", "setTimeout"]);
+    model.report("AssertionError: not equal");
+    assert_eq!(Vec::from_iter(model.diagnose().sites.iter().map(|it| &*it.what)), ["setTimeout", "setInterval"]);
+}

@@ -52,6 +52,14 @@ fn hasty_timer(swap: Option<&Swap>, evidence: &Evidence) -> Option<CallSite> {
     evidence.facts().site_making(&swap?.early).filter(|site| site.source == Source::Timer && !site.is_of_ui_library())
 }
 
+/// The first of the project's own timers to fire once the delays have begun.
+fn next_own_timer(pair: &Pair, evidence: &Evidence) -> Option<CallSite> {
+    let (all, delays) = (moments(&pair.failing, Seen::Failed, evidence), delays(pair));
+    let ends = all.iter().skip_while(|it| delays.iter().all(|delay| delay.call != it.call)).filter(|it| it.is_end);
+    ends.filter_map(|it| evidence.facts().site_making(&it.call))
+        .find(|site| site.source == Source::Timer && site.library.is_none())
+}
+
 /// Whether one of the project's timers comes before other work in the failing half, and after it in the passing one.
 pub fn is_overtaken(pair: &Pair, evidence: &Evidence) -> bool {
     hasty_timer(swap(pair, evidence).as_ref(), evidence).is_some()
@@ -86,9 +94,13 @@ pub fn sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
             0..0,
             overtaken.filter(|it| is_only_the_timer && it.source == Source::Operation && file(it) == file(&timer)),
         );
-        // Nobody can await another's frame or task, so the sleep must go.
-        let is_first = sites.iter().all(|site| matches!(site.source, Source::Frame | Source::Immediate));
+        // Nobody can await another's frame, task or interval, so the sleep must go.
+        let is_first =
+            sites.iter().all(|it| matches!(it.source, Source::Frame | Source::Immediate) || it.what == "setInterval");
         sites.insert(if is_first { 0 } else { sites.len() }, timer);
+    }
+    if sites.is_empty() && has_missed_a_state(pair, evidence) {
+        sites.extend(next_own_timer(pair, evidence));
     }
     if let Some(failure) = evidence.last_failure().filter(|failure| {
         sites.is_empty() || is_missing_element(failure) && !has_missed_a_state(pair, evidence) && !is_import(&sites[0])
