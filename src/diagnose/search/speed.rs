@@ -34,7 +34,8 @@ pub fn search(lab: &mut Lab) -> Found {
     // Enough slowness times any test out, which would bury a failure that is not yet explained.
     let has_a_better_lead = it.sought().is_none() && it.entries().iter().any(|entry| entry.seen == Seen::Failed);
     // It has timed out at full speed, with time to spare: it hangs.
-    let hangs = it.seeks_a_timeout() && it.failure_rate() > 0.0 && !is_near_its_limit(it);
+    let hangs =
+        if it.seeks_a_timeout() { it.failure_rate() > 0.0 && !is_near_its_limit(it) } else { has_polled_in_vain(it) };
     // The page would be on time in the passing half, which cures a race too.
     let may_be_a_race = it.facts().drives_a_page() && it.tendency() != Tendency::Passes;
     let is_too_short = !it.subject.has_fast_clock && it.facts().duration < SHORTEST_SLOWED;
@@ -64,6 +65,14 @@ pub fn search(lab: &mut Lab) -> Found {
         }
     }
     Ok(None)
+}
+
+/// At full speed, it has failed long after any run that passed had ended. Cold runs are left out, since they are slower.
+fn has_polled_in_vain(it: &Evidence) -> bool {
+    let passing = it.facts().passing_duration;
+    let mut warm = it.entries().iter().skip(1).filter(|run| !run.trial.is_fresh && run.setting().pace.is_none());
+    !passing.is_zero()
+        && warm.any(|run| run.seen == Seen::Failed && run.outcome.duration > 2 * passing + race::LONG_POLL)
 }
 
 /// Up to the cut-off, and for a timeout from the first that could use its limit up.

@@ -222,6 +222,34 @@ fn a_test_that_hangs_on_a_slower_machine_is_not_called_slow() {
 }
 
 #[test]
+fn a_poll_that_runs_out_at_full_speed_with_time_to_spare_is_not_called_slow() {
+    for seed in SEEDS {
+        let kind_if_it_takes = |failing_ms| {
+            let by_itself = |run: &Run| run.index < 4 && run.trial.setting.pace.is_none();
+            let mut model = Model::new(seed, move |run| fails_if(slowdown(run) >= 10 || by_itself(run)))
+                .touching(Source::Timer, &["poll"]);
+            model.failing_duration = Duration::from_millis(failing_ms);
+            model.reported().diagnose().kind
+        };
+        assert_eq!([1000, 20].map(kind_if_it_takes), [None, Some(Kind::Load)], "seed {seed}");
+    }
+}
+
+#[test]
+fn a_timer_that_no_line_of_the_project_led_to_is_not_blamed() {
+    let mut model = Model::tracing(0, |run, trace| {
+        let is_slow = slowdown(run) >= 10;
+        trace.moments.sort_by_key(|it| (it.is_end, it.is_end && is_slow && it.call.site() == "read"));
+        fails_if(is_slow)
+    })
+    .touching(Source::Operation, &["read"])
+    .touching(Source::Timer, &["flush"]);
+    (model.trace.sites[1].library, model.trace.sites[1].position) = (Some("metrics".into()), None);
+    let found = model.reported().diagnose();
+    assert_eq!((found.kind, found.sites[0].line), (Some(Kind::Load), 1));
+}
+
+#[test]
 fn a_test_that_only_compares_its_clock_with_a_server_is_not_called_slow() {
     let kind_if = |minds_the_lead: bool| {
         let is_ahead = |run: &Run| run.trial.setting.clock.is_some_and(|at| at > START + Duration::from_secs(60));

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::timeline::{Swap, delays, moments, swap};
+use super::timeline::{Swap, delays, is_own_timer, moments, swap};
 use crate::diagnose::evidence::{Evidence, Seen};
 use crate::diagnose::finding::Pair;
 use crate::model::{CallSite, Delay, DelayKind, Moment, Pace, Source, Thrown, is_listed};
 
 /// Half of what Testing Library and Vitest poll for.
-const LONG_POLL: Duration = Duration::from_millis(500);
+pub const LONG_POLL: Duration = Duration::from_millis(500);
 
 fn is_missing_element(failure: &Thrown) -> bool {
     failure.name == "TestingLibraryElementError" && failure.message.starts_with("Unable to find")
@@ -49,15 +49,14 @@ fn delayed_sites(pair: &Pair, evidence: &Evidence) -> Vec<CallSite> {
 
 /// The project's own timer that fired too soon, or that a passing run cleared.
 fn hasty_timer(swap: Option<&Swap>, evidence: &Evidence) -> Option<CallSite> {
-    evidence.facts().site_making(&swap?.early).filter(|site| site.source == Source::Timer && !site.is_of_ui_library())
+    evidence.facts().site_making(&swap?.early).filter(is_own_timer)
 }
 
 /// The first of the project's own timers to fire once the delays have begun.
 fn next_own_timer(pair: &Pair, evidence: &Evidence) -> Option<CallSite> {
     let (all, delays) = (moments(&pair.failing, Seen::Failed, evidence), delays(pair));
     let ends = all.iter().skip_while(|it| delays.iter().all(|delay| delay.call != it.call)).filter(|it| it.is_end);
-    ends.filter_map(|it| evidence.facts().site_making(&it.call))
-        .find(|site| site.source == Source::Timer && site.library.is_none())
+    ends.filter_map(|it| evidence.facts().site_making(&it.call)).find(is_own_timer)
 }
 
 /// Whether one of the project's timers comes before other work in the failing half, and after it in the passing one.

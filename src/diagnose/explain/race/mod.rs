@@ -5,6 +5,6 @@ mod page;
 mod timeline;
 mod verdict;
 
-pub use advice::{has_waited_idle, is_overtaken};
+pub use advice::{LONG_POLL, has_waited_idle, is_overtaken};
 pub use page::{is_act, is_script};
 pub use verdict::{describe, explained};

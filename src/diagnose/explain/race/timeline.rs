@@ -26,6 +26,11 @@ fn ends(moments: &[Moment]) -> Vec<&CallId> {
     moments.iter().filter(|moment| moment.is_end && seen.insert(&moment.call)).map(|moment| &moment.call).collect()
 }
 
+/// Or a library's, if a line of the project's had it set.
+pub fn is_own_timer(site: &CallSite) -> bool {
+    site.source == Source::Timer && !site.is_of_ui_library() && (site.library.is_none() || site.position.is_some())
+}
+
 pub fn delays(pair: &Pair) -> Vec<Delay> {
     [pair.failing.delays(), pair.passing.delays()].concat()
 }
@@ -41,8 +46,7 @@ pub fn swap(pair: &Pair, evidence: &Evidence) -> Option<Swap> {
         Vec::from_iter(pair.failing.delays().into_iter().filter(|it| it.kind == DelayKind::Late).map(|it| it.call));
     let mut in_order = Vec::from_iter(failed.iter().enumerate().skip(ends(&failing[..from]).len()));
     if pair.failing.slowdown() > 1 {
-        let is_own_timer = |site: CallSite| site.source == Source::Timer && !site.is_of_ui_library();
-        in_order.retain(|(_, call)| evidence.facts().site_making(call).is_some_and(is_own_timer));
+        in_order.retain(|(_, call)| evidence.facts().site_making(call).is_some_and(|it| is_own_timer(&it)));
         in_order.reverse();
     }
     let candidates = || in_order.iter().copied();
