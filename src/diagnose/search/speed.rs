@@ -33,7 +33,7 @@ pub fn search(lab: &mut Lab) -> Found {
     let (it, base) = (&lab.evidence, lab.evidence.base());
     // Enough slowness times any test out, which would bury a failure that is not yet explained.
     let has_a_better_lead = it.sought().is_none() && it.entries().iter().any(|entry| entry.seen == Seen::Failed);
-    // It has timed out at full speed, with time to spare: it hangs.
+    // It has timed out or given up at full speed, with time to spare: it hangs.
     let hangs =
         if it.seeks_a_timeout() { it.failure_rate() > 0.0 && !is_near_its_limit(it) } else { has_polled_in_vain(it) };
     // The page would be on time in the passing half, which cures a race too.

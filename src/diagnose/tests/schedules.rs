@@ -250,20 +250,21 @@ fn a_poll_that_misses_a_state_is_blamed_on_the_timer_that_moves_it_on() {
             .touching(Source::Timer, &["sleep", "typing", "progress"]);
         model.trace.sites[1].library = Some("@testing-library/user-event".into());
         model.failing_duration = Duration::from_secs(2);
-        model.report("AssertionError: not equal");
-        let found = model.diagnose();
+        let found = model.reported().diagnose();
         assert_eq!((found.kind, &*found.sites[0].what), (Some(Kind::Race), "progress"), "seed {seed}");
     }
 }
 
 #[test]
 fn a_sleep_that_overtakes_an_interval_is_the_line_to_change() {
-    let mut model = Model::tracing(0, |run, trace| {
+    let model = Model::tracing(0, |run, trace| {
         let is_stalled = run.delay(DelayKind::Stall, "setInterval.1") > 0;
         trace.moments.sort_by_key(|it| (it.is_end, it.is_end && is_stalled && it.call.site() == "setInterval"));
         fails_if(is_stalled)
     })
     .touching(Source::Timer, &["setInterval", "setTimeout"]);
-    model.report("AssertionError: not equal");
-    assert_eq!(Vec::from_iter(model.diagnose().sites.iter().map(|it| &*it.what)), ["setTimeout", "setInterval"]);
+    assert_eq!(
+        Vec::from_iter(model.reported().diagnose().sites.iter().map(|it| &*it.what)),
+        ["setTimeout", "setInterval"]
+    );
 }

@@ -26,7 +26,7 @@ fn ends(moments: &[Moment]) -> Vec<&CallId> {
     moments.iter().filter(|moment| moment.is_end && seen.insert(&moment.call)).map(|moment| &moment.call).collect()
 }
 
-/// Or a library's, if a line of the project's had it set.
+/// A timer that the project set, or that a library set for one of the project's lines.
 pub fn is_own_timer(site: &CallSite) -> bool {
     site.source == Source::Timer && !site.is_of_ui_library() && (site.library.is_none() || site.position.is_some())
 }
