@@ -467,4 +467,4 @@ zone: string | null, reads: Array<string>, writes: Array<string>, deletes: Array
 /**
  * A change to a setting that only serves to find the call to blame. No witness has one.
  */
-export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" } | { "type": "in-series" } | { "type": "timed" };
+export type Variation = { "type": "split", sites: Array<string>, other: Setting, } | { "type": "without-leaks" } | { "type": "in-series" } | { "type": "paused" } | { "type": "timed" };

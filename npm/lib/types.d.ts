@@ -7,7 +7,19 @@ export type Account = { version: number, diagnoses: Array<Diagnosed>, undiagnose
 /**
  * The tests that failed, and that the quarantine keeps from counting.
  */
-quarantined: Array<Quarantined>, notes: Array<string>,
+quarantined: Array<Quarantined>,
+/**
+ * A scan's findings that do not count against it.
+ */
+tolerated: Array<Diagnosed>,
+/**
+ * In a scan, the tests that failed on a slower machine, those with the least room first.
+ */
+margins: Array<TestMargin>, notes: Array<string>,
+/**
+ * Absent from older output, and from a merge.
+ */
+run?: RunStamp,
 /**
  * Only a scan has it.
  */
@@ -93,7 +105,7 @@ allowSideEffects?: boolean,
 /**
  * Shift the date even for a test that changes files or services, since their data may be lost.
  */
-disposableData?: boolean, model?: Model, };
+disposableData?: boolean, model?: Model, scan?: ScanRules, };
 
 export type Delay = { kind: DelayKind, call: string, ms: number, };
 
@@ -111,6 +123,14 @@ failedByItself: boolean,
  * In a scan, the other tests that have the same cause, or that failed in the same way at the same line.
  */
 alike: Array<TestId>,
+/**
+ * For a failure of the build, unless that could not be told.
+ */
+triage?: Triage,
+/**
+ * Only an entry of `tolerated` has it.
+ */
+toleratedAs?: Toleration,
 /**
  * The format's version. Later releases may add keys and enum values without changing it.
  */
@@ -211,6 +231,10 @@ rulesOut: number | null,
  * Arguments to `flakerad` that make the test fail.
  */
 replay: Array<string> | null,
+/**
+ * That of the checkout. Absent from older records.
+ */
+commit?: string | null,
 /**
  * When the diagnosis began, in ISO 8601.
  */
@@ -320,6 +344,10 @@ rulesOut: number | null,
  * Arguments to `flakerad` that make the test fail.
  */
 replay: Array<string> | null,
+/**
+ * That of the checkout. Absent from older records.
+ */
+commit?: string | null,
 /**
  * When the diagnosis began, in ISO 8601.
  */
@@ -547,7 +575,29 @@ name: string, };
  */
 export type ResourceKind = "port" | "socket" | "file" | "folder" | "service";
 
+/**
+ * When and on what a job ran.
+ */
+export type RunStamp = { startedAt: string, commit: string | null,
+/**
+ * The CI service's id for the build, which all of its jobs share.
+ */
+build: string | null, };
+
 export type Runner = "jest" | "vitest" | "mocha" | "jasmine" | "node" | "playwright";
+
+/**
+ * What counts against a scan.
+ */
+export type ScanRules = {
+/**
+ * The kinds of flake that do. The default is all of them.
+ */
+blocks?: Array<Kind>,
+/**
+ * A test must pass on a machine this many times slower. The default is 10, and 1 asks for nothing.
+ */
+minMargin?: number, };
 
 export type Scanned = { files: number, tests: number,
 /**
@@ -709,6 +759,31 @@ file: string,
 occurrence: number, };
 
 /**
+ * One test's margin in a scan, as on an idle machine.
+ */
+export type TestMargin = { margin: Margin, usedMs: number,
+/**
+ * Null if the runner sets none.
+ */
+limitMs: number | null,
+/**
+ * It was the runner's limit that ran out, rather than a check or a wait of the test's own.
+ */
+timedOut: boolean,
+/**
+ * Its titles, outermost first, joined by ` › `. Empty for the code that runs when `file` loads.
+ */
+name: string,
+/**
+ * With forward slashes, from the repository's root or, outside one, from the current folder.
+ */
+file: string,
+/**
+ * How many earlier tests in the file have the same name.
+ */
+occurrence: number, };
+
+/**
  * One test's result in one run. Only `id` and `status` are needed to analyse it.
  */
 export type TestResult = {
@@ -766,7 +841,21 @@ what: string,
  */
 at: string | null, };
 
-export type Undiagnosed = { name: string, file: string | null, failedByItself: boolean, reason: string, };
+/**
+ * Why a finding does not count. Open to new values.
+ */
+export type Toleration = "on-base" | "too-rare" | "allowed-kind";
+
+/**
+ * What a build's failure is. Open to new values.
+ */
+export type Triage = "break" | "flake";
+
+export type Undiagnosed = { name: string, file: string | null, failedByItself: boolean, reason: string,
+/**
+ * For a failure of the build whose test was found.
+ */
+test?: TestId, triage?: Triage, };
 
 /**
  * The first three name a cause; the rest abstain. Open to new values.

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::Exit;
 use super::args::{DiagnosisArgs, FormatArgs, duration};
+use super::publish::{SaveArgs, publish};
 use super::watch::watch_live;
-use crate::jobs::ci::{self, Case, Diagnoser, Failures};
+use crate::jobs::ci::{self, Case, Diagnoser, Failures, Sorted};
 use crate::jobs::log::{Log, MAX_FAILURES};
 use crate::jobs::quarantine::Excuses;
+use crate::jobs::stamp;
 use crate::model::{Account, Diagnosis, Error, Options, Result, printable};
 use crate::process::Host;
 use crate::render::{self, github, stream};
@@ -37,6 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "30m", value_parser = duration)]
     budget: Duration,
     #[command(flatten)]
+    save: SaveArgs,
+    #[command(flatten)]
     flags: DiagnosisArgs,
 }
 
@@ -44,6 +48,7 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let _log = args.flags.run.start_log();
     let output = &args.flags.output;
     let (options, deadline) = (&args.flags.options()?, Instant::now() + args.budget);
+    let run = Some(stamp::now(&options.selection.cwd));
     let quarantine = args.quarantine.then(|| Quarantine::read(&options.selection.cwd)).transpose()?;
     let excuses = quarantine.map(|quarantine| Excuses { quarantine, options, host, deadline });
     let mut build = Build { options, deadline, output, host };
@@ -53,23 +58,11 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
         stream::tell(&github::inert(&printable(&format!("Every failure is excused, but {gap}. Running the suite."))));
         run_suite(args, &build)
     })?;
-    let mut account = Account { quarantined: excused.quarantined, notes: excused.notes, ..ci::run(&cases, &mut build) };
+    let mut account =
+        Account { quarantined: excused.quarantined, notes: excused.notes, run, ..ci::run(&cases, &mut build) };
     excuses.iter().for_each(|excuses| excuses.of_diagnoses(&mut account, &cases));
-    publish(&account, output)?;
+    publish(&account, output, &args.save)?;
     Ok(exit(&account, args.strict))
-}
-
-/// To the log and, on GitHub Actions, to annotations and the job summary.
-pub fn publish(account: &Account, output: &FormatArgs) -> Result<()> {
-    output.print(account, |account, _| render::ci::terminal(account))?;
-    if github::is_active() {
-        for annotation in render::ci::annotations(account) {
-            // The runner reads both streams.
-            if output.is_json() { stream::tell(&annotation) } else { stream::print(&annotation)? }
-        }
-    }
-    github::append_summary(&render::ci::summary(account));
-    Ok(())
 }
 
 fn failures(args: &Args, build: &Build) -> Result<Failures> {
@@ -151,6 +144,13 @@ struct Build<'a> {
 impl Diagnoser for Build<'_> {
     fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    fn sort(&mut self, case: &Case, share: Duration) -> Option<Sorted> {
+        let options = Some(case.options(self.options, share)).filter(|_| !self.host.cancel.is_requested())?;
+        let (test, triage) = ci::sort(case, &options, self.host)?;
+        triage.iter().for_each(|&it| stream::tell(&github::inert(&render::ci::sorted(&test, it))));
+        Some((test, triage))
     }
 
     fn diagnose(&mut self, case: &Case, share: Duration) -> Result<Diagnosis> {

@@ -6,6 +6,7 @@ mod exit;
 mod history;
 mod hunt;
 mod init;
+mod publish;
 mod quarantine;
 mod replay;
 mod report;
@@ -46,7 +47,7 @@ enum Command {
     Quarantine(quarantine::Action),
     /// List or export past diagnoses
     History(history::Args),
-    /// Write past diagnoses, or the results of a scan's shards, as one HTML page
+    /// Write past diagnoses, or the saved results of CI runs, as one HTML page
     Report(report::Args),
     /// Write a .flakeradrc.json for this project, or a CI workflow
     Init(init::Args),
@@ -95,7 +96,7 @@ fn dispatch(command: Command, host: &Host) -> Result<Exit> {
         Command::Quarantine(action) => quarantine::run(action, host),
         Command::History(args) => history::run(&args),
         Command::Report(args) => report::run(&args, host),
-        Command::Init(args) => init::run(&args),
+        Command::Init(args) => init::run(&args, host),
         Command::Hunt(args) => hunt::run(args, host),
     }
 }

@@ -1,22 +1,32 @@
-//! `flakerad report`: writes the history, or the merged results of a scan's shards, as one HTML page.
+//! `flakerad report`: writes the history, or the results of CI runs, as one HTML page.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+use serde::Serialize;
+
 use super::Exit;
 use super::args::{FormatArgs, current_folder};
-use crate::jobs::scan::merge;
+use crate::jobs::merge::Merge;
+use crate::jobs::team::Tally;
+use crate::model::team::Team;
 use crate::model::{Account, Context, Error, Result, count, one_line, secrets};
 use crate::process::Host;
-use crate::render::{ci, github, html, stream};
+use crate::project::{self, Owners};
+use crate::render::{ci, github, html, stream, team};
 use crate::store::history::{History, HistoryRecord, Records};
+use crate::store::quarantine::Quarantine;
 use crate::store::{account, whole};
+
+/// Read at once, so that a year of builds is never in memory together.
+const FILES_AT_ONCE: usize = 32;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// What `scan --json` or `ci --json` printed, to merge [default: the history]
-    #[arg(value_name = "JSON FILE")]
+    /// The JSON of `scan` or `ci`, or folders of it [default: the history]
+    #[arg(value_name = "PATH")]
     results: Vec<PathBuf>,
     /// Where to write the page [default: .flakerad/report.html]
     #[arg(long, value_name = "FILE")]
@@ -25,8 +35,18 @@ pub struct Args {
     output: FormatArgs,
 }
 
+#[derive(Serialize)]
+struct Results {
+    #[serde(flatten)]
+    merged: Account,
+    /// For a folder, or for the files of several builds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    team: Option<Team>,
+}
+
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
-    let history = History::of(&current_folder()?);
+    let cwd = current_folder()?;
+    let history = History::of(&cwd);
     let out = args.out.clone().unwrap_or_else(|| history.path().with_file_name("report.html"));
     let wrote = |tests: usize| format!("Wrote {} ({}).", one_line(&out.to_string_lossy()), count(tests, "test"));
     let save = |page: String| {
@@ -35,13 +55,18 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     };
     if !args.results.is_empty() {
         let paths = args.results.clone();
-        let merged = merge(host.cancel.wait_for(move || paths.iter().map(|path| account::read(path)).collect())?);
+        let results = host.cancel.wait_for(move || read(&paths, &cwd))?;
         if args.out.is_none() {
             history.make_folder().context(format_args!("cannot write {}", out.display()))?;
         }
-        save(page_of(&merged)?)?;
-        args.output.print(&merged, |it, _| format!("{}\n{}", ci::terminal(it), wrote(it.diagnoses.len())))?;
-        github::append_summary(&ci::summary(&merged));
+        let Results { merged, team } = &results;
+        let (page, text, summary, tests) = match team {
+            Some(it) => (html::team_page(it), team::terminal(it), team::summary(it), it.flakes.len()),
+            None => (page_of(merged)?, ci::terminal(merged), ci::summary(merged), merged.diagnoses.len()),
+        };
+        save(page)?;
+        args.output.print(&results, |_, _| format!("{text}\n{}", wrote(tests)))?;
+        github::append_summary(&summary);
         return Ok(Exit::Success);
     }
     if args.output.is_json() {
@@ -59,6 +84,24 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+fn read(paths: &[PathBuf], cwd: &Path) -> Result<Results> {
+    let files = paths.iter().map(|path| account::files_at(path)).collect::<Result<Vec<_>>>()?.concat();
+    let (mut merge, mut tally) = (Merge::default(), Tally::default());
+    for some in files.chunks(FILES_AT_ONCE) {
+        for account in some.par_iter().map(|file| account::read(file)).collect::<Vec<_>>() {
+            let account = account?;
+            tally.add(&account);
+            merge.add(account);
+        }
+    }
+    let is_for_a_team = tally.builds() > 1 || paths.iter().any(|path| path.is_dir());
+    let quarantine = is_for_a_team.then(|| Quarantine::read(cwd)).transpose()?;
+    Ok(Results {
+        merged: merge.finish(),
+        team: quarantine.map(|it| tally.finish(&Owners::read(project::root(cwd)), &it)),
+    })
+}
+
 fn page_of(account: &Account) -> Result<String> {
     let lines = account.diagnoses.iter().map(|it| secrets::json(&it.diagnosis).map(|json| json.to_string()));
     let lines = lines.collect::<serde_json::Result<Vec<_>>>().context("cannot write JSON")?;
@@ -66,7 +109,8 @@ fn page_of(account: &Account) -> Result<String> {
     let alike =
         account.diagnoses.iter().filter_map(|it| Some(format!("{}: {}", it.diagnosis.test.id.name, ci::alike(it)?)));
     let undiagnosed = account.undiagnosed.iter().map(|it| format!("Not diagnosed: {}: {}", it.name, it.reason));
-    let remarks = Vec::from_iter([ci::totals(account)].into_iter().chain(alike).chain(undiagnosed));
+    let remarks =
+        Vec::from_iter([ci::totals(account)].into_iter().chain(alike).chain(undiagnosed).chain(ci::tightest(account)));
     Ok(html::page(&Vec::from_iter(records.iter().map(|record| vec![record])), &remarks))
 }
 

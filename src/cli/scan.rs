@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Exit;
 use super::args::{DiagnosisArgs, duration};
-use super::ci::publish;
+use super::publish::{SaveArgs, publish};
 use crate::jobs::scan::{DEFAULT_BUDGET, Request, scan};
 use crate::model::{Account, Error, Progress, Result, Shard};
 use crate::process::Host;
@@ -18,7 +18,7 @@ pub struct Args {
     /// Test files, or folders of them [default: those that the test script runs]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Only the tests that this branch added or edited, and those that import what it changed
+    /// Only the tests that this branch's changes reach, and only the flakes that it brought
     #[arg(long, value_name = "BASE")]
     changed: Option<Option<String>>,
     /// Only this part of the files, such as 2/4
@@ -27,6 +27,8 @@ pub struct Args {
     /// How long the whole scan may take [default: 10m]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     budget: Option<Duration>,
+    #[command(flatten)]
+    save: SaveArgs,
     #[command(flatten)]
     flags: DiagnosisArgs,
 }
@@ -54,7 +56,7 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
         _ => live.show(progress),
     })?;
     drop(live);
-    publish(&account, output)?;
+    publish(&account, output, &args.save)?;
     Ok(exit(&account))
 }
 

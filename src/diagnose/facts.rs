@@ -92,7 +92,7 @@ impl Facts {
         if setting.zone.is_none() {
             self.zone = self.zone.take().or(trace.zone.clone());
         }
-        self.timeout = trace.timeout.or(self.timeout);
+        self.timeout = trace.timeout.filter(|_| setting.timeout_factor.is_none()).or(self.timeout);
         if setting.pace.is_none() {
             self.duration = self.duration.max(*duration);
         }

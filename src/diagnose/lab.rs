@@ -197,7 +197,7 @@ impl<'a> Lab<'a> {
         let mut budget = Budget::new(subject.mode, subject.reruns);
         budget.most_executions = budget.most_executions.map(|most| most.saturating_sub(trials.executions()));
         let mut rng = Rng::with_seed(subject.entropy);
-        let evidence = Evidence::new(subject, new_seed(&mut rng));
+        let evidence = Evidence::new(subject, subject.hint.seed.unwrap_or(new_seed(&mut rng)));
         let turn = Turn::begin(Search::Conditions, 0, 0, Duration::ZERO, &evidence, trials.time_left());
         let (is_cold, repeats_script, proofs, suspects, warm_only, false_leads, surveys, notes, neighbours) =
             Default::default();

@@ -82,22 +82,31 @@ pub fn climb(lab: &mut Lab, base: &Setting) -> Margin {
 
 /// A warm runner has more room than the user's, so these runs are cold.
 fn bisect_slowdown(lab: &mut Lab, base: &Setting) -> Margin {
-    let known = of_slowdowns(&lab.evidence, base);
+    let mut known = of_slowdowns(&lab.evidence, base);
+    if let Some(fails_at) = known.fails_at {
+        let cold = runs_at_any_speed(&lab.evidence, base).filter(|it| it.trial.is_fresh && it.has_passed());
+        let passed = cold.map(|it| it.setting().slowdown()).filter(|&factor| factor < fails_at);
+        known.passes_at = passed.max().unwrap_or(known.passes_at.min(1));
+    }
     bisect(lab, known, |factor| Trial { is_fresh: true, ..slowed(base, factor).into() })
 }
 
-/// What the runs so far show, of those that differ from `base` only in their speed.
-pub fn of_slowdowns(evidence: &Evidence, base: &Setting) -> Margin {
+/// Those that differ from `base` only in their speed.
+fn runs_at_any_speed<'a>(evidence: &'a Evidence, base: &'a Setting) -> impl Iterator<Item = &'a Entry> {
     let at_any_speed = |it: &Setting| Setting { pace: None, timeout_factor: None, ..it.clone() };
-    let is_alike = |it: &&Entry| {
+    evidence.entries().iter().filter(move |it| {
         let setting = it.setting();
         (setting.pace.is_none() || setting.slowdown() > 1)
             && it.trial.variation.is_none()
             && it.outcome.status.counts()
             && at_any_speed(setting) == at_any_speed(base)
-    };
+    })
+}
+
+/// What the runs so far show.
+pub fn of_slowdowns(evidence: &Evidence, base: &Setting) -> Margin {
     let factors = |has_passed| {
-        let runs = evidence.entries().iter().filter(is_alike).filter(move |it| it.has_passed() == has_passed);
+        let runs = runs_at_any_speed(evidence, base).filter(move |it| it.has_passed() == has_passed);
         runs.map(|it| it.setting().slowdown())
     };
     let fails_at = factors(false).min();

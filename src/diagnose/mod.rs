@@ -13,6 +13,7 @@ mod lab;
 mod leads;
 mod margin;
 mod minimise;
+pub mod origin;
 mod plan;
 mod proof;
 mod search;
@@ -21,9 +22,11 @@ mod statistics;
 mod subject;
 #[cfg(test)]
 mod tests;
+mod triage;
 mod trials;
 mod turn;
 
+pub use cut_offs::MOST_LATENT_SLOWDOWN;
 pub use facts::is_own_timeout;
 pub use failure::Sought;
 pub use investigation::diagnose;
@@ -31,5 +34,6 @@ pub use lab::FORKS_MISLED;
 pub use search::hold::{outlasting, with_calls_moved};
 pub use search::leftovers::{LINGER_MS, OUTLIVING_MS};
 pub use statistics::runs_to_see;
-pub use subject::{Company, Subject};
+pub use subject::{Company, Hint, Subject};
+pub use triage::triage;
 pub use trials::{Outcome, Status, Survey, Trial, Trials, Variation};

@@ -1,7 +1,7 @@
 //! The one table that decides what is tried first.
 //!
 //! Trial 1 is always the probe: the test alone, with nothing held. The first row of [`aimed`] that fits then gives the
-//! first searches, and [`USUAL`] the rest. A search that could change nothing that the probe saw is left out. Each gets
+//! first searches, after any that a scan hints at, and [`USUAL`] the rest. A search that could change nothing that the probe saw is left out. Each gets
 //! a turn of [`tries`] candidates, in that order, and then those that have more get a longer turn.
 //!
 //! So a test that awaits a file, and is said to fail an assertion, begins: the probe, one run with everything on time,
@@ -73,7 +73,7 @@ fn aimed(lab: &Lab) -> &'static [Search] {
 pub fn order(lab: &Lab) -> Vec<Search> {
     let (it, first) = (&lab.evidence, aimed(lab));
     let mut all = Vec::from_iter(needs_the_conditions(it).then_some(Conditions));
-    for &search in first.iter().chain(&USUAL) {
+    for &search in it.subject.hint.search.iter().chain(first).chain(&USUAL) {
         if !all.contains(&search) && could_matter(search, it) {
             all.push(search);
         }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::failure::Sought;
-use crate::model::{Mode, Neighbour, Runner, Target};
+use crate::model::{Mode, Neighbour, Runner, Search, Target};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -20,6 +20,9 @@ pub struct Subject {
     /// The test that is declared just before it.
     pub previous: Option<Neighbour>,
     pub checks_a_fix: bool,
+    pub hint: Hint,
+    /// With no failure to match, it is too slow only if it fails on a machine this many times slower.
+    pub min_margin: u32,
     /// Tests of other files count as its neighbours.
     pub sees_other_files: bool,
     pub company: Company,
@@ -38,6 +41,13 @@ pub struct Subject {
     pub has_fast_clock: bool,
     /// Seeds the diagnosis's own choices.
     pub entropy: u64,
+}
+
+/// How a scan made the test fail. It says what to try first, and is no evidence.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Hint {
+    pub search: Option<Search>,
+    pub seed: Option<u32>,
 }
 
 /// Whether other test files run at the same time as the target's.

@@ -67,6 +67,8 @@ pub enum Variation {
     WithoutLeaks,
     /// The test that would run beside the target runs first, and the target only pauses for as long as that took.
     InSeries,
+    /// Its slowdown is made by pausing its processes, and every clock keeps real time.
+    Paused,
     /// Nothing changes, but the run finds out on which lines its time goes.
     Timed,
 }

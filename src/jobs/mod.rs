@@ -3,10 +3,13 @@
 pub mod ci;
 pub mod failure;
 pub mod log;
+pub mod merge;
 pub mod quarantine;
 pub mod replay;
 pub mod scan;
+pub mod stamp;
 mod suggest;
+pub mod team;
 pub mod verify;
 pub mod watch;
 mod worktree;

@@ -6,7 +6,7 @@ use jiff::{Timestamp, Unit};
 use super::failure;
 use super::suggest::suggest;
 use super::worktree::Worktree;
-use crate::diagnose::{Sought, Subject, diagnose};
+use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Sought, Subject, diagnose};
 use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict};
 use crate::process::Host;
 use crate::project::{self, Resolved};
@@ -15,9 +15,11 @@ use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Aim {
+pub enum Aim {
     FindCause,
     CheckFix,
+    /// A scan's, with the margin that it asks for.
+    FollowLead(Hint, u32),
 }
 
 /// Diagnoses the one test that `pattern` names.
@@ -74,6 +76,11 @@ pub(super) fn watch_found(
     Ok(diagnosis)
 }
 
+pub(super) fn reported_failure(trials: &mut ProjectTrials, options: &Options) -> Option<Sought> {
+    let (log, Resolved { launch, target, notes, .. }) = (options.failure.as_ref()?, &mut trials.resolved);
+    Some(Sought::read(&failure::of_test(log, target, &launch.root, notes), log, &target.id, launch.runner))
+}
+
 /// The project's global teardown has run when it returns.
 pub(super) fn diagnose_found(
     mut trials: ProjectTrials,
@@ -83,12 +90,12 @@ pub(super) fn diagnose_found(
 ) -> Result<Diagnosis> {
     let started = trials.opened;
     trials.begin_diagnosis();
+    let reported = reported_failure(&mut trials, options);
     let Resolved { launch, target, file_tests, .. } = trials.resolved.clone();
-    let notes = &mut trials.resolved.notes;
-    let read = |log: &String| {
-        Sought::read(&failure::of_test(log, &target, &launch.root, notes), log, &target.id, launch.runner)
+    let (hint, min_margin) = match aim {
+        Aim::FollowLead(hint, min_margin) => (hint, min_margin),
+        _ => (Hint::default(), MOST_LATENT_SLOWDOWN),
     };
-    let reported = options.failure.as_ref().map(read);
     let earlier = file_tests.iter().take_while(|test| test.id != target.id);
     let previous =
         earlier.filter(|test| !test.skipped && !test.id.holds(&target.id)).last().map(|test| test.id.clone().into());
@@ -102,6 +109,8 @@ pub(super) fn diagnose_found(
         reported,
         previous,
         checks_a_fix: aim == Aim::CheckFix,
+        hint,
+        min_margin,
         sees_other_files: trials.sees_other_files(),
         company: trials.company(),
         resets_outside_state: options.before_each_run.is_some(),
@@ -118,6 +127,7 @@ pub(super) fn diagnose_found(
     let mut diagnosis = diagnose(&mut trials, &subject, on_progress)?;
     diagnosis.notes.splice(0..0, std::mem::take(&mut trials.resolved.notes));
     drop(trials);
+    diagnosis.commit = project::head_commit(&launch.root);
     diagnosis.duration_ms = u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX);
     Ok(diagnosis)
 }

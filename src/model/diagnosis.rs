@@ -83,6 +83,10 @@ pub struct Diagnosis {
     pub rules_out: Option<f64>,
     /// Arguments to `flakerad` that make the test fail.
     pub replay: Option<Vec<String>>,
+    /// That of the checkout. Absent from older records.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub commit: Option<String>,
     /// When the diagnosis began, in ISO 8601.
     #[cfg_attr(test, ts(as = "String"))]
     pub started_at: jiff::Timestamp,

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::TestId;
+
 /// Two values of one dial, between which the test starts to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
@@ -11,6 +13,21 @@ pub struct Margin {
     pub passes_at: u32,
     /// Null if nothing made it fail. It is below `passesAt` for a test that needs the slowness or the delay.
     pub fails_at: Option<u32>,
+}
+
+/// One test's margin in a scan, as on an idle machine.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct TestMargin {
+    #[serde(flatten)]
+    pub test: TestId,
+    pub margin: Margin,
+    pub used_ms: u32,
+    /// Null if the runner sets none.
+    pub limit_ms: Option<u32>,
+    /// It was the runner's limit that ran out, rather than a check or a wait of the test's own.
+    pub timed_out: bool,
 }
 
 /// Open to new values.

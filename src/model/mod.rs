@@ -18,6 +18,7 @@ mod setting;
 mod shard;
 pub mod shell;
 mod signature;
+pub mod team;
 mod test_id;
 mod text;
 mod touch;

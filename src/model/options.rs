@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Mode, Order, Runner, Setting, checked, value_name};
+use crate::model::{Kind, Mode, Order, Runner, Setting, checked, value_name};
 
 /// What the user said, besides the pattern, about which test they mean and how to run it.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +45,19 @@ pub struct LanguageModel {
     pub timeout_ms: Option<Duration>,
 }
 
+/// What counts against a scan.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default, expecting = "an object")]
+pub struct ScanRules {
+    /// The kinds of flake that do. The default is all of them.
+    pub blocks: Option<Vec<Kind>>,
+    /// A test must pass on a machine this many times slower. The default is 10, and 1 asks for nothing.
+    #[serde(deserialize_with = "checked::whole_number::<_, 100>")]
+    #[cfg_attr(test, ts(as = "Option<u32>"))]
+    pub min_margin: Option<u32>,
+}
+
 /// The choices for one job.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -65,6 +78,7 @@ pub struct Options {
     pub disposable_data: bool,
     pub may_fork: bool,
     pub model: Option<LanguageModel>,
+    pub scan: ScanRules,
 }
 
 impl Options {

@@ -1,9 +1,10 @@
 //! The finished results of `replay`, `verify`, `ci`, `scan` and `quarantine check`.
 
+use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnosis, FORMAT_VERSION, Failure, Setting, Shard, Target, TestId};
+use crate::model::{Diagnosis, FORMAT_VERSION, Failure, Setting, Shard, Target, TestId, TestMargin};
 
 /// What `flakerad replay --json` prints.
 #[derive(Debug, Serialize)]
@@ -49,8 +50,17 @@ pub struct Account {
     /// The tests that failed, and that the quarantine keeps from counting.
     #[serde(default)]
     pub quarantined: Vec<Quarantined>,
+    /// A scan's findings that do not count against it.
+    #[serde(default)]
+    pub tolerated: Vec<Diagnosed>,
+    /// In a scan, the tests that failed on a slower machine, those with the least room first.
+    #[serde(default)]
+    pub margins: Vec<TestMargin>,
     #[serde(default)]
     pub notes: Vec<String>,
+    /// Absent from older output, and from a merge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunStamp>,
     /// Only a scan has it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scanned: Option<Scanned>,
@@ -58,6 +68,18 @@ pub struct Account {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(as = "Option<String>"))]
     pub shard: Option<Shard>,
+}
+
+/// When and on what a job ran.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct RunStamp {
+    #[cfg_attr(test, ts(as = "String"))]
+    pub started_at: Timestamp,
+    pub commit: Option<String>,
+    /// The CI service's id for the build, which all of its jobs share.
+    pub build: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -80,6 +102,38 @@ pub struct Diagnosed {
     /// In a scan, the other tests that have the same cause, or that failed in the same way at the same line.
     #[serde(default)]
     pub alike: Vec<TestId>,
+    /// For a failure of the build, unless that could not be told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub triage: Option<Triage>,
+    /// Only an entry of `tolerated` has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub tolerated_as: Option<Toleration>,
+}
+
+/// What a build's failure is. Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Triage {
+    /// It failed in the same way in every rerun.
+    Break,
+    /// It passed in one.
+    Flake,
+}
+
+/// Why a finding does not count. Open to new values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Toleration {
+    /// It fails on the branch's base too.
+    OnBase,
+    /// The test is on the base, and has failed too seldom to blame the branch.
+    TooRare,
+    /// The configuration's `scan.blocks` leaves its kind out.
+    AllowedKind,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -90,6 +144,13 @@ pub struct Undiagnosed {
     pub file: Option<String>,
     pub failed_by_itself: bool,
     pub reason: String,
+    /// For a failure of the build whose test was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub test: Option<TestId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub triage: Option<Triage>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -131,13 +192,15 @@ pub enum Standing {
 
 impl Diagnosed {
     pub fn of(diagnosis: Diagnosis) -> Self {
-        Self { failed_by_itself: diagnosis.failed_by_itself(), diagnosis, alike: Vec::new() }
+        let (alike, triage, tolerated_as) = Default::default();
+        Self { failed_by_itself: diagnosis.failed_by_itself(), diagnosis, alike, triage, tolerated_as }
     }
 }
 
 impl Undiagnosed {
     pub fn of_file(file: String, reason: &str) -> Self {
-        Self { name: file.clone(), file: Some(file), failed_by_itself: false, reason: reason.to_owned() }
+        let (name, reason) = (file.clone(), reason.to_owned());
+        Self { name, file: Some(file), failed_by_itself: false, reason, test: None, triage: None }
     }
 
     pub fn of_test(test: &TestId, reason: &str) -> Self {
@@ -147,8 +210,19 @@ impl Undiagnosed {
 
 impl Default for Account {
     fn default() -> Self {
-        let (diagnoses, undiagnosed, quarantined, notes, scanned, shard) = Default::default();
-        Self { version: FORMAT_VERSION, diagnoses, undiagnosed, quarantined, notes, scanned, shard }
+        let (diagnoses, undiagnosed, quarantined, tolerated, margins, notes, run, scanned, shard) = Default::default();
+        Self {
+            version: FORMAT_VERSION,
+            diagnoses,
+            undiagnosed,
+            quarantined,
+            tolerated,
+            margins,
+            notes,
+            run,
+            scanned,
+            shard,
+        }
     }
 }
 

@@ -46,6 +46,7 @@ fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {
         suggestion: None,
         rules_out: None,
         replay: None,
+        commit: None,
         started_at: "2026-03-04T05:06:07Z".parse().unwrap(),
         duration_ms: 12_300,
     }

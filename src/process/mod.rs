@@ -1,5 +1,6 @@
 //! Child processes that cannot outlive us. `unix.rs` and `windows.rs` have the same interface.
 
+mod busy;
 #[cfg(target_os = "linux")]
 pub mod fast_clock;
 #[cfg(target_os = "linux")]
@@ -24,6 +25,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
+pub use busy::busy_factor;
 pub use host::{Cancel, Host};
 pub use log::Log;
 pub use platform::{Group, program, shell};

@@ -107,6 +107,8 @@ impl RunningScript {
         shims::ask_first(&brief, node, &Vec::from_iter(std::env::split_paths(&path).skip(1)))?;
         let options = std::env::var("NODE_OPTIONS").map_or_else(|_| option.clone(), |own| format!("{option} {own}"));
         let mut command = users_command(&script.command, &path);
+        // Otherwise pnpm may install before it runs a script, and so replace the project's packages.
+        command.env("pnpm_config_verify_deps_before_run", "false");
         let log = Log::of(command.current_dir(&script.folder).env("NODE_OPTIONS", options))?;
         fs::write(at(RUNNING), "").and_then(|()| fs::write(at("mark"), ""))?;
         let group = Some(Group::spawn_marked(&mut command, &at("mark"))?);

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{files, globs};
+use super::package::Package;
+use super::{files, globs, source};
 use crate::model::is_listed;
 
 const OUTPUT_FOLDERS: &str =
@@ -10,12 +11,31 @@ const OUTPUT_FOLDERS: &str =
 
 const COMPILERS: &str = "tsc tsgo babel swc esbuild tsup tsdown rollup webpack coffee";
 
+pub fn is_output_folder(name: &str) -> bool {
+    is_listed(OUTPUT_FOLDERS, name)
+}
+
 pub fn has_build_step(steps: &[(usize, String)]) -> bool {
     steps.iter().any(|(_, step)| step.split(' ').any(|word| is_listed(COMPILERS, word)))
 }
 
 pub fn needs_compiling(path: &Path) -> bool {
     path.extension().is_some_and(|extension| is_listed("ts cts mts tsx coffee", &extension.to_string_lossy()))
+}
+
+/// Whether the file has tests that must be compiled, and its test script names a folder of output.
+pub fn may_need_a_build(file: &str, root: &Path) -> bool {
+    let path = root.join(file);
+    let owners = Package::enclosing(path.parent().unwrap_or(root)).unwrap_or_default();
+    let script = owners.first().and_then(|owner| owner.script("test")).unwrap_or_default();
+    let names_output = |word: &str| {
+        word.trim_start_matches("./")
+            .split_once('/')
+            .is_some_and(|(top, _)| is_listed("dist* build* out* compiled", top))
+    };
+    needs_compiling(&path)
+        && script.split([' ', '"', '\'']).any(names_output)
+        && source::declares_tests(&files::read_text(&path).unwrap_or_default())
 }
 
 /// Whether a file under `folder` is a compiler's output, by its place or its source map.
@@ -30,7 +50,7 @@ pub fn is_output(path: &Path, folder: &Path, text: &str) -> bool {
 pub fn outputs(source: &Path, folder: &Path) -> Vec<PathBuf> {
     let beside = ["js", "cjs", "mjs"].map(|extension| source.with_extension(extension));
     let children = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let output_folders = children.filter(|child| is_listed(OUTPUT_FOLDERS, &child.file_name().to_string_lossy()));
+    let output_folders = children.filter(|child| is_output_folder(&child.file_name().to_string_lossy()));
     let mut found: Vec<_> = output_folders
         .filter(|child| !source.starts_with(child.path()))
         .flat_map(|child| globs::expand(".", &child.path()))

@@ -74,11 +74,16 @@ pub fn is_in_a_test_folder(file: &str) -> bool {
 
 /// The JavaScript and TypeScript files that git does not ignore, sorted.
 pub fn scripts_under(folder: &Path) -> Vec<PathBuf> {
+    files_under(folder, true, is_script)
+}
+
+/// Those that git does not ignore, sorted.
+pub fn files_under(folder: &Path, skips_hidden: bool, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
     let in_repository = root(folder).join(".git").exists();
     let walk = |in_repository| {
         let mut walk = WalkBuilder::new(folder);
-        walk.require_git(in_repository).parents(in_repository).ignore(false);
-        paths_in(walk).filter(|path| is_script(path) && path.is_file()).take(MAX_SCRIPTS).collect::<Vec<_>>()
+        walk.require_git(in_repository).parents(in_repository).ignore(false).hidden(skips_hidden);
+        paths_in(walk).filter(|path| is_wanted(path) && path.is_file()).take(MAX_SCRIPTS).collect::<Vec<_>>()
     };
     // An outer repository may ignore the whole project.
     Some(walk(in_repository)).filter(|found| !found.is_empty()).unwrap_or_else(|| walk(false))

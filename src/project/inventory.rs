@@ -21,6 +21,8 @@ pub struct Inventory {
     pub files: Vec<TestFile>,
     /// Those that look like test files and cannot be launched, each with the reason.
     pub refused: Vec<(String, String)>,
+    /// Those that no script takes.
+    pub unselected: Vec<String>,
     /// The sources that were named one by one.
     pub named: Vec<String>,
 }
@@ -58,6 +60,8 @@ pub fn inventory(
                     routes.folder().strip_prefix(&cwd).is_ok_and(|package| is_a_sample(&package.to_string_lossy()));
                 if is_named || routes.is_selected() && !is_sample {
                     inventory.files.push(TestFile { source, routes, is_placed });
+                } else if !is_sample && !is_a_sample(&source) {
+                    inventory.unselected.push(source);
                 }
             }
             Err(error) if is_named || is_placed && !is_a_sample(&source) => {

@@ -102,11 +102,6 @@ pub fn has_test_script(folder: &Path) -> bool {
     nearest.is_some_and(|package| package.script("test").is_some_and(|script| !script.contains("no test specified")))
 }
 
-/// `npm`, `pnpm` or `yarn`, going by the lock file.
-pub fn package_manager(folder: &Path) -> &'static str {
-    Package::manager(folder)
-}
-
 /// The folders of the programs that are installed for `folder`.
 pub fn programs_of(folder: &Path) -> Vec<PathBuf> {
     let programs = folder.ancestors().map(|folder| folder.join("node_modules").join(".bin"));

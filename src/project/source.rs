@@ -89,6 +89,13 @@ pub fn uses_a_page(text: &str) -> bool {
     regex::regex!(r"async\s*\(\s*\{[^{}]*(?-u:\b)(?:page|browser)(?-u:\b)").is_match(text)
 }
 
+/// The first that has an `it.only` or its like, which keeps the other tests from running.
+pub fn focused_line(text: &str) -> Option<usize> {
+    let focus =
+        regex::regex!(r"^\s*(?:(?:describe|suite|context|it|test|specify)(?:\.\w+)*\.only[.(]|f(?:it|describe)\()");
+    text.lines().position(|line| focus.is_match(line)).map(|at| at + 1)
+}
+
 pub fn declares_tests(text: &str) -> bool {
     DECLARATION.is_match(text)
 }

@@ -1,12 +1,78 @@
 //! What `ci` or `scan` found: for its log, its annotations and the job summary.
 
+use std::collections::HashMap;
+
 use super::diagnosis::words;
 use super::github::{Level, annotation, code_block, markdown};
 use super::quarantine;
-use crate::model::{Account, Diagnosed, Scanned, Undiagnosed, count, one_line, printable};
+use crate::model::{
+    Account, Diagnosed, Scanned, TestId, TestMargin, Toleration, Triage, Undiagnosed, count, one_line, printable,
+};
 
 const MOST_ALIKE: usize = 5;
+const MOST_MARGINS: usize = 10;
+/// One slow hook gives all the tests of its file one margin.
+const MARGINS_A_FILE: usize = 3;
 const STILL_FAILED: &str = "It failed in this build, so it still counts as a failure.";
+
+/// Said as soon as it is known.
+pub fn sorted(test: &TestId, triage: Triage) -> String {
+    let (what, why) = match triage {
+        Triage::Break => ("Real break", "fails in every rerun"),
+        Triage::Flake => ("Flake", "passes when it is run again"),
+    };
+    one_line(&format!("{what}: \"{}\" ({}) {why}.", test.name, test.file))
+}
+
+/// A line for the build's real breaks, and one for its flakes.
+fn triages(account: &Account) -> impl Iterator<Item = String> {
+    let of = move |(label, wanted): (&str, Triage)| {
+        let diagnosed = account.diagnoses.iter().map(|it| (&it.diagnosis.test.id.name, it.triage));
+        let all = diagnosed.chain(account.undiagnosed.iter().map(|it| (&it.name, it.triage)));
+        let names = Vec::from_iter(
+            all.filter(|(_, it)| *it == Some(wanted)).map(|(name, _)| format!("\"{}\"", one_line(name))),
+        );
+        (!names.is_empty()).then(|| format!("{label} ({}): {}", names.len(), names.join(", ")))
+    };
+    [("Real breaks", Triage::Break), ("Flakes", Triage::Flake)].into_iter().filter_map(of)
+}
+
+/// The tests with the least room, under a heading.
+pub fn tightest(account: &Account) -> Vec<String> {
+    let mut of_file = HashMap::<&str, usize>::new();
+    let shown = account
+        .margins
+        .iter()
+        .filter(|it| *of_file.entry(&it.test.file).and_modify(|n| *n += 1).or_insert(1) <= MARGINS_A_FILE);
+    let lines = shown.take(MOST_MARGINS).map(|TestMargin { test, margin, used_ms, limit_ms, timed_out }| {
+        let how = match limit_ms.filter(|_| *timed_out) {
+            Some(limit) => format!("times out (it uses {used_ms} of {limit} ms)"),
+            None => "fails".to_owned(),
+        };
+        let factor = margin.fails_at.unwrap_or_default();
+        one_line(&format!("  {factor} times slower, \"{}\" ({}) {how}", test.name, test.file))
+    });
+    let heading =
+        (!account.margins.is_empty()).then(|| "Least room, by one run of each on a slower machine:".to_owned());
+    heading.into_iter().chain(lines).collect()
+}
+
+fn tolerated(test: &Diagnosed) -> String {
+    let why = match test.tolerated_as {
+        Some(Toleration::AllowedKind) => "the configuration lets its kind pass",
+        Some(Toleration::TooRare) => "it has failed too seldom to blame this branch",
+        _ => "it fails on the base too",
+    };
+    let Diagnosed { diagnosis, .. } = test;
+    let about = format!(
+        "\"{}\" ({}): {}",
+        one_line(&diagnosis.test.id.name),
+        words::place(&diagnosis.test),
+        words::verdict(diagnosis)
+    );
+    let more = alike(test).into_iter().chain(words::replay(diagnosis)).map(|line| format!("\n    {line}"));
+    format!("Does not count, since {why}: {about}{}", String::from_iter(more))
+}
 
 /// The log's last lines, after each verdict.
 pub fn terminal(account: &Account) -> String {
@@ -19,7 +85,8 @@ pub fn terminal(account: &Account) -> String {
         let names = String::from_iter(tests.iter().map(|test| format!("✗ {}: NOT DIAGNOSED\n", one_line(&test.name))));
         format!("{names}    {}", printable(&tests[0].reason).replace('\n', "\n    "))
     });
-    Vec::from_iter(diagnosed.chain(undiagnosed).chain(asides(account)).chain([totals(account)])).join("\n")
+    let ending = asides(account).chain(triages(account)).chain([totals(account)]);
+    Vec::from_iter(tightest(account).into_iter().chain(diagnosed).chain(undiagnosed).chain(ending)).join("\n")
 }
 
 fn by_reason(account: &Account) -> impl Iterator<Item = &[Undiagnosed]> {
@@ -30,7 +97,9 @@ fn asides(account: &Account) -> impl Iterator<Item = String> {
     let label =
         if account.scanned.is_some() { "Failed, but is in the quarantine" } else { "Excused by the quarantine" };
     let quarantined = account.quarantined.iter().map(move |test| format!("{label}: {}", quarantine::outline(test)));
-    quarantined.chain(account.notes.iter().map(|note| format!("Note: {}", printable(note))))
+    quarantined
+        .chain(account.tolerated.iter().map(tolerated))
+        .chain(account.notes.iter().map(|note| format!("Note: {}", printable(note))))
 }
 
 pub fn alike(test: &Diagnosed) -> Option<String> {
@@ -58,6 +127,7 @@ pub fn totals(account: &Account) -> String {
     let parts = [
         (failed > 0).then(|| format!("{} failed", count(failed, "test"))),
         (latent > 0).then(|| count(latent, "latent finding")),
+        (!account.tolerated.is_empty()).then(|| format!("{} tolerated", count(account.tolerated.len(), "finding"))),
         (left > 0).then(|| format!("{left} not diagnosed")),
         (!account.quarantined.is_empty()).then(|| format!("{} quarantined", account.quarantined.len())),
     ];
@@ -96,8 +166,11 @@ pub fn annotations(account: &Account) -> Vec<String> {
 pub fn summary(account: &Account) -> Vec<String> {
     let heading = format!("## flakerad\n\n{}", totals(account));
     let diagnosed = account.diagnoses.iter().map(diagnosed_section);
-    let asides = asides(account).map(|text| markdown(&text));
-    std::iter::once(heading).chain(asides).chain(diagnosed).chain(by_reason(account).map(undiagnosed_section)).collect()
+    let asides =
+        triages(account).chain(asides(account)).map(|text| Vec::from_iter(text.lines().map(markdown)).join("<br>"));
+    let margins = (!account.margins.is_empty()).then(|| code_block("text", &tightest(account).join("\n")));
+    let undiagnosed = by_reason(account).map(undiagnosed_section);
+    std::iter::once(heading).chain(asides).chain(diagnosed).chain(undiagnosed).chain(margins).collect()
 }
 
 fn diagnosed_section(test: &Diagnosed) -> String {

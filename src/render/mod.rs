@@ -10,4 +10,5 @@ pub mod hunt;
 pub mod quarantine;
 pub mod replay;
 pub mod stream;
+pub mod team;
 pub mod viewport;

@@ -17,7 +17,7 @@ use std::fmt;
 
 use clap::ValueEnum;
 
-use crate::model::Runner;
+use crate::model::{Runner, is_listed};
 
 use flags::Table;
 pub use launch::{LAUNCH_VARIABLE, Launch, Origin};
@@ -41,6 +41,13 @@ impl fmt::Display for Runner {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(self.profile().name)
     }
+}
+
+/// Whether a runner reads a file of this name before any test, unasked.
+pub fn is_configuration(name: &str) -> bool {
+    let is_its =
+        |it: &&Profile| is_listed(it.workers.configs, name) || it.npm.iter().any(|npm| name.starts_with(npm.config));
+    PROFILES.iter().any(is_its) || is_listed("vitest.workspace.* mocha.opts jasmine.mjs jasmine.js setupTests.*", name)
 }
 
 /// Such as `Jest, Mocha or node:test`.

@@ -89,6 +89,13 @@ pub struct ProjectTrials<'a> {
     longest: Duration,
 }
 
+/// Runs a command to its end, and leaves nothing of it running. The error has its last output.
+pub fn run_command(command: &mut Command, host: &Host, deadline: Instant) -> Result<()> {
+    let limits = Limits::new(host.cancel.clone(), deadline, HangLimit::AtLeast(FIRST_HANG_LIMIT));
+    let command::Finished { status, last_output, .. } = command::run(command, None, &limits)?;
+    if status.success() { Ok(()) } else { Err(Error::new(format!("it failed ({status}):\n{last_output}"))) }
+}
+
 fn pool_for(options: &Options, host: &Host, opened: Instant, expect: Expect) -> Result<Pool> {
     let hang = options.timeout.map_or(HangLimit::AtLeast(FIRST_HANG_LIMIT), HangLimit::Exactly);
     let limits = Limits::new(host.cancel.clone(), opened + options.max_time, hang);

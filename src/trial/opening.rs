@@ -69,7 +69,8 @@ impl<'a> ProjectTrials<'a> {
             RunningLister { lister: PoolLister { pool: &mut pool, executions: 0 }, wanted, first_run: None };
         let mut resolved = project::resolve(pattern, selection, wait, &mut lister).map_err(|error| match error {
             Error::Interrupted if !host.cancel.is_requested() => {
-                Error::new("the time ran out before the test was found. Raise --max-time, or give --file.")
+                let other_way = if selection.file.is_none() { ", or give --file" } else { "" };
+                Error::new(format!("the time ran out before the test was found. Raise --max-time{other_way}."))
             }
             other => other,
         })?;

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::pool::Pool;
 use super::protocol::Plan;
+use super::shortcuts::Shortcut;
 use super::supervise::HangLimit;
 use super::{Expect, command, listing, pool_for};
 use crate::diagnose::Outcome;
@@ -42,6 +43,10 @@ impl<'a> Sifter<'a> {
     /// Whether a second runner would clash with this one.
     pub fn has_global_setup(&self) -> bool {
         self.pool.has_global_setup
+    }
+
+    pub fn has_fast_clock(&self, launch: &Launch) -> bool {
+        self.pool.may_use(Shortcut::FastClock) && !launch.runner.profile().has_browser()
     }
 
     /// The runner's projects that have the file, if several do.

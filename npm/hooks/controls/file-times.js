@@ -36,6 +36,10 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
   /** @type {Map<string, [Caller, string]>} who last wrote each file, and how: that line can set its time */
   const writers = new Map();
 
+  /** @type {number[]} the times that the project has given to files, which are on its own clock already */
+  const given = [];
+  const isGiven = (/** @type {number} */ ms) => given.some((it) => Math.abs(it - ms) < 1);
+
   /** @param {number} ms a file must be as old as the fast clock would make it, and stay so */
   function onFastClock(ms) {
     let lead = Number(fastClock?.lead(Math.max(realDate() - ms - KERNEL_TICK_MS, 0)));
@@ -57,7 +61,7 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
   function hold(stats, file, what, findCaller) {
     const msOf = (/** @type {string} */ name) => Number(stats?.[`${name}Ns`]) / 1e6 || stats?.[`${name}Ms`];
     const fresh = TIMES.filter((name) => msOf(name) >= beganAt && msOf(name) <= realDate() + 1);
-    if (fastClock) for (const name of fresh) setTime(stats, name, onFastClock(msOf(name)));
+    for (const name of fastClock ? fresh : []) if (!isGiven(msOf(name))) setTime(stats, name, onFastClock(msOf(name)));
     const caller = (probe || isHeld) && fresh.includes('ctime') && findCaller();
     if (!caller || caller.isForImport) return stats;
     const [writer, how] = writers.get(path.resolve(String(file))) ?? [];
@@ -90,6 +94,16 @@ function install(_realm, { setting: { reads }, probe, variation }, { calls, patc
       const withHeldTimes = (error, stats) => (error ? callback(error) : callback(error, held(stats)));
       return typeof callback === 'function' ? proceed(args.with(-1, withHeldTimes)) : proceed();
     });
+  }
+  for (const key of fastClock ? ['utimes', 'lutimes', 'futimes'] : []) {
+    /** @type {import('../patches.js').Interceptor} */
+    const noting = (proceed, [, ...times]) => {
+      // A number or a string is in seconds.
+      given.push(...times.slice(0, 2).map((time) => Number(time) * (typeof time === 'object' ? 1 : 1000)));
+      return proceed();
+    };
+    for (const name of [key, `${key}Sync`]) patches.wrap(fs, name, noting);
+    patches.wrap(fs.promises, key, noting);
   }
   // FileHandle's class is not exported.
   let hasSeenHandle = false;

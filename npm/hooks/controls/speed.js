@@ -22,10 +22,11 @@ function shortenBlocking(realm, patches, clock) {
 }
 
 /** @type {import('../trial.js').Install} */
-function install(realm, { setting: { pace } }, tools) {
+function install(realm, { setting: { pace }, variation }, tools) {
   const { calls, channel, patches, realmName, hasBrowser } = tools;
   if (pace?.mode !== 'slowdown' || hasBrowser) return undefined;
-  if (!realmName && channel.brief.shortcuts.includes('fast-clock')) tools.fastClock = FastClock.start();
+  const mayRunFast = channel.brief.shortcuts.includes('fast-clock') && variation?.type !== 'paused';
+  if (!realmName && mayRunFast) tools.fastClock = FastClock.start();
   const clock = tools.fastClock;
   if (clock) shortenBlocking(realm, patches, clock);
   if (realmName) return undefined;

@@ -1,44 +1,76 @@
 .flakerad:
-  image: node:22
+  image: node:__NODE__
+  stage: __STAGE__
+  needs: []
+  variables:
+    GIT_DEPTH: '0'
+    FLAKERAD_RESULTS: $CI_PROJECT_DIR/.flakerad/results
+    # __SUBMODULES__
   before_script:
     - cd __FOLDER__
-    - __INSTALL__
+    # __INSTALL__
+    # __BROWSERS__
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
 
+# A job cannot list the artifacts of earlier pipelines, so a cache gathers their results for the report.
+.flakerad-results:
+  cache:
+    key: flakerad-results
+    when: always
+    paths:
+      - .flakerad/results
+  artifacts:
+    when: always
+    paths:
+      - .flakerad/results
+
+# Stops the flakes that a branch brings.
 flakerad-gate:
   extends: .flakerad
   rules:
-    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  variables:
-    GIT_DEPTH: '0'
+    # __ON_A_CHANGE__
   script:
-    - __RUN__ flakerad scan --changed "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    - git fetch origin "+refs/heads/$CI_DEFAULT_BRANCH:refs/remotes/origin/$CI_DEFAULT_BRANCH"
+    - __EXEC__ flakerad scan --changed "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-origin/$CI_DEFAULT_BRANCH}}"
 
+# Runs the suite, excuses what is in the quarantine, and diagnoses any other failure.
+flakerad-test:
+  extends: [.flakerad, .flakerad-results]
+  rules:
+    # __ON_A_CHANGE__
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script:
+    - __EXEC__ flakerad ci --quarantine --save "$FLAKERAD_RESULTS"
+
+# Looks for flakes that have not failed yet.
 flakerad-nightly:
   extends: .flakerad
   parallel: 4
   script:
-    - __RUN__ flakerad scan --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --budget 30m --json > "$CI_PROJECT_DIR/flakerad-scan-$CI_NODE_INDEX.json"
+    - __EXEC__ flakerad scan --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --budget 30m --save "$FLAKERAD_RESULTS"
   artifacts:
     when: always
     paths:
-      - flakerad-scan-*.json
+      - .flakerad/results
 
-flakerad-report:
+# Fails if an entry of the quarantine is fixed, expired or gone.
+flakerad-quarantine:
   extends: .flakerad
+  script:
+    - __EXEC__ flakerad quarantine check
+
+# Makes one page of all the flakes.
+flakerad-report:
+  extends: [.flakerad, .flakerad-results]
   needs:
     - flakerad-nightly
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
       when: always
   script:
-    - __RUN__ flakerad report "$CI_PROJECT_DIR"/flakerad-scan-*.json --out "$CI_PROJECT_DIR/flakerad.html"
+    - mkdir -p "$FLAKERAD_RESULTS"
+    - __EXEC__ flakerad report "$FLAKERAD_RESULTS" --out "$CI_PROJECT_DIR/flakerad.html"
   artifacts:
     paths:
       - flakerad.html
-
-flakerad-quarantine:
-  extends: .flakerad
-  script:
-    - __RUN__ flakerad quarantine check

@@ -1,5 +1,7 @@
 //! `flakerad init`: writes `.flakeradrc.json`, and offers a CI workflow.
 
+mod gitlab;
+mod toolchain;
 mod workflow;
 
 use std::path::Path;
@@ -9,6 +11,7 @@ use serde::Serialize;
 use super::Exit;
 use super::args::current_folder;
 use crate::model::{Context, Result, Runner};
+use crate::process::Host;
 use crate::project;
 use crate::render::stream;
 use crate::store::config::FILE_NAME;
@@ -21,7 +24,7 @@ pub struct Args {
     /// Replace .flakeradrc.json if there is one
     #[arg(long)]
     force: bool,
-    /// Also write a workflow: a gate on pull requests, a nightly scan and a check of the quarantine
+    /// Also write a workflow: the gate, the tests with a diagnosis of what fails, and a nightly scan and report
     #[arg(long, value_name = "SERVICE")]
     ci: Option<workflow::Service>,
 }
@@ -38,10 +41,14 @@ struct Starter {
     safe_mode: bool,
 }
 
-pub fn run(args: &Args) -> Result<Exit> {
+pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let folder = current_folder()?;
     stream::print(&write_config(&folder, args.force)?)?;
-    stream::print(&args.ci.map_or_else(|| Ok(workflow::offer(&folder)), |service| workflow::write(service, &folder))?)?;
+    stream::print(
+        &args
+            .ci
+            .map_or_else(|| Ok(workflow::offer(&folder)), |service| workflow::write(service, &folder, &host.node))?,
+    )?;
     Ok(Exit::Success)
 }
 

@@ -54,6 +54,7 @@ pub fn report(ending: Ending, conditions: Vec<Condition>, lab: &Lab) -> Diagnosi
         suggestion: None,
         rules_out: None,
         replay: None,
+        commit: None,
         started_at: subject.started_at,
         duration_ms: 0,
     };

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
+use crate::diagnose::cut_offs::{EVERYDAY_SLOWDOWN, MOST_SLOWDOWN, MOST_SLOWDOWN_OF_A_WAIT};
 use crate::diagnose::evidence::{Entry, Evidence, Purpose, Seen, Tendency};
 use crate::diagnose::explain::{hang, load, race, timed};
 use crate::diagnose::finding::{Finding, Found, Pair, Proof};
@@ -10,7 +10,7 @@ use crate::diagnose::lab::{Attempt, Lab, Stop};
 use crate::diagnose::leads::shows;
 use crate::diagnose::margin::{self, LONGEST_SLOWED, SHORTEST_SLOWED, SLOWDOWNS, slowed};
 use crate::diagnose::proof::prove;
-use crate::diagnose::trials::Trial;
+use crate::diagnose::trials::{Trial, Variation};
 use crate::model::{FailureClass, Kind, Observed, Pace, Setting, shorten};
 
 /// A witness is this many times slower than the first machine that failed, so that it fails on a good day too.
@@ -78,12 +78,12 @@ fn has_polled_in_vain(it: &Evidence) -> bool {
 /// Up to the cut-off, and for a timeout from the first that could use its limit up.
 fn factors(it: &Evidence) -> Vec<u32> {
     let most = match it.sought().map(|it| it.class) {
-        None => MOST_LATENT_SLOWDOWN,
+        None => it.subject.min_margin,
         Some(FailureClass::Timeout | FailureClass::Poll) => MOST_SLOWDOWN_OF_A_WAIT,
         Some(_) => MOST_SLOWDOWN,
     };
     let least = room(it).filter(|_| it.seeks_a_timeout()).map_or(0, |room| most.min(room as u32));
-    SLOWDOWNS.into_iter().filter(|factor| (least..=most).contains(factor)).collect()
+    SLOWDOWNS.into_iter().filter(|factor| (least..most).contains(factor)).chain((most > 1).then_some(most)).collect()
 }
 
 /// A warm runner has compiled what the test imports, which may be most of what a cold one waits for.
@@ -148,7 +148,12 @@ fn is_our_own_doing(lab: &mut Lab, base: &Setting, slow: &Setting) -> Attempt<bo
     let signature = it.runs_of(slow).next_back().and_then(|run| run.signature.clone());
     let now = it.subject.started_at + it.forgotten().iter().chain(it.entries()).map(|run| run.cost).sum::<Duration>();
     let ahead = Setting { clock: Some(now + LONGEST_SLOWED), ..base.clone() };
-    Ok(lab.run(ahead, Purpose::Margin)?.signature == signature)
+    if lab.run(ahead, Purpose::Margin)?.signature == signature {
+        return Ok(true);
+    }
+    // To a fast clock, such a program's sleep looks like work.
+    let paused = Trial { variation: Some(Variation::Paused), ..slow.clone().into() };
+    Ok(programs.iter().any(|name| !name.starts_with("node")) && lab.run(paused, Purpose::Margin)?.has_passed())
 }
 
 /// A check that fails only on so slow a machine has lost to one short pause. A delay would name the line, so those get
@@ -206,12 +211,14 @@ fn is_stuck(lab: &mut Lab, slow: &Setting) -> bool {
     let Some(lifted) = it.time_limit().map(|limit| limit * LIMITS_TO_FINISH) else { return false };
     let work = timed::used(it).unwrap_or_default().max(it.facts().duration) * slow.slowdown();
     let real_time = lifted / if it.subject.has_fast_clock && lifted <= LONGEST_SLOWED { slow.slowdown() } else { 1 };
+    // With no run to settle it, work that is far from filling the limit cannot be why that ran out.
+    let has_little_work = work * 3 < lifted / LIMITS_TO_FINISH;
     if work * 3 > lifted || real_time * 2 > lab.time_left() {
-        return false;
+        return has_little_work;
     }
     let run = lab.run(Setting { timeout_factor: Some(LIMITS_TO_FINISH), ..slow.clone() }, Purpose::Blame);
     // Some limits cannot be lifted.
-    run.is_ok_and(|run| run.seen == Seen::Failed && run.outcome.duration * 2 > lifted)
+    run.is_ok_and(|run| run.seen == Seen::Failed && (run.outcome.duration * 2 > lifted || has_little_work))
 }
 
 fn describe(half: &Setting, _: &Lab) -> String {

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::terms::{Depth, Lead, Round, Terms};
+use super::terms::{Round, Terms};
 use crate::diagnose::search::hold::brief_schedules;
 use crate::diagnose::search::leftovers::LINGER_MS;
 use crate::diagnose::{Outcome, Status};
-use crate::model::{CallSite, Delay, Pace, Source, TestId, Thrown, Trace};
+use crate::model::{CallSite, Delay, Source, TestId, Thrown, Trace};
 
 /// A test joins no further round once it has taken this many times its probe's time.
 const COST_FACTOR: u32 = 6;
@@ -18,6 +18,7 @@ const QUICK: Duration = Duration::from_millis(5);
 pub struct Member {
     pub test: TestId,
     pub trace: Trace,
+    /// As on the idle machine.
     pub duration: Duration,
     pub schedules: Vec<Vec<Delay>>,
     pub is_lead: bool,
@@ -35,14 +36,19 @@ enum Shifts {
 }
 
 impl Member {
-    pub fn new(test: TestId, Outcome { trace, duration, .. }: Outcome, terms: &Terms) -> Self {
-        let least = Duration::from_millis(if terms.depth == Depth::Thorough { 3000 } else { 60 });
-        let (allowance, schedules) = ((duration * (COST_FACTOR - 1)).max(least), brief_schedules(&trace));
+    /// `share` is the time that it may take, however quick it is.
+    pub fn new(test: TestId, Outcome { trace, duration, .. }: Outcome, share: Duration, terms: &Terms) -> Self {
+        let duration = duration.div_f64(terms.busy_factor);
+        let (allowance, schedules) = ((duration * (COST_FACTOR - 1)).max(share), brief_schedules(&trace));
         Self { test, trace, duration, schedules, is_lead: false, is_barred: false, allowance, shifts: Shifts::Untried }
     }
 
     pub fn touches(&self, source: Source) -> bool {
         self.trace.sites.iter().any(|site| site.source == source)
+    }
+
+    pub fn reads_time(&self) -> bool {
+        self.touches(Source::Clock) || self.touches(Source::Stopwatch)
     }
 
     /// Whether it meets something that no control holds, which only more runs can vary.
@@ -79,10 +85,10 @@ impl Member {
         self.trace.leftovers.iter().any(|call| call.site() == site.id && self.trace.has_call(call))
     }
 
-    pub fn learn(&mut self, Round { setting, .. }: &Round, outcome: Outcome, terms: &Terms) -> Option<Lead> {
-        self.allowance = self.allowance.saturating_sub(outcome.duration);
+    /// Returns its failure, if that makes it a lead.
+    pub fn learn(&mut self, Round { setting, .. }: &Round, outcome: Outcome, terms: &Terms) -> Option<Thrown> {
+        self.allowance = self.allowance.saturating_sub(outcome.duration.div_f64(terms.busy_factor));
         let is_shifted = setting.clock.is_some() && self.touches(Source::Clock);
-        let is_held_up = setting.pace.as_ref().is_some_and(|pace| !matches!(pace, Pace::Slowdown { .. }));
         let is_timeout = |failure: &Thrown| match outcome.trace.idle_ms {
             Some(_) => outcome.trace.was_cut_short(failure, setting),
             None => terms.runner.profile().is_timeout(failure),
@@ -93,7 +99,7 @@ impl Member {
                 _ => return None,
             },
             (Status::Passed | Status::Void(_), _) => return None,
-            (Status::Failed(failure), _) if is_held_up && is_timeout(&failure) => {
+            (Status::Failed(failure), _) if setting.pace.is_some() && is_timeout(&failure) => {
                 self.allowance = Duration::ZERO;
                 return None;
             }
@@ -108,6 +114,6 @@ impl Member {
             (Status::Failed(failure), _) => failure,
         };
         self.is_lead = true;
-        Some(Lead { test: self.test.clone(), failure, is_natural: false })
+        Some(failure)
     }
 }

@@ -23,6 +23,7 @@ struct Test {
 struct File {
     tests: Vec<Test>,
     elapsed: Duration,
+    busy_factor: u32,
 }
 
 fn test(source: Option<Source>, behaviour: fn(&Round, &[usize]) -> Status) -> Test {
@@ -40,12 +41,12 @@ impl Rounds for File {
             Order::After { tests } => tests.iter().map(|it| TestId::from(it.clone()).name.parse().unwrap()).collect(),
             _ => (0..self.tests.len()).collect(),
         };
-        self.elapsed += Duration::from_millis(10);
+        self.elapsed += Duration::from_millis(10) * self.busy_factor;
         let mut has_crashed = false;
         let outcomes = order.iter().enumerate().map(|(at, &number)| {
             let Test { trace, ms, behaviour } = &self.tests[number];
             let status = if has_crashed { Status::Void("not run".into()) } else { behaviour(round, &order[..at]) };
-            let duration = Duration::from_millis(if has_crashed { 0 } else { *ms });
+            let duration = Duration::from_millis(if has_crashed { 0 } else { *ms }) * self.busy_factor;
             has_crashed |= status.failure().is_some_and(|it| it.name == "Crash");
             self.elapsed += duration;
             let harm =
@@ -70,19 +71,31 @@ impl Rounds for File {
     }
 }
 
-fn sifted(tests: Vec<Test>, entropy: u64) -> (Sifted, Duration) {
-    let terms = Terms {
+fn terms(entropy: u64) -> Terms<'static> {
+    Terms {
         runner: Runner::Node,
         mode: Mode::Default,
         depth: Depth::Brief,
+        is_edited: &|_| true,
+        min_margin: 10,
+        has_fast_clock: true,
+        busy_factor: 1.0,
         now: START,
         local_zone: TimeZone::UTC,
         inherited_zone: None,
         entropy,
-    };
-    let (mut file, mut sifted) = (File { tests, ..File::default() }, Sifted::default());
-    sift(&mut file, &terms, &mut sifted).unwrap();
+    }
+}
+
+fn sifted_on(terms: &Terms, tests: Vec<Test>) -> (Sifted, Duration) {
+    let mut file = File { tests, busy_factor: terms.busy_factor as u32, ..File::default() };
+    let mut sifted = Sifted::default();
+    sift(&mut file, terms, &mut sifted).unwrap();
     (sifted, file.elapsed)
+}
+
+fn sifted(tests: Vec<Test>, entropy: u64) -> (Sifted, Duration) {
+    sifted_on(&terms(entropy), tests)
 }
 
 fn leads(tests: Vec<Test>, entropy: u64) -> Vec<String> {
@@ -154,4 +167,41 @@ fn a_test_that_could_do_harm_costs_the_others_no_zone_and_itself_no_seed() {
         let (found, _) = sifted(vec![first, in_the_west, stable(Some(Source::Clock))], seed);
         assert_eq!((found.barred.len(), found.leads.len()), (1, 2), "seed {seed}");
     }
+}
+
+fn with_margins() -> Vec<Test> {
+    vec![
+        test(Some(Source::Timer), |round, _| fails_if(round.setting.slowdown() >= 7)),
+        test(Some(Source::Timer), |round, _| fails_if(round.setting.slowdown() >= 20)),
+        test(Some(Source::Timer), |round, _| fails_if(round.setting.slowdown() >= 70)),
+        stable(Some(Source::Timer)),
+    ]
+}
+
+#[test]
+fn margins_are_listed_and_only_one_below_the_least_is_a_lead() {
+    let (found, _) = sifted(with_margins(), 0);
+    let margins = Vec::from_iter(found.margins.iter().map(|it| (it.margin.passes_at, it.margin.fails_at.unwrap())));
+    assert_eq!(margins, [(1, 10), (10, 30), (30, 100)]);
+    let leads = |min_margin| sifted_on(&Terms { min_margin, ..terms(0) }, with_margins()).0.leads.len();
+    assert_eq!([1, 5, 10, 25, 100].map(leads), [0, 0, 1, 2, 3]);
+}
+
+#[test]
+fn a_busy_machine_gets_the_same_rounds() {
+    let rounds = |busy_factor| {
+        let tests = vec![Test { ms: 4, ..stable(Some(Source::Random)) }];
+        sifted_on(&Terms { busy_factor, ..terms(0) }, tests).0.rounds
+    };
+    assert_eq!([rounds(4.0), rounds(8.0)], [rounds(1.0); 2]);
+}
+
+#[test]
+fn an_edited_test_that_fails_one_time_in_seven_is_found_even_in_fast_mode() {
+    let draws = |round: &Round, _: &[usize]| fails_if(round.setting.seed.is_some_and(|it| fraction(it) < 0.15));
+    let found = (0..200).filter(|&seed| {
+        let terms = Terms { depth: Depth::Thorough, mode: Mode::Fast, ..terms(seed) };
+        !sifted_on(&terms, vec![Test { ms: 200, ..test(Some(Source::Random), draws) }]).0.leads.is_empty()
+    });
+    assert!(found.count() >= 196);
 }

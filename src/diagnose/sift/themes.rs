@@ -5,14 +5,12 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::member::Member;
-use super::terms::{Round, Terms};
-use crate::diagnose::cut_offs::EVERYDAY_SLOWDOWN;
+use super::terms::{Depth, Round, Terms};
 use crate::diagnose::lab::new_seed;
-use crate::diagnose::margin::SHORTEST_SLOWED;
 use crate::diagnose::search::calendar::{Edge, edges};
 use crate::diagnose::search::leftovers::OUTLIVING_MS;
 use crate::diagnose::search::zone::ZONES;
-use crate::model::{Mode, Order, Pace, Reads, Setting, Source};
+use crate::model::{Mode, Order, Pace, Reads, Search, Setting, Source};
 
 /// With the other rounds, they show a draw that fails one time in twenty in five scans of six.
 const DRAWS: usize = 32;
@@ -34,7 +32,6 @@ pub enum Theme {
     Delayed(usize),
     /// Reads tie, and timers fire early by the clock.
     Prompt,
-    Slow,
     Lingering,
     /// Which of the draws it is, and its instant.
     Drawn(usize, Option<Edge>),
@@ -48,21 +45,30 @@ impl Theme {
         let mut edges = Vec::from_iter(edges(terms.now, &terms.local_zone, false).into_iter().skip(2));
         edges.sort_by_key(|edge| !edge.is_between_reads);
         let mut edges = edges.into_iter().filter(|_| terms.mode != Mode::Safe);
-        let count = if terms.mode == Mode::Default { DRAWS } else { FAST_DRAWS };
+        let count = if terms.mode == Mode::Default || terms.depth != Depth::Brief { DRAWS } else { FAST_DRAWS };
         let mut draws = (0..count).map(|index| Drawn(index, edges.next()));
         let mut themes = vec![Reversed, Zoned(WEST), Delayed(0)];
-        for others in
-            [vec![Delayed(1), Slow, Prompt], vec![Delayed(2), Delayed(3)], vec![Shuffled, Zoned(EAST), Lingering]]
-        {
+        for others in [vec![Delayed(1), Prompt], vec![Delayed(2), Delayed(3)], vec![Shuffled, Zoned(EAST), Lingering]] {
             themes.extend(draws.next().into_iter().chain(others));
         }
         themes.extend((4..8).map(Delayed).chain(draws));
         themes
     }
 
+    /// The one that varies the same input. None where the round varies several.
+    pub fn search(&self) -> Option<Search> {
+        match self {
+            Self::Reversed | Self::Shuffled => None,
+            Self::Zoned(_) => Some(Search::TimeZones),
+            Self::Delayed(_) => Some(Search::Delays),
+            Self::Prompt => Some(Search::ClockTies),
+            Self::Lingering => Some(Search::Leftovers),
+            Self::Drawn(..) => Some(Search::SeedsAndInstants),
+        }
+    }
+
     fn is_for(&self, member: &Member) -> bool {
         let (touches, reads) = (|source| member.touches(source), &member.trace.clock_reads);
-        let is_timed = touches(Source::Clock) || touches(Source::Stopwatch);
         match self {
             Self::Reversed => true,
             _ if !member.can_afford() => false,
@@ -72,13 +78,8 @@ impl Theme {
             // A prompt machine waits long for a socket.
             Self::Prompt if touches(Source::Operation) || touches(Source::Action) => false,
             Self::Prompt => {
-                reads.iter().any(|it| it.gap_ms.is_some_and(|ms| ms < 1.0)) || is_timed && touches(Source::Timer)
-            }
-            Self::Slow => {
-                let is_measured =
-                    is_timed && ![Source::Timer, Source::Operation, Source::Action].into_iter().any(touches);
-                let is_near_its_limit = member.trace.timeout.is_some_and(|limit| member.duration * 2 > limit);
-                member.duration >= SHORTEST_SLOWED && (is_measured || is_near_its_limit)
+                reads.iter().any(|it| it.gap_ms.is_some_and(|ms| ms < 1.0))
+                    || member.reads_time() && touches(Source::Timer)
             }
             Self::Lingering => member.leftover_ms().is_some(),
             Self::Drawn(index, edge) => {
@@ -115,7 +116,6 @@ impl Theme {
                 *schedules = wanting.iter().map(|it| (it.test.clone(), it.schedules[*index].clone())).collect();
             }
             Self::Prompt => setting.pace = Some(Pace::Early),
-            Self::Slow => setting.pace = Some(Pace::Slowdown { factor: EVERYDAY_SLOWDOWN }),
             Self::Lingering => {
                 let times = wanting.iter().filter_map(|member| member.leftover_ms());
                 setting.linger =

@@ -126,6 +126,8 @@ impl Model {
             reported: None,
             previous: None,
             checks_a_fix: false,
+            hint: Default::default(),
+            min_margin: crate::diagnose::MOST_LATENT_SLOWDOWN,
             sees_other_files: false,
             company: Company::Possible,
             resets_outside_state: false,

@@ -1,8 +1,8 @@
 //! Which files a scan takes, in what order, and which of them share a round.
 
-use std::sync::Arc;
-
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexSet;
@@ -16,8 +16,11 @@ use crate::runners::{Isolation, Launch};
 const FILES_A_BATCH: usize = 50;
 /// That one runner is started with. Their paths must fit a command line.
 const FILES_A_RUNNER: usize = 150;
-/// A branch that edits more files than this gets no more time for each than a whole project does.
+/// The files beyond this many, counted from the nearest, get no more time each than those of a whole project.
 const MOST_THOROUGH: usize = 10;
+
+pub const NAME_THE_REST: &str =
+    "\nTo gate only the other tests, name their folders: flakerad scan <folder>... --changed";
 
 #[derive(Debug)]
 pub struct Request {
@@ -39,6 +42,13 @@ pub struct Batch {
     pub is_named: bool,
 }
 
+#[derive(Default)]
+pub struct Work {
+    pub batches: Vec<Batch>,
+    /// For each file that runs, the one that the user has. They differ where it is compiled.
+    pub sources: HashMap<String, String>,
+}
+
 /// Adds to `account` what is left out.
 pub fn of(
     request: &Request,
@@ -46,14 +56,18 @@ pub fn of(
     selection: &Selection,
     wait: Wait,
     account: &mut Account,
-) -> Result<Vec<Batch>> {
+) -> Result<Work> {
     account.notes.extend(changes.and_then(|changes| changes.note.clone()));
     if changes.is_some_and(Changes::is_empty) {
         account.notes.push("Nothing has changed.".to_owned());
-        return Ok(Vec::new());
+        return Ok(Work::default());
     }
+    let behind =
+        "this submodule is not at the commit that the branch gives it. Run: git submodule update --init --recursive";
+    let submodules = changes.iter().flat_map(|it| &it.stale_submodules);
+    account.undiagnosed.extend(submodules.map(|folder| Undiagnosed::of_file(folder.clone(), behind)));
     let distance = |source: &str| changes.map_or(Some(1), |changes| changes.distance(source));
-    let Inventory { mut files, mut refused, named } =
+    let Inventory { mut files, mut refused, named, unselected } =
         project::inventory(&request.paths, selection, |it| distance(it).is_some())?;
     let is_chosen = |source: &String| named.contains(source) || distance(source) == Some(0);
     if files.is_empty() && changes.is_none() {
@@ -74,40 +88,69 @@ pub fn of(
         let left = count(all - files.len(), "file");
         account.notes.push(format!("Left out: {left} of other scripts than `test`. Name their folder to scan them."));
     }
+    account_for_unselected(unselected.iter().filter(|it| is_chosen(it)), selection, account);
+    // A gate that could run none of what the branch reaches has checked nothing.
+    let has_only_refusals = changes.is_some() && files.is_empty();
     if let Some(shard) = request.shard {
         (files, refused) = (shard.of(files), shard.of(refused));
     }
-    let (chosen, unasked): (Vec<_>, Vec<_>) = refused.into_iter().partition(|(source, _)| named.contains(source));
-    account.undiagnosed.extend(chosen.into_iter().map(|(source, reason)| Undiagnosed::of_file(source, &reason)));
+    let (chosen, unasked): (Vec<_>, Vec<_>) =
+        refused.into_iter().partition(|(source, _)| is_chosen(source) || has_only_refusals);
+    let way_out = if changes.is_some() { NAME_THE_REST } else { "" };
+    account
+        .undiagnosed
+        .extend(chosen.into_iter().map(|(source, reason)| Undiagnosed::of_file(source, &(reason + way_out))));
     account.notes.extend(
         unasked.first().map(|(_, reason)| format!("Left out: {}. For one, {reason}", count(unasked.len(), "file"))),
     );
     files.sort_by_key(|it| distance(&it.source));
-    let has_few = files.iter().filter(|it| is_chosen(&it.source)).count() <= MOST_THOROUGH;
-    if files.is_empty() && changes.is_some() && request.shard.is_none() {
-        account.notes.push(
-            "No test was edited, and none imports what changed. A set-up file or a configuration is not followed."
-                .to_owned(),
-        );
+    if files.is_empty() && changes.is_some() && request.shard.is_none() && account.undiagnosed.is_empty() {
+        account.notes.push("The changes reach no test.".to_owned());
     }
-    let mut launched = Vec::new();
-    for file in files {
+    let (mut launched, mut sources) = (Vec::new(), HashMap::new());
+    for (place, file) in files.into_iter().enumerate() {
         let (source, is_named) = (file.source.clone(), named.contains(&file.source));
-        let depth = if has_few && is_chosen(&source) { Depth::Thorough } else { Depth::Brief };
-        match routes_of(file, is_named, selection, wait) {
+        let depth = match changes {
+            Some(_) if place < MOST_THOROUGH && is_chosen(&source) => Depth::Thorough,
+            Some(_) if place < MOST_THOROUGH => Depth::Near,
+            None if is_named && named.len() <= MOST_THOROUGH => Depth::Thorough,
+            _ => Depth::Brief,
+        };
+        let routes = routes_of(file, is_named, selection, wait).and_then(|routes| {
+            let stale = routes.iter().find_map(|route| changes?.stale_build(&source, &route.file));
+            stale.map_or(Ok(routes), |reason| Err(Error::new(reason)))
+        });
+        match routes {
+            Ok(routes) if routes.is_empty() && is_chosen(&source) => {
+                account_for_unselected([&source], selection, account)
+            }
             Ok(routes) => {
                 let is_named = is_named && routes.len() == 1;
-                launched.extend(routes.into_iter().map(|Route { launch, file, .. }| Launched {
-                    launch,
-                    file,
-                    depth,
-                    is_named,
-                }));
+                for Route { launch, file, .. } in routes {
+                    sources.insert(file.clone(), source.clone());
+                    launched.push(Launched { launch, file, depth, is_named });
+                }
             }
             Err(error) => account.undiagnosed.push(Undiagnosed::of_file(source, &error.to_string())),
         }
     }
-    Ok(batches(launched))
+    Ok(Work { batches: batches(launched), sources })
+}
+
+/// For edited files that no script takes. One may only be waiting for a build.
+fn account_for_unselected<'a>(
+    files: impl IntoIterator<Item = &'a String>,
+    selection: &Selection,
+    account: &mut Account,
+) {
+    for file in files {
+        if project::may_need_a_build(file, project::root(&selection.cwd)) {
+            let reason = "the test script runs compiled output, and has none of this file. Build the project first.";
+            account.undiagnosed.push(Undiagnosed::of_file(file.clone(), reason));
+        } else if project::is_named_like_a_test(file) {
+            account.notes.push(format!("Left out: {file}, which no test script runs."));
+        }
+    }
 }
 
 struct Launched {

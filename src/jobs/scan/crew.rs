@@ -6,11 +6,13 @@ use std::time::Instant;
 
 use jiff::tz::TimeZone;
 
-use super::batches::Batch;
+use super::batches::{Batch, NAME_THE_REST};
+use crate::diagnose::MOST_LATENT_SLOWDOWN;
 use crate::diagnose::sift::{Lead, Sifted, Terms, sift};
 use crate::jobs::watch::{inherited_zone, now};
 use crate::model::{Account, Error, OnProgress, Options, Progress, Result, TestId, Undiagnosed, count, stopped_harm};
-use crate::process::Host;
+use crate::process::{Host, busy_factor};
+use crate::project;
 use crate::runners::Launch;
 use crate::trial::Sifter;
 
@@ -24,6 +26,8 @@ pub struct Suspect {
     pub project: Option<String>,
 }
 
+type IsEdited<'a> = &'a (dyn Fn(&TestId) -> bool + Sync);
+
 pub struct Crew<'a> {
     waiting: VecDeque<Batch>,
     idle: Vec<Sifter<'a>>,
@@ -32,16 +36,23 @@ pub struct Crew<'a> {
     all_files: u32,
     /// The files that no hook can follow, each with the reason.
     unsupported: Vec<(String, String)>,
+    is_edited: IsEdited<'a>,
     options: &'a Options,
     host: &'a Host,
     deadline: Instant,
 }
 
 impl<'a> Crew<'a> {
-    pub fn new(batches: Vec<Batch>, options: &'a Options, host: &'a Host, deadline: Instant) -> Self {
+    pub fn new(
+        batches: Vec<Batch>,
+        is_edited: IsEdited<'a>,
+        options: &'a Options,
+        host: &'a Host,
+        deadline: Instant,
+    ) -> Self {
         let all_files = batches.iter().map(|batch| batch.files.len() as u32).sum();
         let (idle, unsupported) = Default::default();
-        Self { waiting: batches.into(), idle, width: None, all_files, unsupported, options, host, deadline }
+        Self { waiting: batches.into(), idle, width: None, all_files, unsupported, is_edited, options, host, deadline }
     }
 
     /// Nothing runs once it returns, since a proof needs quiet.
@@ -53,13 +64,15 @@ impl<'a> Crew<'a> {
     ) -> Result<Vec<Suspect>> {
         let (mut leads, (sender, results)) = (Vec::new(), mpsc::channel());
         let mut running: Vec<Batch> = Vec::new();
+        let busy_factor = if self.waiting.is_empty() { 1.0 } else { busy_factor() };
+        tracing::debug!(busy_factor);
         std::thread::scope(|threads| {
             loop {
                 while let Some(batch) = self.next_beside(&running).filter(|_| leads.is_empty() && !is_halted).cloned() {
                     let mut sifter =
                         self.idle.pop().map_or_else(|| Sifter::new(self.options, self.host, self.deadline), Ok)?;
                     running.extend(self.waiting.pop_front());
-                    let (terms, sender) = (self.terms(&batch), sender.clone());
+                    let (terms, sender) = (self.terms(&batch, &sifter, busy_factor), sender.clone());
                     let log = tracing::dispatcher::get_default(Clone::clone);
                     threads.spawn(move || {
                         let _log = tracing::dispatcher::set_default(&log);
@@ -122,11 +135,15 @@ impl<'a> Crew<'a> {
         (has_room && other.launch == next.launch).then_some(next)
     }
 
-    fn terms(&self, Batch { launch, depth, .. }: &Batch) -> Terms {
+    fn terms(&self, Batch { launch, depth, .. }: &Batch, sifter: &Sifter, busy_factor: f64) -> Terms<'a> {
         Terms {
             runner: launch.runner,
             mode: self.options.mode(),
             depth: *depth,
+            is_edited: self.is_edited,
+            min_margin: self.options.scan.min_margin.unwrap_or(MOST_LATENT_SLOWDOWN),
+            has_fast_clock: sifter.has_fast_clock(launch),
+            busy_factor,
             now: now(),
             local_zone: TimeZone::system(),
             inherited_zone: inherited_zone(launch),
@@ -173,6 +190,8 @@ impl<'a> Crew<'a> {
                 account
                     .undiagnosed
                     .extend(sifted.unrun.iter().map(|(test, reason)| Undiagnosed::of_test(test, reason)));
+                account.undiagnosed.extend(files.iter().filter_map(|file| focused(file, &batch.launch)));
+                account.margins.extend(sifted.margins);
             }
             (Err(Error::Interrupted), _) => self.waiting.push_front(batch),
             (Err(error), [file]) => account.undiagnosed.push(Undiagnosed::of_file(file.clone(), &error.to_string())),
@@ -185,21 +204,35 @@ impl<'a> Crew<'a> {
         }
     }
 
-    /// Notes the files that no hook can follow. With `needs_a_test`, a scan of only those has failed.
-    pub fn account_for_unsupported(&self, account: &mut Account, needs_a_test: bool) {
+    /// Notes the files that no hook can follow. They fail a gate, and a whole scan that has no others.
+    pub fn account_for_unsupported(&self, account: &mut Account, is_gate: bool) {
         let Some((file, reason)) = self.unsupported.first() else { return };
-        if needs_a_test && account.scanned.unwrap_or_default().tests == 0 {
+        if is_gate || account.shard.is_none() && account.scanned.unwrap_or_default().tests == 0 {
+            let way_out = if is_gate { NAME_THE_REST } else { "" };
             let left = self
                 .unsupported
                 .iter()
-                .map(|(file, reason)| Undiagnosed::of_file(file.clone(), &format!("it {reason}")));
+                .map(|(file, reason)| Undiagnosed::of_file(file.clone(), &format!("it {reason}{way_out}")));
             return account.undiagnosed.extend(left);
         }
         account.notes.push(format!("Left out: {}. For one, {file} {reason}", count(self.unsupported.len(), "file")));
+    }
+
+    /// Ends the runners, which may hold what another run of the test script has replaced.
+    pub fn retire(&mut self) {
+        self.idle.clear();
     }
 
     /// Ends the runners.
     pub fn unreached(self) -> impl Iterator<Item = String> + use<> {
         self.waiting.into_iter().flat_map(|batch| batch.files)
     }
+}
+
+/// The runner hides the tests beside a focused one, so they have not been checked.
+fn focused(file: &str, launch: &Launch) -> Option<Undiagnosed> {
+    let obeys = launch.runner.profile().npm.is_some() || launch.node_args.iter().any(|it| it == "--test-only");
+    let line = project::focused_line(&project::read_text(&launch.root.join(file)).filter(|_| obeys)?)?;
+    let reason = format!("line {line} focuses on one test or suite, so the others do not run. Remove its `only`.");
+    Some(Undiagnosed::of_file(file.to_owned(), &reason))
 }

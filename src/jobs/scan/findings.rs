@@ -1,14 +1,14 @@
 //! A scan's findings: one for each cause, the likeliest to bite first.
 
-use std::cmp::Reverse;
-
 use crate::diagnose::sift::Lead;
-use crate::model::{Account, Diagnosed, Diagnosis, Kind, Scanned, Shard, Undiagnosed};
+use crate::jobs::merge::{join, put_in_order};
+use crate::model::{Account, Diagnosed, Diagnosis, Scanned, Shard, Toleration, Undiagnosed};
 
 /// Of leads that fail alike, this many are diagnosed and cleared before the rest are let go.
 const MOST_CLEARED: usize = 2;
 
 pub struct Findings {
+    /// Its diagnoses include those that are tolerated, until the end.
     pub account: Account,
     /// Each with the place of its finding, or none if it was cleared.
     followed: Vec<(Lead, Option<usize>)>,
@@ -23,13 +23,15 @@ impl Findings {
     }
 
     /// Whether the lead needs no diagnosis, because others have failed in the same way at the same line.
-    pub fn absorbs(&mut self, lead: &Lead) -> bool {
+    pub fn absorbs(&mut self, lead: &Lead, is_new: bool) -> bool {
         let is_alike = |(other, _): &&(Lead, _)| {
             (other.failure.signature(), other.is_natural) == (lead.failure.signature(), lead.is_natural)
                 && (lead.failure.position.is_some() || other.test.file == lead.test.file)
         };
         let alike = Vec::from_iter(self.followed.iter().filter(is_alike).map(|(_, finding)| *finding));
-        let Some(&finding) = alike.iter().flatten().next() else { return alike.len() >= MOST_CLEARED };
+        let Some(&finding) = alike.iter().flatten().find(|&&at| may_join(&self.account.diagnoses[at], is_new)) else {
+            return alike.iter().filter(|it| it.is_none()).count() >= MOST_CLEARED;
+        };
         self.account.diagnoses[finding].alike.push(lead.test.clone());
         true
     }
@@ -47,86 +49,27 @@ impl Findings {
             .push(Undiagnosed { failed_by_itself: lead.is_natural, ..Undiagnosed::of_test(&lead.test, &reason) });
     }
 
-    /// The diagnosis, unless an earlier finding has its cause.
-    pub fn add(&mut self, lead: &Lead, diagnosis: Diagnosis) -> Option<&Diagnosis> {
+    /// The diagnosis, unless an earlier finding has its cause or it is tolerated.
+    pub fn add(&mut self, lead: &Lead, diagnosis: Diagnosis, tolerated_as: Option<Toleration>) -> Option<&Diagnosis> {
         let failed_by_itself = diagnosis.failed_by_itself() || lead.is_natural && diagnosis.kind.is_none();
-        let (all, known) = (&mut self.account.diagnoses, Diagnosed { failed_by_itself, ..Diagnosed::of(diagnosis) });
+        let (all, known) =
+            (&mut self.account.diagnoses, Diagnosed { failed_by_itself, tolerated_as, ..Diagnosed::of(diagnosis) });
         let count = all.len();
         let place = join(all, known);
         self.followed.push((lead.clone(), Some(place)));
-        (place == count).then(|| &all[place].diagnosis)
+        (place == count && tolerated_as.is_none()).then(|| &all[place].diagnosis)
     }
 
     pub fn finish(mut self) -> Account {
-        self.account.diagnoses.sort_by_key(rank);
+        self.account.tolerated.extend(self.account.diagnoses.extract_if(.., |it| it.tolerated_as.is_some()));
+        put_in_order(&mut self.account);
         self.account
     }
 }
 
-/// Returns the place of the finding that has its cause, which may be itself.
-fn join(all: &mut Vec<Diagnosed>, new: Diagnosed) -> usize {
-    let cause = |it: &Diagnosis| {
-        let site = it.sites.first().map(|site| (site.file.clone(), site.line)).filter(|_| it.culprits.is_empty());
-        (it.kind.filter(|_| site.is_some() || !it.culprits.is_empty())).map(|kind| (kind, site, it.culprits.clone()))
-    };
-    let own = cause(&new.diagnosis);
-    let is_same = |known: &Diagnosed| {
-        known.diagnosis.test == new.diagnosis.test || own.is_some() && cause(&known.diagnosis) == own
-    };
-    let Some(place) = all.iter().position(is_same) else {
-        all.push(new);
-        return all.len() - 1;
-    };
-    let Diagnosed { diagnosis, failed_by_itself, alike } = &mut all[place];
-    *failed_by_itself |= new.failed_by_itself;
-    let others = std::iter::once(new.diagnosis.test.id).chain(new.alike);
-    alike.extend(Vec::from_iter(others.filter(|test| *test != diagnosis.test.id && !alike.contains(test))));
-    place
-}
-
-/// Those that fail by themselves go by how often. A latent one goes by how usual its trigger is, which is a judgement.
-fn rank(Diagnosed { diagnosis, failed_by_itself, alike }: &Diagnosed) -> impl Ord + use<> {
-    use Kind::*;
-    let triggers = [Random, Race, Collision, OutlivesTest, LeakedAsync, Load, Clock, TimeZone, Polluter, NeedsSetup];
-    let per_mille = 1000 * diagnosis.baseline.failed / diagnosis.baseline.runs.max(1);
-    (
-        !failed_by_itself,
-        Reverse(per_mille),
-        triggers.iter().position(|it| Some(*it) == diagnosis.kind),
-        Reverse(alike.len()),
-    )
-}
-
-/// The accounts of a scan's shards, or of any jobs, as one. A shard that is missing is listed as undiagnosed.
-pub fn merge(accounts: Vec<Account>) -> Account {
-    let (mut merged, mut shards) = (Account::default(), Vec::new());
-    for Account { diagnoses, undiagnosed, quarantined, notes, scanned, shard, .. } in accounts {
-        if let Some(shard) = shard.filter(|it| shards.contains(it)) {
-            merged.notes.push(format!("Shard {shard} was given twice, and counts once."));
-            continue;
-        }
-        shards.extend(shard);
-        diagnoses.into_iter().for_each(|it| _ = join(&mut merged.diagnoses, it));
-        merged.undiagnosed.extend(undiagnosed);
-        merged.quarantined.extend(quarantined);
-        merged.notes.extend(Vec::from_iter(notes.into_iter().filter(|note| !merged.notes.contains(note))));
-        if let Some(Scanned { files, tests, trials }) = scanned {
-            let sum = merged.scanned.get_or_insert_default();
-            let add = u32::saturating_add;
-            *sum =
-                Scanned { files: add(sum.files, files), tests: add(sum.tests, tests), trials: add(sum.trials, trials) };
-        }
-    }
-    let all = shards
-        .first()
-        .into_iter()
-        .flat_map(|&Shard { count, .. }| (1..=count).map(move |index| Shard { index, count }));
-    merged.undiagnosed.extend(all.filter(|it| !shards.contains(it)).map(|shard| Undiagnosed {
-        file: None,
-        ..Undiagnosed::of_file(format!("shard {shard}"), "its JSON was not given, so its tests are missing.")
-    }));
-    merged.diagnoses.sort_by_key(rank);
-    merged
+/// A test that the branch has added or edited cannot share the excuse of one that was there before.
+pub fn may_join(finding: &Diagnosed, is_new: bool) -> bool {
+    !is_new || finding.tolerated_as.is_none_or(|it| it == Toleration::AllowedKind)
 }
 
 #[cfg(test)]
@@ -141,7 +84,7 @@ mod tests {
 
     fn lead(name: &str, message: &str) -> Lead {
         let test = TestId { name: name.into(), ..samples::random().test.id };
-        Lead { test, failure: Thrown::new("Error", message.into()), is_natural: false }
+        Lead { test, failure: Thrown::new("Error", message.into()), is_natural: false, hint: Default::default() }
     }
 
     fn outline(account: &Account) -> Vec<(&str, Vec<&str>)> {
@@ -152,23 +95,20 @@ mod tests {
     #[test]
     fn one_cause_is_one_finding_and_a_latent_one_comes_last() {
         let mut findings = Findings::new(None);
-        assert!(findings.add(&lead("latent", "one"), named("latent", samples::polluter())).is_some());
-        assert!(findings.add(&lead("a", "two"), named("a", samples::random())).is_some());
-        assert!(findings.add(&lead("b", "three"), named("b", samples::random())).is_none());
-        assert!(findings.absorbs(&lead("c", "three")) && !findings.absorbs(&lead("d", "four")));
+        assert!(findings.add(&lead("latent", "one"), named("latent", samples::polluter()), None).is_some());
+        assert!(findings.add(&lead("a", "two"), named("a", samples::random()), None).is_some());
+        assert!(findings.add(&lead("b", "three"), named("b", samples::random()), None).is_none());
+        assert!(findings.absorbs(&lead("c", "three"), true) && !findings.absorbs(&lead("d", "four"), true));
         assert_eq!(outline(&findings.finish()), [("a", vec!["b", "c"]), ("latent", vec![])]);
     }
 
     #[test]
-    fn a_merge_joins_causes_across_shards_and_names_a_missing_shard() {
-        let shard = |index, name| Account {
-            diagnoses: vec![Diagnosed::of(named(name, samples::random()))],
-            scanned: Some(Scanned { files: 1, tests: 2, trials: 3 }),
-            shard: Some(Shard { index, count: 3 }),
-            ..Account::default()
-        };
-        let merged = merge(vec![shard(1, "a"), shard(3, "b"), shard(3, "b")]);
-        assert_eq!(outline(&merged), [("a", vec!["b"])]);
-        assert_eq!((merged.scanned.unwrap().tests, &*merged.undiagnosed[0].name), (4, "shard 2/3"));
+    fn an_old_flake_takes_in_old_tests_and_never_a_new_one() {
+        let mut findings = Findings::new(None);
+        findings.add(&lead("old", "one"), named("old", samples::random()), Some(Toleration::OnBase));
+        assert!(findings.absorbs(&lead("older", "one"), false) && !findings.absorbs(&lead("new", "one"), true));
+        assert!(findings.add(&lead("new", "one"), named("new", samples::random()), None).is_some());
+        let account = findings.finish();
+        assert_eq!((outline(&account), account.tolerated[0].alike.len()), (vec![("new", vec![])], 1));
     }
 }

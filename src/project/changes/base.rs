@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::git::git;
 use crate::model::{Error, Result, one_line, shell};
+use crate::project::git::{default_branch, git};
 
-/// What GitHub Actions and GitLab call a pull request's target.
-const TARGETS: [&str; 2] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"];
+/// What GitHub Actions and GitLab call a pull request's target. GitLab sets the first of its two only where it has
+/// merged the branch into that commit, and its second would then count the target's later changes as the branch's.
+const TARGETS: [&str; 3] = ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA", "CI_MERGE_REQUEST_DIFF_BASE_SHA"];
 const USUAL: [&str; 2] = ["main", "master"];
 
 /// With a note, if it is not the true fork point.
@@ -23,8 +24,7 @@ pub fn fork_point(given: Option<&str>, root: &Path) -> Result<(String, Option<St
         (None, None) => {
             let own = ask(&["branch", "--show-current"])?.map(|branch| format!("origin/{branch}"));
             // A clone of one branch may call that branch the default.
-            let default = ask(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"])?
-                .filter(|default| !is_shallow || own.as_ref() != Some(default));
+            let default = default_branch(root).filter(|default| !is_shallow || own.as_ref() != Some(default));
             default
                 .into_iter()
                 .chain(USUAL.map(|name| format!("origin/{name}")))

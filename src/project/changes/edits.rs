@@ -4,12 +4,15 @@ use std::ops::RangeInclusive;
 
 use regex::regex;
 
+use crate::model::TestId;
+use crate::project::{literals, pattern};
+
 #[derive(Debug, PartialEq)]
 pub enum Edit {
-    /// A new file, or a change outside any test: to an import, a helper or a hook.
+    /// A new file, a change outside any test, or one to a test whose title is computed.
     Whole,
-    /// The lines of the tests that changed.
-    Tests(Vec<RangeInclusive<u32>>),
+    /// The titles of the tests that changed.
+    Tests(Vec<String>),
 }
 
 impl Edit {
@@ -30,7 +33,17 @@ impl Edit {
             }
         }
         edited.dedup();
-        Self::Tests(edited)
+        let title = |span: RangeInclusive<u32>| {
+            let first =
+                literals::of(&lines[*span.start() as usize - 1..*span.end() as usize].join("\n")).into_iter().next()?;
+            (first.call_line.is_some() && first.fragments().len() == 1).then_some(first.text)
+        };
+        edited.into_iter().map(title).collect::<Option<_>>().map_or(Self::Whole, Self::Tests)
+    }
+
+    pub fn touches(&self, test: &TestId) -> bool {
+        let Self::Tests(titles) = self else { return true };
+        titles.iter().any(|title| pattern::flatten(&test.name).contains(title))
     }
 }
 

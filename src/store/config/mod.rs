@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 pub use file::{FILE_NAME, parse};
 
-use crate::model::{LanguageModel, Options, Result, Runner, Scope, Selection, checked, secrets};
+use crate::model::{LanguageModel, Options, Result, Runner, ScanRules, Scope, Selection, checked, secrets};
 
 pub const MAX_RERUNS: u32 = 1000;
 const DEFAULT_MAX_TIME: Duration = Duration::from_secs(600);
@@ -48,6 +48,7 @@ pub struct Config {
     pub allow_side_effects: Option<bool>,
     /// Shift the date even for a test that changes files or services, since their data may be lost.
     pub disposable_data: Option<bool>,
+    pub scan: Option<ScanRules>,
     pub model: Option<LanguageModel>,
 }
 
@@ -89,6 +90,7 @@ impl Config {
             allow_side_effects: self.allow_side_effects.or(file.allow_side_effects),
             disposable_data: self.disposable_data.or(file.disposable_data),
             model: self.model.or(file.model),
+            scan: self.scan.or(file.scan),
         }
     }
 
@@ -114,6 +116,7 @@ impl Config {
             disposable_data: self.disposable_data.unwrap_or_default(),
             may_fork: true,
             model: self.model,
+            scan: self.scan.unwrap_or_default(),
         }
     }
 }

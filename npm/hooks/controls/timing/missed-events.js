@@ -3,7 +3,7 @@
 const { EventEmitter } = require('node:events');
 const { projectCaller } = require('../../stack.js');
 
-/** @typedef {{ source: object, name: string, caller: import('../../stack.js').Caller }} Listener */
+/** @typedef {{ source: object, name: string, listener: unknown, caller: import('../../stack.js').Caller }} Listener */
 
 /**
  * @param {typeof globalThis} realm
@@ -24,9 +24,14 @@ function followEvents(realm, patches) {
     return proceed();
   };
   /** @type {import('../../patches.js').Interceptor} */
-  const onListener = (proceed, [name], source) => {
+  const onListener = (proceed, [name, listener], source) => {
     const caller = typeof name === 'string' && emitted.get(source)?.has(name) && projectCaller(true);
-    if (caller && caller.file) late.push({ source, name, caller });
+    if (caller && caller.file) late.push({ source, name, listener, caller });
+    return proceed();
+  };
+  /** @type {import('../../patches.js').Interceptor} */
+  const onRemoval = (proceed, [name, listener], source) => {
+    late = late.filter((it) => it.source !== source || it.name !== name || it.listener !== listener);
     return proceed();
   };
 
@@ -36,6 +41,7 @@ function followEvents(realm, patches) {
     onEvent(([name]) => name),
   );
   for (const key of ['on', 'addListener', 'prependListener']) patches.wrap(EventEmitter.prototype, key, onListener);
+  for (const key of ['off', 'removeListener']) patches.wrap(EventEmitter.prototype, key, onRemoval);
   for (const { prototype } of new Set([realm.EventTarget ?? EventTarget, EventTarget])) {
     patches.wrap(
       prototype,
@@ -43,6 +49,7 @@ function followEvents(realm, patches) {
       onEvent(([event]) => event?.type),
     );
     patches.wrap(prototype, 'addEventListener', onListener);
+    patches.wrap(prototype, 'removeEventListener', onRemoval);
   }
   return () => late.at(-1);
 }

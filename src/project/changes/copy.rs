@@ -1,0 +1,66 @@
+//! A copy of the project as a branch's base has it, in a temporary folder. The user's checkout is only read.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::branch::Changes;
+use super::{links, settings};
+use crate::model::{Context, Result};
+use crate::process::Scratch;
+use crate::project::files;
+use crate::project::git::{command, output, output_of};
+
+pub struct BaseCopy {
+    pub root: PathBuf,
+    /// The folders whose lock file the branch has changed. They have no packages yet.
+    pub to_install: Vec<PathBuf>,
+    _scratch: Scratch,
+}
+
+impl BaseCopy {
+    pub fn of(changes: &Changes) -> Result<Self> {
+        let attempt = "cannot copy the base";
+        let scratch = Scratch::new().context(attempt)?;
+        let (from, folder) = (files::real_path(&changes.root), files::real_path(scratch.path()));
+        // Docker Compose names a project after its folder.
+        let root = folder.join("base").join(from.file_name().unwrap_or("project".as_ref()));
+        check_out(&from, &changes.base, &root, &folder.join("index"))?;
+        make_repository(&root).context(attempt)?;
+        let locks = changes.files().filter(|file| settings::is_lock_file(file)).map(|file| root.join(file));
+        let to_install = Vec::from_iter(locks.filter(|it| it.is_file()).filter_map(|it| Some(it.parent()?.to_owned())));
+        // Tests need their packages, `.env` files and generated code. A build would bring the branch's code along.
+        for path in changes.ignored.iter().map(|it| it.trim_end_matches('/')).filter(|it| !changes.is_changed_build(it))
+        {
+            let (name, place) = (settings::name_of(path), root.join(path));
+            let is_installed = name == "node_modules" || name.starts_with(".pnp");
+            let is_replaced = is_installed && to_install.iter().any(|folder| place.starts_with(folder));
+            if name != ".flakerad" && !is_replaced && place.symlink_metadata().is_err() {
+                links::bring(Path::new(path), &from, &root).context(format_args!("{attempt}: {path}"))?;
+            }
+        }
+        Ok(Self { root, to_install, _scratch: scratch })
+    }
+}
+
+/// With its submodules. `index` takes the place of the repository's own.
+fn check_out(from: &Path, commit: &str, to: &Path, index: &Path) -> Result<()> {
+    let prefix = format!("--prefix={}/", to.display());
+    for args in [&["-c", "core.splitIndex=false", "read-tree", commit][..], &["checkout-index", "--all", &prefix]] {
+        output_of(command(from, args).env("GIT_INDEX_FILE", index))?;
+    }
+    for entry in output(from, &["ls-tree", "-r", "-d", "-z", commit])?.split_terminator('\0') {
+        let Some((commit, path)) = entry.strip_prefix("160000 commit ").and_then(|it| it.split_once('\t')) else {
+            continue;
+        };
+        if from.join(path).join(".git").exists() {
+            check_out(&from.join(path), commit, &to.join(path), index)?;
+        }
+    }
+    Ok(())
+}
+
+/// An empty one, which marks the root.
+fn make_repository(root: &Path) -> std::io::Result<()> {
+    ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(root.join(".git").join(name)))?;
+    fs::write(root.join(".git/HEAD"), "ref: refs/heads/main\n")
+}

@@ -1,0 +1,43 @@
+//! Runs git, and never so that it changes the repository.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::model::{Context, Error, Result};
+
+/// Its output, or what it said as it failed.
+pub fn git(root: &Path, args: &[&str]) -> Result<std::result::Result<String, String>> {
+    answer(&mut command(root, args))
+}
+
+/// Its output. A failure is an error.
+pub fn output(root: &Path, args: &[&str]) -> Result<String> {
+    output_of(&mut command(root, args))
+}
+
+pub fn output_of(command: &mut Command) -> Result<String> {
+    answer(command)?.map_err(|said| Error::new(format!("git failed: {said}")))
+}
+
+pub fn command(root: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    command.args(["--literal-pathspecs", "--no-optional-locks"]).args(args).current_dir(root);
+    // A git hook sets these, and they would make a submodule's commands read the outer repository.
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    command
+}
+
+fn answer(command: &mut Command) -> Result<std::result::Result<String, String>> {
+    let output = command.output().context("--changed cannot run git")?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
+    Ok(if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) })
+}
+
+pub fn head_commit(root: &Path) -> Option<String> {
+    root.join(".git").exists().then(|| output(root, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok())?
+}
+
+/// Such as `origin/main`, if the clone knows.
+pub fn default_branch(root: &Path) -> Option<String> {
+    output(root, &["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]).ok()
+}
