@@ -118,3 +118,22 @@ test("a file's path stands for each of its tests", async (t) => {
     ['adds 0', 'adds 1'],
   );
 });
+
+test("a red build is sorted first, its flake is diagnosed before its break, and the team's page has only the flake", async (t) => {
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha' } },
+    CODEOWNERS: '/test/ @shop/cart',
+    'test/a.js': `const cart = [];
+      it('is broken', () => { throw new Error('no total'); });
+      it('fills', () => void cart.push(1));
+      it('starts empty', () => require('assert').equal(cart.length, 0));`,
+  });
+  const { status, stdout, stderr } = await flakerad(['ci', '--fast', '--save', 'results'], { cwd });
+  assert.equal(status, 1);
+  assert.match(stderr, /Real break: "is broken".*\nFlake: "starts empty".*\nDiagnosing starts empty[^]*Diagnosing is broken/);
+  assert.match(stdout, /Real breaks \(1\): "is broken"\nFlakes \(1\): "starts empty"/);
+  const { diagnoses, team } = JSON.parse((await flakerad(['report', 'results', '--json'], { cwd })).stdout);
+  assert.deepEqual(diagnoses.map(({ triage }) => triage).sort(), ['break', 'flake']);
+  const rows = team.flakes.map((it) => [it.name, it.failedBuilds, it.owners, it.diagnosis.kind]);
+  assert.deepEqual(rows, [['starts empty', 1, ['@shop/cart'], 'polluter']]);
+});

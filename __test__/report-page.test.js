@@ -86,3 +86,25 @@ test('each run has a mark that needs no colour, and a click selects the whole co
   await latest.locator('summary').click();
   assert.equal(await page.getByText('An earlier finding.').isVisible(), true);
 });
+
+test("the team's page fits, can be read, keeps names as text, and opens a row to its proof", async (t) => {
+  const build = (day) => ({
+    version: 1,
+    diagnoses: RECORDS.slice(0, day).map((it) => ({ ...it, failedByItself: true })),
+    undiagnosed: [],
+    run: { startedAt: `2026-03-0${day}T00:00:00Z`, commit: MARKUP, build: `${day}` },
+  });
+  const cwd = createProject(t, Object.fromEntries([1, 2, 3].map((day) => [`results/${day}.json`, build(day)])));
+  assert.equal((await flakerad(['report', 'results'], { cwd })).status, 0);
+  for (const view of [VIEWS.dark, VIEWS.phone]) {
+    const page = await browser.newPage(view);
+    await page.goto(pathToFileURL(path.join(cwd, '.flakerad', 'report.html')).href);
+    const names = await page.locator('[data-label=Test] strong').allTextContents();
+    assert.deepEqual([names, await page.locator('img, script').count()], [[LONG, MARKUP, 'cart › picks a gift'], 0]);
+    await page.locator('summary').first().click();
+    assert.equal(await page.locator('.replay').first().isVisible(), true);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), view.viewport.width);
+    await page.locator('.bars').evaluateAll((all) => all.forEach((it) => it.remove()));
+    assert.ok((await page.evaluate(lowestContrast)) >= 4.5);
+  }
+});

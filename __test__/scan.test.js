@@ -1,5 +1,4 @@
 const assert = require('node:assert/strict');
-const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
 const path = require('node:path');
 const { test } = require('node:test');
@@ -50,23 +49,6 @@ test('a file that does not load is not green, and does not cost the others of it
   assert.deepEqual([status, scanned.tests, undiagnosed.map(({ file }) => file)], [2, 2, ['test/b.test.js']]);
 });
 
-test('the gate stops a new flake, and not an old one that the branch left alone', async (t) => {
-  const cwd = projectOf(t, 'node', { a: STABLE, old: VICTIM });
-  fs.writeFileSync(path.join(cwd, '.gitignore'), 'node_modules');
-  const identity = ['-c', 'user.name=a', '-c', 'user.email=a@example.com', '-c', 'commit.gpgsign=false'];
-  for (const line of ['init -q -b trunk', 'add .', 'commit -qm first', 'checkout -qb feature'])
-    execFileSync('git', [...identity, ...line.split(' ')], { cwd });
-  const unchanged = await scan(cwd, '--changed', 'trunk');
-  assert.deepEqual([unchanged.status, unchanged.scanned.tests], [0, 0]);
-  fs.writeFileSync(
-    path.join(cwd, 'test/new.test.js'),
-    fileOf('node', "it('is the tenth', () => assert.ok(new Date('2030-03-10').getDate() === 10));"),
-  );
-  const { status, stdout } = await flakerad(['scan', '--fast', '--changed', 'trunk'], { cwd, env: { TZ: 'UTC' } });
-  assert.equal(status, 1);
-  assert.match(stdout, /is the tenth: TIMING \(LATENT\)\nScanned 1 test of 1 file/);
-});
-
 test("report merges the shards' results, and the library scans too", async (t) => {
   const cwd = projectOf(t, 'node', { a: STABLE, b: VICTIM, c: STABLE });
   const steps = new Set();
@@ -99,15 +81,3 @@ test(
     assert.deepEqual([diagnoses.length, undiagnosed.map(({ file }) => file)], [1, ['test/b.test.js']]);
   },
 );
-
-test('init writes a workflow for the package manager, and never over one', async (t) => {
-  const cwd = createProject(t, { 'package.json': {}, 'pnpm-lock.yaml': '', '.gitlab-ci.yml': 'stages: [test]\n' });
-  assert.match((await flakerad(['init'], { cwd })).stdout, /init --ci gitlab/);
-  assert.match((await flakerad(['init', '--ci', 'gitlab'], { cwd })).stdout, /local: .gitlab\/flakerad.yml/);
-  const workflow = path.join(cwd, '.github/workflows/flakerad.yml');
-  await flakerad(['init', '--ci', 'github'], { cwd });
-  assert.match(fs.readFileSync(workflow, 'utf8'), /pnpm exec flakerad scan --changed[^]*--shard[^]*quarantine check/);
-  fs.writeFileSync(workflow, 'mine');
-  await flakerad(['init', '--ci', 'github', '--force'], { cwd });
-  assert.equal(fs.readFileSync(workflow, 'utf8'), 'mine');
-});

@@ -156,3 +156,15 @@ test('it never gets far enough ahead for code that prunes by age', { skip: !IS_L
   })()`;
   assert.ok((await toldAt(t, 500, lead)) <= Date.now() + 120_000);
 });
+
+test('a time that the test gives to a file stays as given', { skip: !IS_LINUX }, async (t) => {
+  const drift = `(async () => {
+    fs.writeFileSync('given', '');
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    const given = new Date();
+    fs.utimesSync('given', given, given);
+    await new Promise((resolve) => setTimeout(resolve, 3000));
+    return Math.abs(Math.round(fs.statSync('given').mtimeMs - given));
+  })()`;
+  assert.equal(await toldAt(t, 4, drift), 0);
+});

@@ -41,7 +41,7 @@ test('a stuck test is blamed on the listener that comes too late', async (t) => 
       "  setTimeout(() => job.emit('done'), 150);",
       "  await require('node:fs').promises.stat('.');",
       "  const done = once(job, 'done');",
-      '  await done;',
+      "  job.emit('log'), job.on('log', Object).off('log', Object), await done;",
       '});',
     ].join('\n'),
   });

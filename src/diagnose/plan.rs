@@ -73,7 +73,11 @@ fn aimed(lab: &Lab) -> &'static [Search] {
 pub fn order(lab: &Lab) -> Vec<Search> {
     let (it, first) = (&lab.evidence, aimed(lab));
     let mut all = Vec::from_iter(needs_the_conditions(it).then_some(Conditions));
-    for &search in it.subject.hint.search.iter().chain(first).chain(&USUAL) {
+    // Every test fails on some slower machine, so that it did once is no reason to look for anything else.
+    let is_only_slow =
+        it.subject.hint.search == Some(SlowMachine) && it.sought().is_none() && it.has_passed_by_itself();
+    let others = first.iter().chain(&USUAL).filter(|_| !is_only_slow);
+    for &search in it.subject.hint.search.iter().chain(others) {
         if !all.contains(&search) && could_matter(search, it) {
             all.push(search);
         }

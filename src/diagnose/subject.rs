@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::failure::Sought;
-use crate::model::{Mode, Neighbour, Runner, Search, Target};
+use crate::model::{Delay, Mode, Neighbour, Runner, Search, Target};
 
 #[derive(Clone, Debug)]
 pub struct Subject {
@@ -44,10 +44,11 @@ pub struct Subject {
 }
 
 /// How a scan made the test fail. It says what to try first, and is no evidence.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hint {
     pub search: Option<Search>,
     pub seed: Option<u32>,
+    pub delays: Vec<Delay>,
 }
 
 /// Whether other test files run at the same time as the target's.

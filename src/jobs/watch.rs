@@ -15,11 +15,11 @@ use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Aim {
+pub enum Aim<'a> {
     FindCause,
     CheckFix,
     /// A scan's, with the margin that it asks for.
-    FollowLead(Hint, u32),
+    FollowLead(&'a Hint, u32),
 }
 
 /// Diagnoses the one test that `pattern` names.
@@ -93,7 +93,7 @@ pub(super) fn diagnose_found(
     let reported = reported_failure(&mut trials, options);
     let Resolved { launch, target, file_tests, .. } = trials.resolved.clone();
     let (hint, min_margin) = match aim {
-        Aim::FollowLead(hint, min_margin) => (hint, min_margin),
+        Aim::FollowLead(hint, min_margin) => (hint.clone(), min_margin),
         _ => (Hint::default(), MOST_LATENT_SLOWDOWN),
     };
     let earlier = file_tests.iter().take_while(|test| test.id != target.id);

@@ -40,16 +40,19 @@ pub fn framework(text: &str) -> Option<Result<Runner, &'static str>> {
     let head = &text[..DECLARATION.find(text).map_or(text.len(), |first| first.start())];
     let imported = IMPORT.captures_iter(head).filter_map(|parts| {
         let [bound, package] = parts.extract().1;
-        let mut names = bound.split(|c: char| !c.is_alphanumeric());
-        let declares =
-            !bound.starts_with('{') || names.any(|name| matches!(name, "test" | "it" | "describe" | "suite"));
-        match PROFILES.iter().find(|profile| is_listed(profile.module, package)) {
+        let binds =
+            |list| !bound.starts_with('{') || bound.split(|c: char| !c.is_alphanumeric()).any(|it| is_listed(list, it));
+        let declares = binds("test it describe suite");
+        let framework = match PROFILES.iter().find(|profile| is_listed(profile.module, package)) {
             _ if bound.starts_with("type ") => None,
             Some(profile) => (declares || !profile.is_module_borrowed).then_some(Ok(profile.runner)),
             None => unsupported::of_package(package).filter(|_| declares).map(Err),
-        }
+        };
+        framework.map(|it| (it, binds("test it")))
     });
-    inline_runner(text).map(Ok).into_iter().chain(imported).min_by_key(Result::is_err)
+    // An editor may have imported `describe` from another runner than the tests'.
+    let all = inline_runner(text).map(|it| (Ok(it), true)).into_iter().chain(imported);
+    all.min_by_key(|(it, has_tests)| (it.is_err(), !has_tests)).map(|(it, _)| it)
 }
 
 /// The file that `test` is imported from, where that is one of the project's.
@@ -91,8 +94,9 @@ pub fn uses_a_page(text: &str) -> bool {
 
 /// The first that has an `it.only` or its like, which keeps the other tests from running.
 pub fn focused_line(text: &str) -> Option<usize> {
-    let focus =
-        regex::regex!(r"^\s*(?:(?:describe|suite|context|it|test|specify)(?:\.\w+)*\.only[.(]|f(?:it|describe)\()");
+    let focus = regex::regex!(
+        r"^\s*(?:(?:describe|suite|context|it|test|specify)(?:\.\w+)*\.only[.(]|f(?:it|describe)\(['\x22`])"
+    );
     text.lines().position(|line| focus.is_match(line)).map(|at| at + 1)
 }
 
@@ -139,4 +143,22 @@ pub fn imported_tests(path: &Path, text: &str) -> Option<String> {
 
 pub fn has_subtests(text: &str) -> bool {
     regex::regex!(r#"(?-u:\b)(?:(?:t[a-z0-9]?|ctx|context)\.test\(|[a-z]\.test\(\s*['"`].*,)"#).is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_two_runners_the_one_that_declares_the_tests_counts() {
+        let text = "import { describe } from 'node:test';\nimport { it } from 'vitest';\ndescribe('a', () => {});";
+        assert_eq!(framework(text), Some(Ok(Runner::Vitest)));
+    }
+
+    #[test]
+    fn a_focus_is_found_where_it_declares_a_test() {
+        let texts =
+            ["it('a');\r\n  it.only('b');", "test.describe.only('a')", "fit('a')", "// it.only('a')", "chart.fit(1)"];
+        assert_eq!(texts.map(focused_line), [Some(2), Some(1), Some(1), None, None]);
+    }
 }

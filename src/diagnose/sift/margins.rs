@@ -97,7 +97,7 @@ fn record(Measured { member, passes_at, fails_at }: Measured, terms: &Terms, sif
     });
     // The machine may be less busy by now, so it is the diagnosis that allows for that.
     if factor == terms.min_margin {
-        let hint = Hint { search: Some(Search::SlowMachine), seed: None };
+        let hint = Hint { search: Some(Search::SlowMachine), ..Hint::default() };
         sifted.leads.push(Lead { test: member.test.clone(), failure, is_natural: false, hint });
     }
 }

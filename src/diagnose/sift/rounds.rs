@@ -58,9 +58,11 @@ pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Resu
             // The error of work that was left is reported with the last test, whichever started it.
             let origin = outcome.trace.outlived.as_ref().and_then(|site| members.iter().position(|it| it.leaves(site)));
             let Some(at) = origin.or_else(|| members.iter().position(|member| member.test == test)) else { continue };
-            let (test, hint) = (members[at].test.clone(), Hint { search: theme.search(), seed: round.setting.seed });
             let failure = members[at].learn(&round, outcome, terms);
-            sifted.leads.extend(failure.map(|failure| Lead { test, failure, is_natural: false, hint }));
+            sifted.leads.extend(failure.map(|failure| {
+                let (test, hint) = (members[at].test.clone(), theme.hint(&members[at], &round));
+                Lead { test, failure, is_natural: false, hint }
+            }));
         }
         members.retain(|member| !member.is_lead);
         // That round counts for none of its tests.

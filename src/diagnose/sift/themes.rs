@@ -10,6 +10,7 @@ use crate::diagnose::lab::new_seed;
 use crate::diagnose::search::calendar::{Edge, edges};
 use crate::diagnose::search::leftovers::OUTLIVING_MS;
 use crate::diagnose::search::zone::ZONES;
+use crate::diagnose::subject::Hint;
 use crate::model::{Mode, Order, Pace, Reads, Search, Setting, Source};
 
 /// With the other rounds, they show a draw that fails one time in twenty in five scans of six.
@@ -55,16 +56,19 @@ impl Theme {
         themes
     }
 
-    /// The one that varies the same input. None where the round varies several.
-    pub fn search(&self) -> Option<Search> {
-        match self {
+    /// For a test that has failed in this theme's round.
+    pub fn hint(&self, member: &Member, Round { setting, schedules, .. }: &Round) -> Hint {
+        let search = match self {
+            // These vary several inputs.
             Self::Reversed | Self::Shuffled => None,
             Self::Zoned(_) => Some(Search::TimeZones),
-            Self::Delayed(_) => Some(Search::Delays),
-            Self::Prompt => Some(Search::ClockTies),
+            Self::Prompt if !member.touches(Source::Timer) => Some(Search::ClockTies),
+            Self::Delayed(_) | Self::Prompt => Some(Search::Delays),
             Self::Lingering => Some(Search::Leftovers),
             Self::Drawn(..) => Some(Search::SeedsAndInstants),
-        }
+        };
+        let delays = schedules.iter().find(|(test, _)| *test == member.test).map(|(_, delays)| delays.clone());
+        Hint { search, seed: setting.seed, delays: delays.unwrap_or_default() }
     }
 
     fn is_for(&self, member: &Member) -> bool {

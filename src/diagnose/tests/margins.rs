@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::model::{Model, Run, SEEDS, START, fails_at, fails_if};
-use crate::diagnose::Status;
+use crate::diagnose::{Status, Variation};
 use crate::model::{
-    DelayKind, Diagnosis, Kind, Margin, MarginUnit, MissedEvent, Moment, Position, Reads, Runner, Source, TestId,
-    Thrown, TimedLine, Timer, Verdict,
+    DelayKind, Diagnosis, Kind, Margin, MarginUnit, MissedEvent, Moment, Position, Reads, Runner, Search, Source,
+    TestId, Thrown, TimedLine, Timer, Verdict,
 };
 
 fn timeout_if(condition: bool, message: &str) -> Status {
@@ -266,4 +266,47 @@ fn a_timeout_of_the_profiled_run_is_not_lost() {
     model.report("test timed out after 5000ms");
     let found = model.diagnose();
     assert!(found.verdict == Verdict::Inconclusive && found.reproduction.is_some(), "{found:?}");
+}
+
+#[test]
+fn a_scan_gets_the_margin_that_it_asks_for_and_no_other_search() {
+    let diagnosed = |min_margin| {
+        let mut model = Model::new(0, |run| fails_if(slowdown(run) >= 18)).touching_everything();
+        (model.subject.hint.search, model.subject.min_margin) = (Some(Search::SlowMachine), min_margin);
+        let kind = model.diagnose().kind;
+        (kind, model.trials.iter().any(|trial| !trial.setting.delays().is_empty()))
+    };
+    assert_eq!([15, 20].map(diagnosed), [(None, false), (Some(Kind::Load), false)]);
+}
+
+#[test]
+fn another_programs_sleep_is_not_slowness() {
+    let kind = |minds_pauses: bool| {
+        let mut model = Model::new(0, move |run| {
+            fails_if(slowdown(run) >= 4 && (minds_pauses || !matches!(run.trial.variation, Some(Variation::Paused))))
+        });
+        model.trace.programs.push("sleep".into());
+        model.diagnose().kind
+    };
+    assert_eq!([false, true].map(kind), [None, Some(Kind::Load)]);
+}
+
+#[test]
+fn a_test_that_is_stuck_under_a_long_limit_is_not_called_slow_and_keeps_its_own_limit() {
+    for limit in [5000, 60_000] {
+        let said = format!("test timed out after {limit}ms");
+        let mut model = Model::tracing(0, move |run, trace| {
+            trace.timeout = Some(Duration::from_millis(limit) * run.trial.setting.timeout_factor.unwrap_or(1));
+            timeout_if(slowdown(run) >= 4, &said)
+        });
+        let found = model.diagnose();
+        assert_eq!(found.kind, Some(Kind::Race), "{limit}");
+        assert!(found.spent.is_none_or(|it| u64::from(it.limit_ms) == limit));
+    }
+}
+
+#[test]
+fn the_margin_is_that_of_cold_runs() {
+    let mut model = Model::new(0, |run| fails_if(slowdown(run) >= if run.trial.is_fresh { 20 } else { 60 })).reported();
+    assert_brackets(&model.diagnose(), MarginUnit::Slowdown, 20);
 }

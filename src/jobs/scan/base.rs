@@ -119,7 +119,7 @@ struct Former<'a> {
     trials: Option<ProjectTrials<'a>>,
     /// Each file's name on the branch, and on the base.
     renames: Vec<(String, String)>,
-    aim: Aim,
+    aim: Aim<'a>,
     options: &'a Options,
 }
 

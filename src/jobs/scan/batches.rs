@@ -168,7 +168,13 @@ fn routes_of(
     wait: Wait,
 ) -> Result<Vec<Route>> {
     let mut found = Vec::<Route>::new();
-    while let Some(route) = routes.next(selection, wait)? {
+    loop {
+        let route = match routes.next(selection, wait) {
+            Ok(Some(route)) => route,
+            // A later step of the script may need what this file does not.
+            Err(Error::Failed(_)) if !found.is_empty() => return Ok(found),
+            end => return end.map(|_| found),
+        };
         let Launch { runner, specs, args, cwd, .. } = &route.launch;
         // A runner that chooses by its own configuration will leave the rest out.
         let is_asked_for = is_placed || !specs.is_empty() || runner.profile().isolation.is_warm();
@@ -178,7 +184,6 @@ fn routes_of(
         found.extend((is_new && (is_named || route.is_selected && is_asked_for)).then_some(route));
         routes = routes.of_this_script();
     }
-    Ok(found)
 }
 
 fn batches(mut files: Vec<Launched>) -> Vec<Batch> {

@@ -64,7 +64,7 @@ impl<'a> Crew<'a> {
     ) -> Result<Vec<Suspect>> {
         let (mut leads, (sender, results)) = (Vec::new(), mpsc::channel());
         let mut running: Vec<Batch> = Vec::new();
-        let busy_factor = if self.waiting.is_empty() { 1.0 } else { busy_factor() };
+        let busy_factor = if self.is_done() { 1.0 } else { busy_factor() };
         tracing::debug!(busy_factor);
         std::thread::scope(|threads| {
             loop {
@@ -216,6 +216,10 @@ impl<'a> Crew<'a> {
             return account.undiagnosed.extend(left);
         }
         account.notes.push(format!("Left out: {}. For one, {file} {reason}", count(self.unsupported.len(), "file")));
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.waiting.is_empty()
     }
 
     /// Ends the runners, which may hold what another run of the test script has replaced.

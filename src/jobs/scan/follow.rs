@@ -32,6 +32,8 @@ pub struct Scan<'a> {
     pub host: &'a Host,
     pub on_progress: OnProgress<'a>,
     pub deadline: Instant,
+    /// How many leads wait behind the one that is followed, once no more can come.
+    pub leads_left: Option<u32>,
     /// Only a gate has one.
     pub base: Option<Base<'a>>,
     pub sources: &'a HashMap<String, String>,
@@ -136,16 +138,18 @@ impl Scan<'_> {
     /// With its share of the time that is left, which may be none.
     fn options_at(&self, Suspect { lead, project, .. }: &Suspect, scope: Option<Scope>) -> Options {
         let left = self.deadline.saturating_duration_since(Instant::now());
-        let max_time = (left / PROOF_SHARE).max(SMALLEST_SHARE).min(left).min(self.options.max_time);
+        // One share is kept for the base.
+        let shares = self.leads_left.map_or(PROOF_SHARE, |leads| PROOF_SHARE.min(leads + 2));
+        let max_time = (left / shares).max(SMALLEST_SHARE).min(left).min(self.options.max_time);
         let mut options = Options { scope, max_time, ..watch::options_for(&lead.test, self.options) };
         options.selection.project.clone_from(project);
         options
     }
 
     /// A busy machine is slower already, so the dial need not go as far.
-    fn aim(&self, lead: &Lead) -> Aim {
+    fn aim<'a>(&self, lead: &'a Lead) -> Aim<'a> {
         let asked = self.options.scan.min_margin.unwrap_or(MOST_LATENT_SLOWDOWN);
-        Aim::FollowLead(lead.hint, (f64::from(asked) / busy_factor()).round() as u32)
+        Aim::FollowLead(&lead.hint, (f64::from(asked) / busy_factor()).round() as u32)
     }
 
     fn prove(&self, suspect: &Suspect, aim: Aim, scope: Option<Scope>) -> Result<Diagnosis> {

@@ -43,8 +43,18 @@ pub fn scan(request: &Request, options: &Options, host: &Host, on_progress: OnPr
         changes.as_ref().is_none_or(|it| it.has_edited(test, sources.get(&test.file).unwrap_or(&test.file)))
     };
     let (base, sources) = (changes.as_ref().map(|it| Base::new(it, host)), &sources);
-    let mut scan =
-        Scan { options, host, on_progress, deadline, base, sources, is_edited: &is_edited, quarantine, findings };
+    let mut scan = Scan {
+        options,
+        host,
+        on_progress,
+        deadline,
+        leads_left: None,
+        base,
+        sources,
+        is_edited: &is_edited,
+        quarantine,
+        findings,
+    };
     let mut crew = Crew::new(batches, &is_edited, options, host, deadline);
     let (mut leads, mut proving) = (VecDeque::new(), Duration::ZERO);
     loop {
@@ -56,6 +66,7 @@ pub fn scan(request: &Request, options: &Options, host: &Host, on_progress: OnPr
         // A few slow proofs must not keep the other files from being sifted.
         while let Some(suspect) = (is_sifted || proving < request.budget / 2).then(|| leads.pop_front()).flatten() {
             let started = Instant::now();
+            scan.leads_left = crew.is_done().then_some(leads.len() as u32);
             scan.follow(&suspect);
             proving += started.elapsed();
         }

@@ -44,7 +44,14 @@ pub fn delays(lab: &mut Lab) -> Found {
         return Ok(Some(explained(lab, proof)));
     }
     let with = delayer(&prompt, &lab.evidence);
-    let (likely, further, is_cut_short) = chooser(lab, &prompt).tries();
+    let (mut likely, further, is_cut_short) = chooser(lab, &prompt).tries();
+    let delays = lab.evidence.subject.hint.delays.clone();
+    if !delays.is_empty() && lab.evidence.tendency() == Tendency::Passes {
+        likely.insert(
+            0,
+            Try { schedule: Schedule { most: delays.len(), delays }, is_prompt: false, wanted: Seen::Failed },
+        );
+    }
     let repeats = (2..=if lab.evidence.sought().is_some() { PASSES } else { 1 }).map(|pass| (pass, likely.clone()));
     let longest = Vec::from_iter(likely.iter().filter_map(|it| turned_up(it, &lab.evidence)));
     for (pass, tries) in [(1, likely.clone()), (1, further)].into_iter().chain(repeats).chain([(1, longest)]) {
