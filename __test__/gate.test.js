@@ -7,6 +7,7 @@ const { test } = require('node:test');
 const { createProject, flakerad } = require('./support.js');
 
 const HEALTHY = "it('adds', () => {});\n";
+const AVA = "const test = require('ava');\nrequire('./a');\ntest('adds', () => {});";
 /** It passes in UTC, and a scan always tries a zone to the west. */
 const CHECK = "require('assert').equal(new Date('2030-03-10').getDate(), 10)";
 const flake = (title) => `it('${title}', () => ${CHECK});\n`;
@@ -74,6 +75,11 @@ test('what cannot be checked is exit 2, with the way out', async (t) => {
   for (const [before, after, reason] of [
     [{ 'test/a.js': HEALTHY }, { 'test/a.js': `it.only('is debugged', () => {});\n${flake('hidden')}` }, /line 1 focuses/],
     [compiled, { 'src/b.test.ts': flake('unbuilt') }, /Build the project first/],
+    [
+      { 'package.json': { scripts: { test: 'mocha && ava' } }, 'test/a.js': `require('../a');\n${HEALTHY}`, 'a.test.js': AVA },
+      { 'a.js': '' },
+      /run by AVA[^]*name their folders/,
+    ],
   ]) {
     const { status, undiagnosed } = await gate(branch(t, before, after));
     assert.equal(status, 2);

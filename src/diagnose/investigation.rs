@@ -110,7 +110,7 @@ fn take_turns(lab: &mut Lab, progress: &mut Progress) -> Found {
                 Ok(None) => {}
                 settled => return settled,
             },
-            Err(Stop::TurnOver) if !lab.evidence.looks_broken() => continue,
+            Err(Stop::TurnOver) if plan::has_more_turns(search, &lab.evidence) => continue,
             Err(Stop::TooSlow) => {
                 lab.note(format!("The time ran out while trying {}. Raise --max-time.", search.label()))
             }

@@ -7,6 +7,8 @@ use crate::model::{Diagnosis, Error, Kind, Order, Result, Setting, Tally, Thrown
 
 /// Of a setting that failed only some of the time.
 const MOST_REPLAYS: u32 = 30;
+/// Of blaming a branch for an old flake that it has made no worse. Each branch that reaches the flake runs that risk.
+const WORSENING_CHANCE: f64 = 0.01;
 
 /// The same test, as the base has it.
 pub trait OnBase {
@@ -18,15 +20,8 @@ pub trait OnBase {
 
 /// None if the branch brought it. An error if the base cannot tell.
 pub fn toleration(found: &Diagnosis, base: &mut dyn OnBase) -> Result<Option<Toleration>> {
-    // The branch may have moved the line.
-    let nowhere = |error: &Thrown| Thrown { position: None, ..error.clone() };
-    let sought = found.failure.clone().map(|it| Sought::seen(&nowhere(&it.thrown()), found.runner));
-    let is_same = |error: &Thrown| sought.as_ref().is_none_or(|it| it.compare(&nowhere(error)) != Likeness::Different);
-    let (setting, times) = failing_setting(found);
-    for _ in 0..times {
-        if base.run(&setting)?.failure().is_some_and(is_same) {
-            return Ok(Some(Toleration::OnBase));
-        }
+    if fails_alike(found, base)? {
+        return Ok((!has_become_real(found, base)?).then_some(Toleration::OnBase));
     }
     // A witness of these kinds means the same on any commit. An edit shifts what a seed draws, and renames calls.
     let is_settled = matches!(found.kind, Some(Kind::Load | Kind::TimeZone)) || found.verdict == Verdict::Broken;
@@ -34,17 +29,51 @@ pub fn toleration(found: &Diagnosis, base: &mut dyn OnBase) -> Result<Option<Tol
         return Ok(None);
     }
     let old = base.diagnose()?;
-    let is_worse = fisher(score(&found.baseline), score(&old.baseline)) < ALPHA;
-    let has_it = old.failures.iter().chain(&old.failure).any(|it| is_same(&it.clone().thrown()));
+    let chance = fisher(score(&found.baseline), score(&old.baseline));
+    let has_it = old.failures.iter().chain(&old.failure).any(|it| is_same(found, &it.clone().thrown()));
     match old.verdict {
-        _ if has_it && (old.kind == found.kind || old.kind.is_none()) => Ok((!is_worse).then_some(Toleration::OnBase)),
+        _ if has_it && (old.kind == found.kind || old.kind.is_none()) => {
+            Ok((chance >= WORSENING_CHANCE).then_some(Toleration::OnBase))
+        }
         Verdict::Broken => {
             let failure = old.failure.map(|it| shorten(it.thrown().first_line(), 160)).unwrap_or_default();
             Err(Error::new(format!("it fails there in another way: {failure}")))
         }
-        _ if found.kind.is_none() && !is_worse => Ok(Some(Toleration::TooRare)),
+        _ if found.kind.is_none() && chance >= ALPHA => Ok(Some(Toleration::TooRare)),
         _ => Ok(None),
     }
+}
+
+/// Whether what made the finding fail on the branch makes this test fail on the base, in the same way.
+pub fn fails_alike(found: &Diagnosis, base: &mut dyn OnBase) -> Result<bool> {
+    let (setting, times) = failing_setting(found);
+    for _ in 0..times {
+        if base.run(&setting)?.failure().is_some_and(|error| is_same(found, error)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// The branch may have moved the line.
+fn is_same(found: &Diagnosis, error: &Thrown) -> bool {
+    let nowhere = |error: Thrown| Thrown { position: None, ..error };
+    let sought = found.failure.clone().map(|it| Sought::seen(&nowhere(it.thrown()), found.runner));
+    sought.is_none_or(|it| it.compare(&nowhere(error.clone())) != Likeness::Different)
+}
+
+/// Whether it fails by itself far more often than on the base, where it may only have been latent.
+fn has_become_real(found: &Diagnosis, base: &mut dyn OnBase) -> Result<bool> {
+    let (own, runs) = (score(&found.baseline), (2 * found.baseline.runs).clamp(8, MOST_REPLAYS));
+    let is_worse = |failed| fisher(own, Score { hits: failed, misses: runs - failed }) < WORSENING_CHANCE;
+    let mut failed = 0;
+    for _ in 0..runs {
+        if !is_worse(failed) {
+            break;
+        }
+        failed += u32::from(base.run(&Setting::in_order(Order::Declared))? != Status::Passed);
+    }
+    Ok(is_worse(failed))
 }
 
 /// With how many runs it takes to fail again.
@@ -68,12 +97,13 @@ mod tests {
 
     struct Base {
         status: Status,
+        is_latent: bool,
         diagnosis: Option<Diagnosis>,
     }
 
     impl OnBase for Base {
-        fn run(&mut self, _: &Setting) -> Result<Status> {
-            Ok(self.status.clone())
+        fn run(&mut self, setting: &Setting) -> Result<Status> {
+            Ok(if self.is_latent && setting.order == Order::Declared { Status::Passed } else { self.status.clone() })
         }
 
         fn diagnose(&mut self) -> Result<Diagnosis> {
@@ -82,7 +112,7 @@ mod tests {
     }
 
     fn judged(found: &Diagnosis, status: Status, diagnosis: Option<Diagnosis>) -> Option<Option<Toleration>> {
-        toleration(found, &mut Base { status, diagnosis }).ok()
+        toleration(found, &mut Base { status, is_latent: false, diagnosis }).ok()
     }
 
     fn failing(failed: usize, diagnosis: Diagnosis) -> Diagnosis {
@@ -102,6 +132,14 @@ mod tests {
         assert_eq!(on_base(failing(8, samples::random())), Some(Some(Toleration::OnBase)));
         assert_eq!(on_base(failing(0, samples::random())), Some(None));
         assert_eq!(on_base(samples::not_reproduced()), Some(None));
+    }
+
+    #[test]
+    fn a_latent_flake_that_the_branch_makes_real_counts() {
+        let status = Status::Failed(samples::polluter().failure.unwrap().thrown());
+        let mut base = Base { status, is_latent: true, diagnosis: None };
+        let judged = [0, 20].map(|failed| toleration(&failing(failed, samples::polluter()), &mut base).unwrap());
+        assert_eq!(judged, [Some(Toleration::OnBase), None]);
     }
 
     #[test]

@@ -107,6 +107,11 @@ pub fn tries(search: Search, turn: u32, evidence: &Evidence) -> u32 {
     first * 3u32.pow(turn.min(8))
 }
 
+/// Where only a scan has made the test fail, and says how, one turn is enough for each other search.
+pub fn has_more_turns(search: Search, it: &Evidence) -> bool {
+    !it.looks_broken() && (it.sought().is_some() || it.subject.hint.search.is_none_or(|hinted| hinted == search))
+}
+
 /// A turn's share of the time that is left.
 pub fn time(is_first_choice: bool, time_left: Duration) -> Duration {
     time_left / if is_first_choice { 3 } else { 5 }

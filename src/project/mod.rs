@@ -44,7 +44,7 @@ pub use owners::Owners;
 pub use package::{Package, has_test_script, programs_of};
 pub use pattern::{Pattern, find, project_in, split_attempts};
 pub use resolve::{Resolved, named_file, resolve, tests_in};
-pub use route::{Route, Routes, TestCommand, detect_runner, test_command};
+pub use route::{Route, Routes, TestCommand, detect_runner, test_command, unsupported_in_test_script};
 pub use settings::Settings;
 pub use source::{first_use, focused_line};
 pub use suite::sibling_files;

@@ -57,7 +57,11 @@ pub fn write(service: Service, folder: &Path, node: &Path) -> Result<String> {
         }
     };
     let missing = if tools.has_flakerad { "" } else { "\nFirst add flakerad to the project's devDependencies." };
-    Ok(format!("Wrote {file}. Add any build step or service that your tests need.{missing}\n{next}"))
+    let stage = match text.contains("stage: \".post\"") {
+        true => "\nSet `stage` in it to one of yours: GitLab runs no pipeline that has only .post jobs.",
+        false => "",
+    };
+    Ok(format!("Wrote {file}. Add any build step or service that your tests need.{missing}{stage}\n{next}"))
 }
 
 fn for_github(tools: &Toolchain, root: &Path) -> String {

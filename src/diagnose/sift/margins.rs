@@ -9,7 +9,7 @@ use crate::diagnose::cut_offs::MOST_SLOWDOWN_OF_A_WAIT;
 use crate::diagnose::margin::{LONGEST_SLOWED, SHORTEST_SLOWED, SLOWDOWNS, slowed};
 use crate::diagnose::subject::Hint;
 use crate::diagnose::trials::Status;
-use crate::model::{Margin, MarginUnit, Order, Result, Search, Setting, Source, TestMargin, Thrown};
+use crate::model::{Margin, MarginUnit, Mode, Order, Result, Search, Setting, Source, TestMargin, Thrown};
 
 /// On the fast clock, for the tests of one round. The rest of its lead is for loading, hooks and a bad day.
 const ROUND_TIME: Duration = Duration::from_secs(40);
@@ -23,7 +23,11 @@ struct Measured<'a> {
     fails_at: Option<(u32, Thrown)>,
 }
 
-pub fn measure(rounds: &mut dyn Rounds, members: &[Member], terms: &Terms, sifted: &mut Sifted) -> Result<()> {
+/// Those that become leads leave `members`. Safe mode has no round to spare.
+pub fn measure(rounds: &mut dyn Rounds, members: &mut Vec<Member>, terms: &Terms, sifted: &mut Sifted) -> Result<()> {
+    if terms.mode == Mode::Safe {
+        return Ok(());
+    }
     let mut all = Vec::from_iter(members.iter().map(|member| Measured { member, passes_at: None, fails_at: None }));
     for factor in stops(members, terms) {
         let mut waiting = Vec::from_iter(all.iter_mut().filter(|it| it.passes_at.is_none()));
@@ -48,6 +52,7 @@ pub fn measure(rounds: &mut dyn Rounds, members: &[Member], terms: &Terms, sifte
         }
     }
     all.into_iter().for_each(|it| record(it, terms, sifted));
+    members.retain(|member| sifted.leads.iter().all(|lead| lead.test != member.test));
     Ok(())
 }
 

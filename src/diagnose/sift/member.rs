@@ -57,6 +57,11 @@ impl Member {
         [reads, writes, deletes, misses, connections, programs].iter().any(|list| !list.is_empty())
     }
 
+    pub fn may_leave_state(&self) -> bool {
+        let Trace { writes, deletes, connections, programs, .. } = &self.trace;
+        [writes, deletes, connections, programs].iter().any(|list| !list.is_empty())
+    }
+
     pub fn is_quick(&self) -> bool {
         self.duration < QUICK
     }

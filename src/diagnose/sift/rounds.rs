@@ -32,11 +32,18 @@ pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Resu
     let mut in_tests: Duration = members.iter().map(|member| member.duration).sum();
     let elapsed = |rounds: &dyn Rounds| rounds.elapsed().div_f64(terms.busy_factor);
     let time = (elapsed(rounds).saturating_sub(in_tests) * TIME_FACTOR).max(terms.depth.least_time());
-    let (mut rng, mut stopped_rounds) = (Rng::with_seed(terms.entropy), 0);
+    // A test that is made to fail may leave something behind that fails its next run, so then the margins come last.
+    let leaves_nothing = !members.iter().any(Member::may_leave_state);
+    let (rounds_before, time_before) = (sifted.rounds, elapsed(rounds));
+    if leaves_nothing {
+        margins::measure(rounds, &mut members, terms, sifted)?;
+    }
+    let time = time + (elapsed(rounds) - time_before);
+    let (mut rng, mut extra_rounds) = (Rng::with_seed(terms.entropy), sifted.rounds - rounds_before);
     let mut themes = VecDeque::from(Theme::all(terms));
     while let Some(theme) = themes.pop_front() {
         let time_left = (time + in_tests).saturating_sub(elapsed(rounds));
-        if sifted.rounds >= FEWEST_ROUNDS + stopped_rounds
+        if sifted.rounds >= FEWEST_ROUNDS + extra_rounds
             && time_left.is_zero()
             && !members.iter().any(Member::is_in_doubt)
             || terms.mode == Mode::Safe && sifted.rounds >= SAFE_ROUNDS
@@ -68,11 +75,10 @@ pub fn sift(rounds: &mut dyn Rounds, terms: &Terms, sifted: &mut Sifted) -> Resu
         // That round counts for none of its tests.
         if sifted.barred.len() > barred_before {
             themes.push_front(theme);
-            stopped_rounds += 1;
+            extra_rounds += 1;
         }
     }
-    // Last, since a test that is made to fail may leave something behind that fails the next run.
-    if terms.mode == Mode::Safe { Ok(()) } else { margins::measure(rounds, &members, terms, sifted) }
+    if leaves_nothing { Ok(()) } else { margins::measure(rounds, &mut members, terms, sifted) }
 }
 
 /// A test that ends its process keeps the later ones from running, so those are tried again.

@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::diagnose::origin::{OnBase, toleration};
+use crate::diagnose::origin::OnBase;
 use crate::diagnose::{Status, Trials};
 use crate::jobs::watch::{Aim, diagnose_found};
-use crate::model::{Context, Diagnosis, Error, Options, Result, Selection, Setting, TestId, Toleration, relative};
+use crate::model::{Context, Diagnosis, Error, Options, Result, Selection, Setting, TITLE_SEPARATOR, TestId, relative};
 use crate::process::{self, Host};
 use crate::project::{self, BaseCopy, Changes, Manager};
 use crate::trial::{Expect, ProjectTrials, run_command, tests_in};
@@ -29,15 +29,16 @@ impl<'a> Base<'a> {
         self.copy.is_some()
     }
 
-    /// None if the branch brought the finding. `source` is its test's file, or what that was compiled from.
-    pub fn toleration(
+    /// None if the base has no such test. `source` is its file, or what that was compiled from.
+    pub fn ask<T>(
         &mut self,
-        found: &Diagnosis,
+        own: &TestId,
         source: &str,
         aim: Aim,
         options: &Options,
-    ) -> Result<Option<Toleration>> {
-        let files = self.changes.former_files(&found.test.id, source)?;
+        question: impl FnOnce(&mut dyn OnBase) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let files = self.changes.former_files(own, source)?;
         if files.is_empty() {
             return Ok(None);
         }
@@ -50,14 +51,14 @@ impl<'a> Base<'a> {
             ..options.selection.clone()
         };
         let on_base = Options { selection, ..options.clone() };
-        let Some((file, test)) = self.find(&found.test.id, source, &files, &on_base, options)? else { return Ok(None) };
+        let Some((file, test)) = self.find(own, source, &files, &on_base, options)? else { return Ok(None) };
         let selection =
             Selection { file: Some(root.join(file)), occurrence: Some(test.occurrence), ..on_base.selection };
         let on_base = Options { selection, ..on_base };
         let mut renames = Vec::from_iter(self.changes.renames.iter().map(|(new, old)| (new.clone(), old.clone())));
-        renames.push((found.test.id.file.clone(), test.file));
+        renames.push((own.file.clone(), test.file));
         let trials = Some(ProjectTrials::open(&test.name, &on_base, self.host, Expect::Many)?);
-        toleration(found, &mut Former { trials, renames, aim, options: &on_base })
+        question(&mut Former { trials, renames, aim, options: &on_base }).map(Some)
     }
 
     fn root(&mut self, deadline: Instant) -> Result<PathBuf> {
@@ -93,7 +94,7 @@ impl<'a> Base<'a> {
 }
 
 fn copy(changes: &Changes, host: &Host, deadline: Instant) -> Result<BaseCopy> {
-    let copy = BaseCopy::of(changes)?;
+    let copy = BaseCopy::of(changes, &|| host.cancel.is_requested() || Instant::now() >= deadline)?;
     for folder in &copy.to_install {
         let line = Manager::of(folder).install_without_scripts();
         run_command(process::shell(&line).current_dir(folder), host, deadline)
@@ -106,13 +107,18 @@ fn is_namesake(one: &TestId, other: &TestId) -> bool {
     (&one.name, one.occurrence) == (&other.name, other.occurrence)
 }
 
-/// Where a file has lost as many names as it has gained, they are taken for the same tests, in order.
+/// The one that has lost the same title, in a suite of another name. Or else, where a file has lost as many names as it
+/// has gained, they are taken for the same tests, in order.
 fn retitled(test: &TestId, new: &[TestId], old: &[TestId]) -> Option<TestId> {
     let only_in = |own: &[TestId], other: &[TestId]| {
         Vec::from_iter(own.iter().filter(|it| !other.iter().any(|other| is_namesake(it, other))).cloned())
     };
     let (gained, lost) = (only_in(new, old), only_in(old, new));
-    lost.get(gained.iter().position(|it| it == test)?).filter(|_| gained.len() == lost.len()).cloned()
+    let has_its_title =
+        |it: &&TestId| it.name.rsplit(TITLE_SEPARATOR).next() == test.name.rsplit(TITLE_SEPARATOR).next();
+    let by_title =
+        lost.iter().filter(has_its_title).nth(gained.iter().filter(has_its_title).position(|it| it == test)?);
+    by_title.or(lost.get(gained.iter().position(|it| it == test)?).filter(|_| gained.len() == lost.len())).cloned()
 }
 
 struct Former<'a> {
@@ -169,6 +175,13 @@ mod tests {
             ["a x c", "y b x", "a b c x", "a x y c"].map(former),
             [Some("b".into()), Some("c".into()), None, None]
         );
+    }
+
+    #[test]
+    fn a_suite_of_another_name_is_followed_beside_a_new_test() {
+        let id = |name: &str| TestId { name: name.into(), file: "a.js".into(), occurrence: 0 };
+        let new = ["Cart › empties", "Cart › adds"].map(id);
+        assert_eq!(new.each_ref().map(|it| retitled(it, &new, &[id("cart › adds")])), [None, Some(id("cart › adds"))]);
     }
 
     #[test]

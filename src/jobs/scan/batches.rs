@@ -94,8 +94,12 @@ pub fn of(
     if let Some(shard) = request.shard {
         (files, refused) = (shard.of(files), shard.of(refused));
     }
-    let (chosen, unasked): (Vec<_>, Vec<_>) =
-        refused.into_iter().partition(|(source, _)| is_chosen(source) || has_only_refusals);
+    let root = project::root(&selection.cwd);
+    let (chosen, unasked): (Vec<_>, Vec<_>) = refused.into_iter().partition(|(source, reason)| {
+        let is_in_the_suite =
+            || project::unsupported_in_test_script(source, root).iter().any(|name| reason.contains(name));
+        is_chosen(source) || has_only_refusals || changes.is_some() && is_in_the_suite()
+    });
     let way_out = if changes.is_some() { NAME_THE_REST } else { "" };
     account
         .undiagnosed

@@ -159,6 +159,7 @@ impl<'a> Crew<'a> {
         unsupported: Option<String>,
         account: &mut Account,
     ) {
+        account.margins.extend(sifted.margins);
         let scanned = account.scanned.get_or_insert_default();
         scanned.trials += sifted.rounds;
         if let [(TestId { name, file, .. }, act), others @ ..] = &sifted.barred[..] {
@@ -191,7 +192,6 @@ impl<'a> Crew<'a> {
                     .undiagnosed
                     .extend(sifted.unrun.iter().map(|(test, reason)| Undiagnosed::of_test(test, reason)));
                 account.undiagnosed.extend(files.iter().filter_map(|file| focused(file, &batch.launch)));
-                account.margins.extend(sifted.margins);
             }
             (Err(Error::Interrupted), _) => self.waiting.push_front(batch),
             (Err(error), [file]) => account.undiagnosed.push(Undiagnosed::of_file(file.clone(), &error.to_string())),

@@ -22,17 +22,25 @@ impl Findings {
         }
     }
 
-    /// Whether the lead needs no diagnosis, because others have failed in the same way at the same line.
-    pub fn absorbs(&mut self, lead: &Lead, is_new: bool) -> bool {
+    /// The places of the findings of the leads that have failed in the same way at the same line. None for one that was cleared.
+    fn alike(&self, lead: &Lead) -> Vec<Option<usize>> {
         let is_alike = |(other, _): &&(Lead, _)| {
             (other.failure.signature(), other.is_natural) == (lead.failure.signature(), lead.is_natural)
                 && (lead.failure.position.is_some() || other.test.file == lead.test.file)
         };
-        let alike = Vec::from_iter(self.followed.iter().filter(is_alike).map(|(_, finding)| *finding));
-        let Some(&finding) = alike.iter().flatten().find(|&&at| may_join(&self.account.diagnoses[at], is_new)) else {
+        self.followed.iter().filter(is_alike).map(|(_, finding)| *finding).collect()
+    }
+
+    /// Whether the lead needs no diagnosis, because others have failed like it. It shares an old flake's excuse only
+    /// if it `is_old` too.
+    pub fn absorbs(&mut self, lead: &Lead, mut is_old: impl FnMut(&Diagnosis) -> bool) -> bool {
+        let (alike, all) = (self.alike(lead), &mut self.account.diagnoses);
+        let first =
+            |is_wanted: bool| alike.iter().flatten().copied().find(|&at| rests_on_the_base(&all[at]) == is_wanted);
+        let Some(finding) = first(true).filter(|&at| is_old(&all[at].diagnosis)).or(first(false)) else {
             return alike.iter().filter(|it| it.is_none()).count() >= MOST_CLEARED;
         };
-        self.account.diagnoses[finding].alike.push(lead.test.clone());
+        all[finding].alike.push(lead.test.clone());
         true
     }
 
@@ -67,9 +75,9 @@ impl Findings {
     }
 }
 
-/// A test that the branch has added or edited cannot share the excuse of one that was there before.
-pub fn may_join(finding: &Diagnosed, is_new: bool) -> bool {
-    !is_new || finding.tolerated_as.is_none_or(|it| it == Toleration::AllowedKind)
+/// Whether it is tolerated for what its own test does on the base, which says nothing of another test.
+pub fn rests_on_the_base(finding: &Diagnosed) -> bool {
+    matches!(finding.tolerated_as, Some(Toleration::OnBase | Toleration::TooRare))
 }
 
 #[cfg(test)]
@@ -98,7 +106,7 @@ mod tests {
         assert!(findings.add(&lead("latent", "one"), named("latent", samples::polluter()), None).is_some());
         assert!(findings.add(&lead("a", "two"), named("a", samples::random()), None).is_some());
         assert!(findings.add(&lead("b", "three"), named("b", samples::random()), None).is_none());
-        assert!(findings.absorbs(&lead("c", "three"), true) && !findings.absorbs(&lead("d", "four"), true));
+        assert!(findings.absorbs(&lead("c", "three"), |_| false) && !findings.absorbs(&lead("d", "four"), |_| false));
         assert_eq!(outline(&findings.finish()), [("a", vec!["b", "c"]), ("latent", vec![])]);
     }
 
@@ -106,7 +114,7 @@ mod tests {
     fn an_old_flake_takes_in_old_tests_and_never_a_new_one() {
         let mut findings = Findings::new(None);
         findings.add(&lead("old", "one"), named("old", samples::random()), Some(Toleration::OnBase));
-        assert!(findings.absorbs(&lead("older", "one"), false) && !findings.absorbs(&lead("new", "one"), true));
+        assert!(findings.absorbs(&lead("older", "one"), |_| true) && !findings.absorbs(&lead("new", "one"), |_| false));
         assert!(findings.add(&lead("new", "one"), named("new", samples::random()), None).is_some());
         let account = findings.finish();
         assert_eq!((outline(&account), account.tolerated[0].alike.len()), (vec![("new", vec![])], 1));

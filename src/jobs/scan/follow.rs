@@ -5,14 +5,15 @@ use std::time::{Duration, Instant};
 
 use super::base::Base;
 use super::crew::Suspect;
-use super::findings::{Findings, may_join};
+use super::findings::{Findings, rests_on_the_base};
+use crate::diagnose::origin::{fails_alike, toleration};
 use crate::diagnose::sift::Lead;
 use crate::diagnose::{FORKS_MISLED, MOST_LATENT_SLOWDOWN, Trials};
 use crate::jobs::quarantine::{excuse_thrown, not_excused};
 use crate::jobs::watch::{self, Aim};
 use crate::model::{
-    Diagnosed, Diagnosis, Error, Failure, OnProgress, Options, Progress, Result, Scope, TestId, Toleration,
-    Undiagnosed, Verdict, Witness, WitnessHalf,
+    Diagnosed, Diagnosis, Error, Failure, OnProgress, Options, Progress, Result, Scope, Toleration, Undiagnosed,
+    Verdict, Witness, WitnessHalf,
 };
 use crate::process::{Host, busy_factor};
 use crate::store::quarantine::Quarantine;
@@ -37,7 +38,6 @@ pub struct Scan<'a> {
     /// Only a gate has one.
     pub base: Option<Base<'a>>,
     pub sources: &'a HashMap<String, String>,
-    pub is_edited: &'a dyn Fn(&TestId) -> bool,
     pub quarantine: Quarantine,
     pub findings: Findings,
 }
@@ -64,14 +64,18 @@ impl Scan<'_> {
                 Err(reason) => self.findings.account.notes.push(not_excused(entry, &reason)),
             }
         }
-        // What the branch edited answers for itself, even if an old flake fails in the same way.
-        let is_new = self.base.is_some() && (self.is_edited)(&lead.test);
-        if self.findings.absorbs(lead, is_new) || self.joins_a_finding(suspect, is_new).unwrap_or(false) {
+        let (aim, options) = (self.aim(lead), self.options_at(suspect, self.options.scope.or(Some(Scope::File))));
+        let source = self.sources.get(&lead.test.file).unwrap_or(&lead.test.file);
+        let is_old = |found: &Diagnosis| {
+            let answer =
+                self.base.as_mut().map(|base| base.ask(&lead.test, source, aim, &options, |it| fails_alike(found, it)));
+            matches!(answer, Some(Ok(Some(true))))
+        };
+        if self.findings.absorbs(lead, is_old) || self.joins_a_finding(suspect).unwrap_or(false) {
             return;
         }
         let is_finding = |diagnosis: &Diagnosis| diagnosis.kind.is_some() || diagnosis.failed_by_itself();
         // Its own file is far quicker to search than the suite, and nearly always holds the cause.
-        let aim = self.aim(lead);
         let mut proved = self.prove(suspect, aim, self.options.scope.or(Some(Scope::File)));
         // Watching a first run slows it, so a timeout there may be our doing.
         let is_one_off = |it: &Diagnosis| {
@@ -93,13 +97,14 @@ impl Scan<'_> {
                 self.accuse(suspect, aim, Diagnosis { failure: Some(Failure::of(&lead.failure, 1)), ..diagnosis })
             }
             Ok(diagnosis) if diagnosis.verdict == Verdict::NotReproduced => self.findings.clear(lead),
+            Ok(diagnosis) if self.halt().is_none() && has_tried_in_vain(lead, &diagnosis) => self.findings.clear(lead),
             Ok(diagnosis) => self.findings.leave(lead, &format!("{} {}", diagnosis.evidence, diagnosis.remediation)),
             Err(error) => self.findings.leave(lead, &self.halt().map_or_else(|| error.to_string(), String::from)),
         }
     }
 
     /// One culprit often decides many tests of its file, and a few runs of its witness show which.
-    fn joins_a_finding(&mut self, suspect: &Suspect, is_new: bool) -> Result<bool> {
+    fn joins_a_finding(&mut self, suspect: &Suspect) -> Result<bool> {
         let lead = &suspect.lead;
         let is_of_file =
             |it: &Diagnosis| it.test.id.file == lead.test.file && !it.culprits.is_empty() && it.resource.is_none();
@@ -109,7 +114,7 @@ impl Scan<'_> {
             .account
             .diagnoses
             .iter_mut()
-            .filter(|it| is_of_file(&it.diagnosis) && may_join(it, is_new))
+            .filter(|it| is_of_file(&it.diagnosis) && !rests_on_the_base(it))
             .peekable();
         if findings.peek().is_none() || options.safe_mode {
             return Ok(false);
@@ -185,6 +190,13 @@ impl Scan<'_> {
         let options = self.options_at(suspect, self.options.scope.or((!needs_others).then_some(Scope::File)));
         let Some(base) = &mut self.base else { return Ok(None) };
         (self.on_progress)(Progress::Search { activity: "trying the base".into(), total_runs: diagnosis.total_runs });
-        base.toleration(diagnosis, self.sources.get(file).unwrap_or(file), aim, &options)
+        let source = self.sources.get(file).unwrap_or(file);
+        base.ask(&diagnosis.test.id, source, aim, &options, |it| toleration(diagnosis, it)).map(Option::flatten)
     }
+}
+
+/// Its time ran out, but not before it had tried what made the lead fail, and nothing had failed again.
+fn has_tried_in_vain(lead: &Lead, Diagnosis { untried, failures, reproduction, .. }: &Diagnosis) -> bool {
+    let has_tried = lead.hint.search.map_or(untried.is_empty(), |search| !untried.contains(&search));
+    !lead.is_natural && has_tried && failures.is_empty() && reproduction.is_none()
 }

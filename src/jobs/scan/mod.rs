@@ -43,18 +43,7 @@ pub fn scan(request: &Request, options: &Options, host: &Host, on_progress: OnPr
         changes.as_ref().is_none_or(|it| it.has_edited(test, sources.get(&test.file).unwrap_or(&test.file)))
     };
     let (base, sources) = (changes.as_ref().map(|it| Base::new(it, host)), &sources);
-    let mut scan = Scan {
-        options,
-        host,
-        on_progress,
-        deadline,
-        leads_left: None,
-        base,
-        sources,
-        is_edited: &is_edited,
-        quarantine,
-        findings,
-    };
+    let mut scan = Scan { options, host, on_progress, deadline, leads_left: None, base, sources, quarantine, findings };
     let mut crew = Crew::new(batches, &is_edited, options, host, deadline);
     let (mut leads, mut proving) = (VecDeque::new(), Duration::ZERO);
     loop {

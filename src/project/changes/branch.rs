@@ -9,7 +9,7 @@ use super::edits::Edit;
 use super::reach::{Reach, is_in};
 use super::{base, imports, settings};
 use crate::model::{Error, Result, TITLE_SEPARATOR, TestId, one_line};
-use crate::project::git::{git, output};
+use crate::project::git::{Index, git, output};
 use crate::project::{compiled, files, source};
 
 #[derive(Debug)]
@@ -51,16 +51,18 @@ impl Changes {
 
     fn read_edits(&mut self) -> Result<()> {
         let (root, base) = (self.root.clone(), self.base.clone());
+        let index = Index::copy_of(&root)?;
         let untracked = listed(&root, &["ls-files", "-z", "--others", "--exclude-standard"])?;
         self.edits.extend(untracked.into_iter().map(|file| (file, Edit::Whole)));
         let diff = ["diff", "--name-status", "--find-renames", "--ignore-submodules=none", "-z", &base, "--"];
-        let mut words = listed(&root, &diff)?.into_iter();
+        let statuses = index.output(&diff)?;
+        let mut words = statuses.split_terminator('\0').map(String::from);
         while let (Some(status), Some(old)) = (words.next(), words.next()) {
             let new = if status.starts_with('R') { words.next().unwrap_or_default() } else { old.clone() };
             if root.join(&new).is_dir() {
                 let inside = files::files_under(&root.join(&new), true, |_| true);
                 self.edits.extend(inside.iter().map(|path| (files::relative(path, &root), Edit::Whole)));
-            } else if let Some(edit) = self.edit_of(&status, &old, &new)? {
+            } else if let Some(edit) = self.edit_of(&status, &old, &new, &index)? {
                 self.edits.insert(new.clone(), edit);
             }
             if old != new {
@@ -73,7 +75,7 @@ impl Changes {
     }
 
     /// None if it can change no test.
-    fn edit_of(&self, status: &str, old: &str, new: &str) -> Result<Option<Edit>> {
+    fn edit_of(&self, status: &str, old: &str, new: &str, index: &Index) -> Result<Option<Edit>> {
         let (root, text) = (&self.root, files::read_searchable(&self.root.join(new)).unwrap_or_default());
         if status == "M" && settings::name_of(new) == "package.json" {
             let before = output(root, &["show", &format!("{}:{old}", self.base)])?;
@@ -83,7 +85,7 @@ impl Changes {
             return Ok(Some(Edit::Whole));
         }
         let flags = ["diff", "--no-ext-diff", "--no-color", "--find-renames", "-U0", "--ignore-cr-at-eol"];
-        Ok(Some(Edit::of(&output(root, &[&flags[..], &[&self.base, "--", old, new]].concat())?, &text)))
+        Ok(Some(Edit::of(&index.output(&[&flags[..], &[&self.base, "--", old, new]].concat())?, &text)))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -128,7 +130,10 @@ impl Changes {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let is_output = compiled::is_output_folder(name) || name.ends_with(".tsbuildinfo");
         let is_beside = |file: &String| files::is_script(Path::new(file)) && imports::stem(file) == imports::stem(path);
-        is_output && self.sources_in(folder).next().is_some() || self.files().any(is_beside)
+        let is_built = |file: &String| {
+            is_code_of_package(file) || !compiled::outputs(&self.root.join(file), &self.root.join(folder)).is_empty()
+        };
+        is_output && self.sources_in(folder).any(is_built) || self.files().any(is_beside)
     }
 
     fn sources_in(&self, folder: &str) -> impl Iterator<Item = &String> {
@@ -148,12 +153,16 @@ impl Changes {
         let inside = outputs.flat_map(|path| WalkBuilder::new(path).standard_filters(false).build().flatten());
         let ran = own.iter().map(|_| self.root.join(file));
         let built = inside.map(|it| it.into_path()).chain(ran).filter_map(|it| modified(&it)).max()?;
-        let is_compiled =
-            |it: &&String| imports::is_source(it) && !settings::name_of(it).contains(".config.") || *it == source;
+        let is_compiled = |it: &&String| is_code_of_package(it) || *it == source;
         let newer =
             self.sources_in(folder).filter(is_compiled).find(|it| modified(&self.root.join(it)) > Some(built))?;
         Some(format!("it runs compiled output that is older than {}. Build the project first.", one_line(newer)))
     }
+}
+
+/// Rather than a test or a tool's configuration.
+fn is_code_of_package(file: &str) -> bool {
+    imports::is_source(file) && !settings::name_of(file).contains(".config.")
 }
 
 fn listed(root: &Path, args: &[&str]) -> Result<Vec<String>> {

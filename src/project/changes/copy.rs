@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::branch::Changes;
-use super::{links, settings};
+use super::ignored::{self, Roots};
+use super::settings;
 use crate::model::{Context, Result};
 use crate::process::Scratch;
 use crate::project::files;
-use crate::project::git::{command, output, output_of};
+use crate::project::git::{Index, output};
 
 pub struct BaseCopy {
     pub root: PathBuf,
@@ -18,13 +19,13 @@ pub struct BaseCopy {
 }
 
 impl BaseCopy {
-    pub fn of(changes: &Changes) -> Result<Self> {
+    pub fn of(changes: &Changes, should_stop: &(dyn Fn() -> bool + Sync)) -> Result<Self> {
         let attempt = "cannot copy the base";
         let scratch = Scratch::new().context(attempt)?;
         let (from, folder) = (files::real_path(&changes.root), files::real_path(scratch.path()));
         // Docker Compose names a project after its folder.
         let root = folder.join("base").join(from.file_name().unwrap_or("project".as_ref()));
-        check_out(&from, &changes.base, &root, &folder.join("index"))?;
+        check_out(&from, &changes.base, &root)?;
         make_repository(&root).context(attempt)?;
         let locks = changes.files().filter(|file| settings::is_lock_file(file)).map(|file| root.join(file));
         let to_install = Vec::from_iter(locks.filter(|it| it.is_file()).filter_map(|it| Some(it.parent()?.to_owned())));
@@ -35,25 +36,25 @@ impl BaseCopy {
             let is_installed = name == "node_modules" || name.starts_with(".pnp");
             let is_replaced = is_installed && to_install.iter().any(|folder| place.starts_with(folder));
             if name != ".flakerad" && !is_replaced && place.symlink_metadata().is_err() {
-                links::bring(Path::new(path), &from, &root).context(format_args!("{attempt}: {path}"))?;
+                ignored::bring(Path::new(path), &Roots { checkout: &from, copy: &root }, should_stop)
+                    .context(format_args!("{attempt}: {path}"))?;
             }
         }
         Ok(Self { root, to_install, _scratch: scratch })
     }
 }
 
-/// With its submodules. `index` takes the place of the repository's own.
-fn check_out(from: &Path, commit: &str, to: &Path, index: &Path) -> Result<()> {
-    let prefix = format!("--prefix={}/", to.display());
-    for args in [&["-c", "core.splitIndex=false", "read-tree", commit][..], &["checkout-index", "--all", &prefix]] {
-        output_of(command(from, args).env("GIT_INDEX_FILE", index))?;
-    }
+/// With its submodules.
+fn check_out(from: &Path, commit: &str, to: &Path) -> Result<()> {
+    let index = Index::empty(from)?;
+    index.output(&["read-tree", commit])?;
+    index.output(&["checkout-index", "--all", &format!("--prefix={}/", to.display())])?;
     for entry in output(from, &["ls-tree", "-r", "-d", "-z", commit])?.split_terminator('\0') {
         let Some((commit, path)) = entry.strip_prefix("160000 commit ").and_then(|it| it.split_once('\t')) else {
             continue;
         };
         if from.join(path).join(".git").exists() {
-            check_out(&from.join(path), commit, &to.join(path), index)?;
+            check_out(&from.join(path), commit, &to.join(path))?;
         }
     }
     Ok(())

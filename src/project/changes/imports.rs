@@ -41,7 +41,14 @@ pub fn is_source(file: &str) -> bool {
 /// `modules` are those that git does not ignore.
 pub fn named_by(script: &str, root: &Path, modules: &HashSet<&str>) -> Vec<String> {
     let text = files::read_searchable(&root.join(script)).unwrap_or_default();
-    let strings = literals::of(&text).into_iter().map(|literal| literal.text).filter(|text| !text.contains(' '));
+    let strings = literals::of(&text)
+        .into_iter()
+        .map(|literal| literal.text)
+        .filter(|text| !text.contains(' ') || text.starts_with("./") || text.starts_with("../"));
+    // An alias may be a single word, which elsewhere is only a word.
+    let words = regex::regex!(r#"(?:from|import|require)[ (]*['"][#@~$]?([\w-]+)['"]"#)
+        .captures_iter(&text)
+        .map(|it| format!("*{}", &it[1]));
     let names = strings.flat_map(|text| {
         if text.starts_with('.') {
             let path = joined(&root.join(script).join(".."), &text, root);
@@ -55,7 +62,7 @@ pub fn named_by(script: &str, root: &Path, modules: &HashSet<&str>) -> Vec<Strin
     });
     // A page is served from its package's sources, which the test does not import.
     let served = source::uses_a_page(&text).then(|| owner(script, root)).flatten();
-    names.chain(served.map(|it| format!("/{}", files::relative(&it.folder, root)))).collect()
+    names.chain(words).chain(served.map(|it| format!("/{}", files::relative(&it.folder, root)))).collect()
 }
 
 /// The folder that holds the output folder that `path` leads into.

@@ -4,8 +4,8 @@ mod base;
 mod branch;
 mod copy;
 mod edits;
+mod ignored;
 mod imports;
-mod links;
 mod reach;
 mod settings;
 #[cfg(test)]

@@ -37,11 +37,21 @@ pub fn folder_of(file: &str, root: &Path) -> String {
 /// Of a `package.json`, so that a new version or another lint script reaches no test.
 pub fn telling_part(manifest: &str) -> Map<String, Value> {
     let mut all: Map<String, Value> = serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();
-    let mut scripts = all.get("scripts").and_then(Value::as_object).cloned().unwrap_or_default();
-    scripts.retain(|name, _| name.trim_start_matches("pre").starts_with("test"));
+    let mut others = all.get("scripts").and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut scripts = Map::new();
+    // Those for tests, and all that they call.
+    while let Some(name) = others.keys().find(|name| is_for_tests(name, &scripts)).cloned() {
+        scripts.extend(others.remove_entry(&name));
+    }
     all.retain(|key, _| is_listed(TELLING_KEYS, key) || is_a_runners(key));
     all.insert("scripts".into(), scripts.into());
     all
+}
+
+fn is_for_tests(name: &str, callers: &Map<String, Value>) -> bool {
+    let mut words = callers.values().filter_map(Value::as_str).flat_map(|line| line.split([' ', '"', '\'', ';']));
+    let plain = name.trim_start_matches("pre");
+    plain.starts_with("test") || words.any(|word| word != "*" && (is_listed(word, name) || is_listed(word, plain)))
 }
 
 fn is_a_runners(key: &str) -> bool {
@@ -53,7 +63,7 @@ pub fn named_by(file: &str, root: &Path) -> Vec<String> {
     let mut text = files::read_searchable(&root.join(file)).filter(|_| !is_lock_file(file)).unwrap_or_default();
     if name_of(file) == "package.json" {
         let mut part = telling_part(&text);
-        part.retain(|key, _| key == "scripts" || is_a_runners(key));
+        part.retain(|key, _| is_listed("scripts imports", key) || is_a_runners(key));
         text = Value::from(part).to_string();
     }
     let not_loaded = regex!(

@@ -84,6 +84,15 @@ fn a_change_reaches_a_test_that_does_not_import_it() {
         (&[("package.json", script)], "tools/env.js", true),
         (&[("package.json", script), ("tools/unit.config.js", "['./db.js']")], "tools/db.js", true),
         (&[("package.json", script)], "tools/build.js", false),
+        (
+            &[("package.json", r#"{ "scripts": { "test": "npm run unit", "unit": "run -r ./tools/env" } }"#)],
+            "tools/env.js",
+            true,
+        ),
+        (&[("package.json", r##"{ "imports": { "#cart": "./src/basket.js" } }"##)], "src/basket.js", true),
+        (&[(test, "require('../src/my cart')")], "src/my cart.js", true),
+        (&[(test, "import a from '@utils'")], "src/utils/index.ts", true),
+        (&[(test, "emit('utils')")], "src/utils/index.ts", false),
         (&[], "vitest.config.ts", true),
         (&[], "yarn.lock", true),
         (&[("app/package.json", "{}")], "app/vitest.config.ts", false),
@@ -122,6 +131,7 @@ fn a_build_that_is_older_than_the_change_is_named() {
         changes.stale_build(test, test)
     };
     assert_eq!((changes.distance(test), edited_at(1)), (Some(1), None));
+    assert!(changes.is_changed_build("dist/") && !changed(&before, test, "// a comment").1.is_changed_build("dist/"));
     assert!(edited_at(u32::MAX.into()).unwrap().contains("older than src/price.ts"));
 }
 
@@ -137,7 +147,10 @@ fn a_submodule_is_followed_and_copied_at_its_old_commit_and_one_that_is_behind_i
     run(root, "commit -qam bump");
     let changes = Changes::since(Some("HEAD~1"), root).unwrap();
     assert_eq!((changes.distance("test/other.test.js"), changes.stale_submodules.len()), (Some(1), 0));
-    assert_eq!(fs::read_to_string(BaseCopy::of(&changes).unwrap().root.join("vendor/src/round.ts")).unwrap(), "");
+    assert_eq!(
+        fs::read_to_string(BaseCopy::of(&changes, &|| false).unwrap().root.join("vendor/src/round.ts")).unwrap(),
+        ""
+    );
     run(&root.join("vendor"), "checkout -q HEAD~1");
     assert_eq!(Changes::since(Some("HEAD~1"), root).unwrap().stale_submodules, ["vendor"]);
 }
@@ -152,14 +165,16 @@ fn the_bases_copy_has_its_own_workspace_and_none_of_the_branchs_build_and_the_ch
     let root = folder.path();
     std::os::unix::fs::symlink("../src", root.join("node_modules/own")).unwrap();
     run(root, "mv test/sum.test.js test/total.test.js");
+    write(root, "test/other.test.js", "import 'lodash';");
     let state = || (git(root, &["status", "--porcelain"]).unwrap(), fs::read(root.join(".git/index")).unwrap());
     let (was, changes) = (state(), Changes::since(Some("HEAD"), root).unwrap());
-    let copy = BaseCopy::of(&changes).unwrap();
+    let copy = BaseCopy::of(&changes, &|| false).unwrap();
     assert_eq!(ignored.map(|it| copy.root.join(it).exists()), [true, false, true, false]);
     assert_eq!(fs::read_to_string(copy.root.join("node_modules/own/round.ts")).unwrap(), "");
     assert_eq!(changes.renames["test/total.test.js"], "test/sum.test.js");
+    fs::write(copy.root.join(ignored[2]), "generated").unwrap();
     drop(copy);
-    assert!(state() == was && ignored.iter().all(|it| root.join(it).exists()));
+    assert!(state() == was && ignored.iter().all(|it| fs::read_to_string(root.join(it)).unwrap() == "kept"));
 }
 
 #[test]

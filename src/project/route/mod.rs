@@ -17,7 +17,7 @@ use choice::Choice;
 use subject::Subject;
 
 pub use plain::detect_runner;
-pub use whole::{TestCommand, test_command};
+pub use whole::{TestCommand, test_command, unsupported_in_test_script};
 
 /// Trying more of a project's commands than this costs more than asking the user.
 const MAX_ROUTES: usize = 3;

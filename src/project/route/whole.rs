@@ -1,5 +1,7 @@
 //! The command that runs a whole suite.
 
+use std::path::Path;
+
 use super::detect_runner;
 use crate::model::{Error, Result};
 use crate::project::package::Package;
@@ -38,4 +40,10 @@ pub fn test_command(selection: &Selection) -> Result<TestCommand> {
         _ => false,
     };
     Ok(TestCommand { words, is_only_a_runner, drops_options: sketch.drops_options() })
+}
+
+/// The frameworks that `test` starts, in a package that holds the file, and that flakerad cannot control.
+pub fn unsupported_in_test_script(file: &str, root: &Path) -> Vec<&'static str> {
+    let owners = Package::enclosing(root.join(file).parent().unwrap_or(root)).unwrap_or_default();
+    owners.iter().flat_map(|owner| Sketch::of_script(&owners, owner, "test").unsupported).collect()
 }
