@@ -130,7 +130,10 @@ test("a red build is sorted first, its flake is diagnosed before its break, and 
   });
   const { status, stdout, stderr } = await flakerad(['ci', '--fast', '--save', 'results'], { cwd });
   assert.equal(status, 1);
-  assert.match(stderr, /Real break: "is broken".*\nFlake: "starts empty".*\nDiagnosing starts empty[^]*Diagnosing is broken/);
+  assert.match(
+    stderr,
+    /Real break: "is broken".*\nFlake: "starts empty".*\nDiagnosing starts empty[^]*Diagnosing is broken/,
+  );
   assert.match(stdout, /Real breaks \(1\): "is broken"\nFlakes \(1\): "starts empty"/);
   const { diagnoses, team } = JSON.parse((await flakerad(['report', 'results', '--json'], { cwd })).stdout);
   assert.deepEqual(diagnoses.map(({ triage }) => triage).sort(), ['break', 'flake']);

@@ -14,7 +14,11 @@ const flake = (title) => `it('${title}', () => ${CHECK});\n`;
 
 /** A Mocha project whose base has `before`. `after` is written over it, and null deletes a file. */
 function branch(t, before, after) {
-  const cwd = createProject(t, { 'package.json': { scripts: { test: 'mocha' } }, '.gitignore': 'node_modules', ...before });
+  const cwd = createProject(t, {
+    'package.json': { scripts: { test: 'mocha' } },
+    '.gitignore': 'node_modules',
+    ...before,
+  });
   const identity = ['-c', 'user.name=a', '-c', 'user.email=a@example.com', '-c', 'commit.gpgsign=false'];
   const git = (line) => execFileSync('git', [...identity, ...line.split(' ')], { cwd, encoding: 'utf8' });
   const commit = (files) => {
@@ -33,7 +37,10 @@ function branch(t, before, after) {
 
 async function gate({ cwd }, { base = ['trunk'], env } = {}) {
   const args = ['scan', '--fast', '--json', '--changed', ...base];
-  const { status, stdout, stderr } = await flakerad(args, { cwd, env: { TZ: 'UTC', GITHUB_BASE_REF: undefined, ...env } });
+  const { status, stdout, stderr } = await flakerad(args, {
+    cwd,
+    env: { TZ: 'UTC', GITHUB_BASE_REF: undefined, ...env },
+  });
   const account = JSON.parse(stdout || assert.fail(stderr));
   const names = (list) => list.map(({ test, toleratedAs }) => [test.name, toleratedAs].filter(Boolean).join(': '));
   return { ...account, status, outline: [status, ...names(account.diagnoses), ...names(account.tolerated)] };
@@ -73,10 +80,18 @@ test('a new test that has too little room is stopped', { skip: process.platform 
 test('what cannot be checked is exit 2, with the way out', async (t) => {
   const compiled = { 'package.json': { scripts: { test: 'mocha dist/*.js' } }, 'dist/a.js': HEALTHY, 'src/a.ts': '' };
   for (const [before, after, reason] of [
-    [{ 'test/a.js': HEALTHY }, { 'test/a.js': `it.only('is debugged', () => {});\n${flake('hidden')}` }, /line 1 focuses/],
+    [
+      { 'test/a.js': HEALTHY },
+      { 'test/a.js': `it.only('is debugged', () => {});\n${flake('hidden')}` },
+      /line 1 focuses/,
+    ],
     [compiled, { 'src/b.test.ts': flake('unbuilt') }, /Build the project first/],
     [
-      { 'package.json': { scripts: { test: 'mocha && ava' } }, 'test/a.js': `require('../a');\n${HEALTHY}`, 'a.test.js': AVA },
+      {
+        'package.json': { scripts: { test: 'mocha && ava' } },
+        'test/a.js': `require('../a');\n${HEALTHY}`,
+        'a.test.js': AVA,
+      },
       { 'a.js': '' },
       /run by AVA[^]*name their folders/,
     ],

@@ -16,7 +16,10 @@ test("a workflow has the project's Node, package manager and browsers, and repla
   const manifest = { packageManager: 'yarn@4.9.1', devDependencies: { '@playwright/test': '1' } };
   const cwd = createProject(t, { 'package.json': manifest, 'yarn.lock': '', '.nvmrc': 'v24\r\n' });
   const { text, stdout } = await written(cwd, 'github', GITHUB);
-  assert.match(text, /node-version-file: \.nvmrc\n.*cli-dist@4\.9\.1\n.*--immutable\n.*playwright install --with-deps\n/);
+  assert.match(
+    text,
+    /node-version-file: \.nvmrc\n.*cli-dist@4\.9\.1\n.*--immutable\n.*playwright install --with-deps\n/,
+  );
   assert.match(text, /merge_group:[^]*yarn run flakerad scan --changed[^]*ci --quarantine[^]*--shard[^]*report/);
   assert.doesNotMatch(text, /__|--silent/);
   assert.match(stdout, /add flakerad to the project's devDependencies/);
@@ -25,7 +28,11 @@ test("a workflow has the project's Node, package manager and browsers, and repla
 });
 
 test("GitLab's jobs join the project's own pipelines and stages", async (t) => {
-  const cwd = createProject(t, { 'package.json': {}, 'pnpm-lock.yaml': '', '.gitlab-ci.yml': 'stages: [build, check]\n' });
+  const cwd = createProject(t, {
+    'package.json': {},
+    'pnpm-lock.yaml': '',
+    '.gitlab-ci.yml': 'stages: [build, check]\n',
+  });
   assert.match((await flakerad(['init'], { cwd })).stdout, /init --ci gitlab/);
   const { text, stdout } = await written(cwd, 'gitlab', '.gitlab/flakerad.yml');
   assert.match(stdout, /local: .gitlab\/flakerad.yml/);

@@ -105,7 +105,7 @@ allowSideEffects?: boolean,
 /**
  * Shift the date even for a test that changes files or services, since their data may be lost.
  */
-disposableData?: boolean, model?: Model, scan?: ScanRules, };
+disposableData?: boolean, scan?: ScanRules, model?: Model, };
 
 export type Delay = { kind: DelayKind, call: string, ms: number, };
 

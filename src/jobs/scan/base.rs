@@ -98,7 +98,7 @@ fn copy(changes: &Changes, host: &Host, deadline: Instant) -> Result<BaseCopy> {
     for folder in &copy.to_install {
         let line = Manager::of(folder).install_without_scripts();
         run_command(process::shell(&line).current_dir(folder), host, deadline)
-            .context(format_args!("the branch changes the lock file, so the base needs `{line}`"))?;
+            .context(format_args!("the base needs packages of its own, from `{line}`"))?;
     }
     Ok(copy)
 }

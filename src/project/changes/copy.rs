@@ -10,10 +10,11 @@ use crate::model::{Context, Result};
 use crate::process::Scratch;
 use crate::project::files;
 use crate::project::git::{Index, output};
+use crate::project::manager::LOCK_FILES;
 
 pub struct BaseCopy {
     pub root: PathBuf,
-    /// The folders whose lock file the branch has changed. They have no packages yet.
+    /// The folders whose packages cannot be copied, mostly because the branch has changed their lock file.
     pub to_install: Vec<PathBuf>,
     _scratch: Scratch,
 }
@@ -27,8 +28,13 @@ impl BaseCopy {
         let root = folder.join("base").join(from.file_name().unwrap_or("project".as_ref()));
         check_out(&from, &changes.base, &root)?;
         make_repository(&root).context(attempt)?;
-        let locks = changes.files().filter(|file| settings::is_lock_file(file)).map(|file| root.join(file));
-        let to_install = Vec::from_iter(locks.filter(|it| it.is_file()).filter_map(|it| Some(it.parent()?.to_owned())));
+        let locks = changes.files().filter(|file| settings::is_lock_file(file));
+        // Yarn's map of packages has paths from its own place to a cache elsewhere.
+        let maps = changes.ignored.iter().filter(|file| settings::name_of(file) == ".pnp.cjs");
+        let folders = locks.chain(maps).filter_map(|file| Some(root.join(file).parent()?.to_owned()));
+        let mut to_install =
+            Vec::from_iter(folders.filter(|it| LOCK_FILES.split(' ').any(|lock| it.join(lock).is_file())));
+        to_install.dedup();
         // Tests need their packages, `.env` files and generated code. A build would bring the branch's code along.
         for path in changes.ignored.iter().map(|it| it.trim_end_matches('/')).filter(|it| !changes.is_changed_build(it))
         {
