@@ -57,12 +57,13 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     })?;
     drop(live);
     publish(&account, output, &args.save)?;
-    Ok(exit(&account))
+    Ok(exit(&account, args.changed.is_some()))
 }
 
-fn exit(account: &Account) -> Exit {
+/// A gate has not tried an undiagnosed failure on the base, and so cannot blame the branch for it.
+fn exit(account: &Account, is_gate: bool) -> Exit {
     match account.undiagnosed.len() {
-        _ if account.failed() + account.diagnoses.len() > 0 => Exit::Found,
+        _ if !account.diagnoses.is_empty() || !is_gate && account.failed() > 0 => Exit::Found,
         0 => Exit::Success,
         _ => Exit::Fault,
     }
@@ -82,6 +83,7 @@ mod tests {
             &[("missing", true)],
             &[("latent", false), ("missing", false)],
         ];
-        assert_eq!(exits.map(|cases| exit(&account(cases)) as u8), [0, 1, 2, 1, 1]);
+        assert_eq!(exits.map(|cases| exit(&account(cases), false) as u8), [0, 1, 2, 1, 1]);
+        assert_eq!(exits.map(|cases| exit(&account(cases), true) as u8), [0, 1, 2, 2, 1]);
     }
 }
