@@ -67,11 +67,10 @@ test('a flake that a set-up file brings to an old test counts, unless the team l
 });
 
 test('a new test that has too little room is stopped', { skip: process.platform !== 'linux' }, async (t) => {
-  const works = `it('works', function () {
-    this.timeout(1000);
+  const works = `it('works', () => {
     const used = () => process.cpuUsage().user + process.cpuUsage().system;
     for (const end = used() + 100_000; used() < end; );
-  });`;
+  }).timeout(1000);`;
   const after = { 'test/b.js': works, '.flakeradrc.json': '{ "scan": { "minMargin": 60 } }' };
   const { outline, diagnoses, margins } = await gate(branch(t, { 'test/a.js': HEALTHY }, after));
   assert.deepEqual([outline, diagnoses[0].kind, margins[0].limitMs], [[1, 'works'], 'load', 1000]);

@@ -26,7 +26,7 @@ mod triage;
 mod trials;
 mod turn;
 
-pub use cut_offs::MOST_LATENT_SLOWDOWN;
+pub use cut_offs::{EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN};
 pub use facts::is_own_timeout;
 pub use failure::Sought;
 pub use investigation::diagnose;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::worktree::Worktree;
-use crate::diagnose::{Outcome, Status, Trial, Trials};
+use crate::diagnose::{EVERYDAY_SLOWDOWN, Outcome, Status, Trial, Trials, Variation};
 use crate::model::{
     Context, Error, FORMAT_VERSION, Failure, Flags, ListedTest, Neighbour, Options, Order, Reads, Replay, Result,
     Setting, Target,
@@ -77,7 +77,15 @@ pub(super) fn replay_found(
     }
     // Finding the test has loaded its file in that very process.
     let is_warm = trials.resolved.launch.runner.profile().isolation == Isolation::Sandbox;
-    let outcome = trials.run(&Trial { is_fresh: is_warm || trials.is_forking(), ..setting.clone().into() })?;
+    let mut outcome = trials.run(&Trial { is_fresh: is_warm || trials.is_forking(), ..setting.clone().into() })?;
+    // A busy machine also stops a process now and then, which a fast clock never does. Here that is quick to try.
+    if outcome.status == Status::Passed
+        && trials.has_fast_clock()
+        && (2..=EVERYDAY_SLOWDOWN).contains(&setting.slowdown())
+    {
+        outcome =
+            trials.run(&Trial { variation: Some(Variation::Paused), is_fresh: true, ..setting.clone().into() })?;
+    }
     tracing::debug!(?setting, ?outcome.status, test_took = ?outcome.duration);
     let failure = match &outcome.status {
         Status::Void(reason) => return Err(Error::new(format!("the test did not run: {reason}"))),
