@@ -36,7 +36,7 @@ impl Owners {
             Vec::from_iter(words.filter(|word| word.contains('@')).map(String::from))
         };
         let (mut all, mut section, mut defaults) = (Self::default(), String::new(), Vec::new());
-        for line in text.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+        for line in text.split(['\r', '\n']).map(str::trim).filter(|line| !line.starts_with('#')) {
             if let Some(heading) = regex!(r"^\^?\[([^\]]+)\](?:\[\d+\])?(\s.*|)$").captures(line) {
                 (section, defaults) = (heading[1].to_lowercase(), owners_in(&heading[2]));
             } else if let Some(rule) = regex!(r"^(!?)((?:\\.|\S)+)(.*)$").captures(line) {
