@@ -97,7 +97,10 @@ fn copy(changes: &Changes, host: &Host, deadline: Instant) -> Result<BaseCopy> {
     let copy = BaseCopy::of(changes, &|| host.cancel.is_requested() || Instant::now() >= deadline)?;
     for folder in &copy.to_install {
         let line = Manager::of(folder).install_without_scripts();
-        run_command(process::shell(&line).current_dir(folder), host, deadline)
+        let mut command = process::shell(&line);
+        // Plug'n'Play refuses a package that both the copy and the checkout, where our hooks are, lay claim to.
+        command.current_dir(folder).env("YARN_ENABLE_GLOBAL_CACHE", "false");
+        run_command(&mut command, host, deadline)
             .context(format_args!("the base needs packages of its own, from `{line}`"))?;
     }
     Ok(copy)
