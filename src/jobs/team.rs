@@ -1,7 +1,7 @@
 //! Counts, over the output of many CI runs, what each flake has cost.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
@@ -84,8 +84,8 @@ impl Tally {
     }
 
     pub fn finish(self, owners: &Owners, quarantine: &Quarantine) -> Team {
-        let times = HashSet::<Timestamp>::from_iter(self.builds.values().filter_map(|it| it.at));
-        let period = times.iter().min().zip(times.iter().max()).map(|(first, last)| [*first, *last]);
+        let times = || self.builds.values().filter_map(|it| it.at);
+        let period = times().min().zip(times().max()).map(|(first, last)| [first, last]);
         let mut flakes = Vec::from_iter(self.flakes.into_iter().filter_map(|(test, Seen { costs, best })| {
             let sightings = || costs.keys().map(|&place| &self.builds[place]);
             let builds = |wanted| costs.values().filter(|&&cost| cost == wanted).count();

@@ -53,8 +53,7 @@ impl Member {
 
     /// Whether it meets something that no control holds, which only more runs can vary.
     pub fn reaches_outside(&self) -> bool {
-        let Trace { reads, writes, deletes, misses, connections, programs, .. } = &self.trace;
-        [reads, writes, deletes, misses, connections, programs].iter().any(|list| !list.is_empty())
+        self.may_leave_state() || !self.trace.reads.is_empty() || !self.trace.misses.is_empty()
     }
 
     pub fn may_leave_state(&self) -> bool {

@@ -127,7 +127,7 @@ impl Changes {
     /// Whether git ignores `path` as a build of sources that the branch has changed.
     pub(super) fn is_changed_build(&self, path: &str) -> bool {
         let path = path.trim_end_matches('/');
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (folder, name) = folder_and_name(path);
         let is_output = compiled::is_output_folder(name) || name.ends_with(".tsbuildinfo");
         let is_beside = |file: &String| files::is_script(Path::new(file)) && imports::stem(file) == imports::stem(path);
         let is_built = |file: &String| {
@@ -146,7 +146,7 @@ impl Changes {
         let folder = own.as_deref().or(self.reach.built(source))?;
         let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
         let is_output = |path: &&String| {
-            let (above, name) = path.trim_end_matches('/').rsplit_once('/').unwrap_or(("", path.trim_end_matches('/')));
+            let (above, name) = folder_and_name(path.trim_end_matches('/'));
             above == folder && compiled::is_output_folder(name)
         };
         let outputs = self.ignored.iter().filter(is_output).map(|path| self.root.join(path));
@@ -163,6 +163,10 @@ impl Changes {
 /// Rather than a test or a tool's configuration.
 fn is_code_of_package(file: &str) -> bool {
     imports::is_source(file) && !settings::name_of(file).contains(".config.")
+}
+
+fn folder_and_name(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
 }
 
 fn listed(root: &Path, args: &[&str]) -> Result<Vec<String>> {
