@@ -4,6 +4,9 @@ const os = require('node:os');
 const path = require('node:path');
 
 const ROOT = path.join(__dirname, '..');
+/** The variables of whatever runs these tests, which would change the output. */
+const OUTER =
+  /^(NODE_TEST_CONTEXT|GITHUB_(ACTIONS|STEP_SUMMARY)|REPL_ID|EDITOR|TERM_PROGRAM|\w+_AGENT|(CLAUDE|CODEX|COPILOT|GEMINI|GOOSE|JUNIE|OPENCODE).*)$/;
 
 /** Writes a throwaway project that sees this checkout's packages. An object is written as JSON. */
 function createProject(t, files) {
@@ -20,7 +23,11 @@ function createProject(t, files) {
 
 /** Starts a program as a user's shell would. `finished` resolves to its status, signal, stdout and stderr. */
 function start(program, args, { cwd, env } = {}) {
-  const outer = { NODE_TEST_CONTEXT: undefined, GITHUB_ACTIONS: undefined, GITHUB_STEP_SUMMARY: undefined };
+  const outer = Object.fromEntries(
+    Object.keys(process.env)
+      .filter((name) => OUTER.test(name))
+      .map((name) => [name, undefined]),
+  );
   const child = spawn(process.execPath, [path.join(ROOT, 'npm', 'lib', `${program}.js`), ...args], {
     cwd,
     env: { ...process.env, ...outer, ...env },

@@ -58,6 +58,23 @@ missableRate: number,
  */
 leftOutRuns: Array<number>, warnings: Array<string>, };
 
+/**
+ * What the test's source asserts. `verify` compares it with the changed test.
+ */
+export type Checks = { inTest: number, inFile: number,
+/**
+ * The marks and statements that can skip it.
+ */
+skips: number,
+/**
+ * How many of its assertions are in a poll or a retry loop.
+ */
+retried: number,
+/**
+ * The assertion that failed.
+ */
+source: string | null, };
+
 export type Condition = { name: ConditionName, runs: number, failed: number,
 /**
  * The runs that failed, counted from 1.
@@ -180,7 +197,7 @@ margin?: Margin | null,
  */
 spent?: Spent | null,
 /**
- * The failure that the verdict is about.
+ * The failure that the verdict is about. If no run failed, it is the one that was given, with a `count` of 0.
  */
 failure: Failure | null,
 /**
@@ -212,7 +229,7 @@ timeline?: Timeline | null,
  */
 evidence: string, remediation: string,
 /**
- * For an abstention: measured facts that may point to the cause.
+ * With no cause: measured facts that may point to it, the likeliest first.
  */
 hints: Array<string>,
 /**
@@ -232,7 +249,20 @@ rulesOut: number | null,
  */
 replay: Array<string> | null,
 /**
- * That of the checkout. Absent from older records.
+ * A diff for `git apply`, from the repository's root, that cured the test in a copy of the project. Absent from
+ * older records, like the next five.
+ */
+patch?: string | null,
+/**
+ * The command that applies it on the machine that made the diagnosis.
+ */
+apply?: Array<string> | null,
+/**
+ * Arguments to `flakerad` for the next step: `verify` once the test is changed, or a longer `watch`.
+ */
+next?: Array<string> | null, checks?: Checks | null, waits?: Waits | null,
+/**
+ * That of the checkout.
  */
 commit?: string | null,
 /**
@@ -293,7 +323,7 @@ margin?: Margin | null,
  */
 spent?: Spent | null,
 /**
- * The failure that the verdict is about.
+ * The failure that the verdict is about. If no run failed, it is the one that was given, with a `count` of 0.
  */
 failure: Failure | null,
 /**
@@ -325,7 +355,7 @@ timeline?: Timeline | null,
  */
 evidence: string, remediation: string,
 /**
- * For an abstention: measured facts that may point to the cause.
+ * With no cause: measured facts that may point to it, the likeliest first.
  */
 hints: Array<string>,
 /**
@@ -345,7 +375,20 @@ rulesOut: number | null,
  */
 replay: Array<string> | null,
 /**
- * That of the checkout. Absent from older records.
+ * A diff for `git apply`, from the repository's root, that cured the test in a copy of the project. Absent from
+ * older records, like the next five.
+ */
+patch?: string | null,
+/**
+ * The command that applies it on the machine that made the diagnosis.
+ */
+apply?: Array<string> | null,
+/**
+ * Arguments to `flakerad` for the next step: `verify` once the test is changed, or a longer `watch`.
+ */
+next?: Array<string> | null, checks?: Checks | null, waits?: Waits | null,
+/**
+ * That of the checkout.
  */
 commit?: string | null,
 /**
@@ -861,6 +904,19 @@ test?: TestId, triage?: Triage, };
  * The first three name a cause; the rest abstain. Open to new values.
  */
 export type Verdict = "non-deterministic-input" | "timing" | "order-dependency" | "environment-dependent" | "broken" | "not-reproduced" | "inconclusive";
+
+/**
+ * The lengths of the timers in the runs that passed, shortest first. `verify` looks for one that has grown.
+ */
+export type Waits = {
+/**
+ * The project's own timers that fired.
+ */
+sleepsMs: Array<number>,
+/**
+ * The timers that never fired, and the runner's limit.
+ */
+limitsMs: Array<number>, };
 
 /**
  * Two settings that differ in one input: one makes the test fail, the other makes it pass.

@@ -10,8 +10,8 @@ const { Crate } = require('./floors/rust.js');
 /** Lowest first. */
 const CRATE_FLOORS = [
   'model',
-  'runners process',
-  'diagnose project junit',
+  'runners process code',
+  'diagnose project junit fix',
   'trial hunt store',
   'jobs render',
   'bindings cli',

@@ -37,7 +37,7 @@ pub struct RunArgs {
     /// Start or reuse a runner for each run, in place of forking one that has loaded
     #[arg(long)]
     no_fork: bool,
-    /// Log each trial to stderr: why it was run, its command, its setting and its outcome
+    /// Log each run to stderr: why it was run, its command, its setting and its outcome
     #[arg(long)]
     debug: bool,
     /// The command that runs the tests [default: the package's test script]
@@ -72,7 +72,7 @@ impl RunArgs {
 /// The options of `watch`.
 #[derive(Debug, clap::Args)]
 pub struct DiagnosisArgs {
-    /// Runs per condition, and per half of the proof [default: 8]
+    /// Runs per condition, and per side of the proof [default: 8]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_RERUNS)))]
     reruns: Option<u32>,
     /// Fewer runs, at reduced confidence
@@ -88,7 +88,7 @@ pub struct DiagnosisArgs {
     /// How long the diagnosis of one test may take [default: 10m]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     max_time: Option<Duration>,
-    /// Which tests count as neighbours [default: file, or suite where files share a process]
+    /// Which tests may run before it [default: file, or suite where files share a process]
     #[arg(long)]
     scope: Option<Scope>,
     /// The failure that you had: its text, a file of it, or a JUnit report

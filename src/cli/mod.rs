@@ -34,13 +34,13 @@ struct Cli {
 enum Command {
     /// Find why one test is flaky
     Watch(watch::Args),
-    /// Run one test once, with inputs held
+    /// Run one test once, with a fixed seed, clock, timing or order
     Replay(Box<replay::Args>),
     /// Check that a flaky test is fixed
     Verify(verify::Args),
     /// Diagnose a build's failures, with annotations on GitHub Actions
     Ci(ci::Args),
-    /// Provoke the flakes of a project, or of what a branch changed
+    /// Look for flaky tests in a project, or in what a branch changed
     Scan(scan::Args),
     /// Excuse a test's known failure in `ci --quarantine`
     #[command(subcommand)]
@@ -49,7 +49,7 @@ enum Command {
     History(history::Args),
     /// Write past diagnoses, or the saved results of CI runs, as one HTML page
     Report(report::Args),
-    /// Write a .flakeradrc.json for this project, or a CI workflow
+    /// Write a .flakeradrc.json for this project, a CI workflow, or a skill for coding agents
     Init(init::Args),
     Hunt(hunt::Args),
 }
@@ -69,7 +69,8 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
             return if usage.use_stderr() { Exit::Fault } else { Exit::Success };
         }
     };
-    dispatch(command, host).unwrap_or_else(|error| {
+    dispatch(command, argv, host).unwrap_or_else(|error| {
+        let error = host.cancel.explain(error);
         stream::tell(&github::inert(&printable(&format!("{}: {error}", argv[0]))));
         Exit::Fault
     })
@@ -86,11 +87,11 @@ fn with_secrets(argv: &[String]) -> Vec<String> {
     words
 }
 
-fn dispatch(command: Command, host: &Host) -> Result<Exit> {
+fn dispatch(command: Command, argv: &[String], host: &Host) -> Result<Exit> {
     match command {
         Command::Watch(args) => watch::run(&args, host),
         Command::Replay(args) => replay::run(&args, host),
-        Command::Verify(args) => verify::run(&args, host),
+        Command::Verify(args) => verify::run(&args, &argv[1..], host),
         Command::Ci(args) => ci::run(&args, host),
         Command::Scan(args) => scan::run(&args, host),
         Command::Quarantine(action) => quarantine::run(action, host),

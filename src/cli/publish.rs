@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::args::FormatArgs;
 use crate::model::{Account, Result};
-use crate::render::{ci, github, stream};
+use crate::render::{agent, ci, github, stream};
 use crate::store::account;
 
 #[derive(Debug, clap::Args)]
@@ -16,7 +16,7 @@ pub struct SaveArgs {
 
 /// To the log and, on GitHub Actions, to annotations and the job summary.
 pub fn publish(account: &Account, output: &FormatArgs, SaveArgs { save }: &SaveArgs) -> Result<()> {
-    output.print(account, |account, _| ci::terminal(account))?;
+    output.print(account, |account, _| ci::terminal(account) + &agent::ending(ci::next(account)))?;
     if github::is_active() {
         for annotation in ci::annotations(account) {
             // The runner reads both streams.

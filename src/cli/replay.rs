@@ -3,7 +3,7 @@
 use super::Exit;
 use super::args::{FormatArgs, RunArgs};
 use crate::jobs::replay::{Viewing, replay};
-use crate::model::{Flags, Result, Scope};
+use crate::model::{Flags, Options, Result, Scope, secrets, shell};
 use crate::process::Host;
 use crate::render;
 use crate::store::config::Config;
@@ -31,6 +31,12 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let _log = args.run.start_log();
     let options = args.run.options(Config { scope: args.scope, ..Config::default() })?;
     let replay = replay(&args.test, &args.held, &args.viewing, &options, host)?;
-    args.output.print(&replay, render::replay::render)?;
+    // It is allowed one run that reaches outside, which is no leave for hundreds.
+    let options = Options { allow_side_effects: false, ..options };
+    let verify = ["verify", &replay.test.id.name, "--file", &replay.test.id.file].map(String::from);
+    let verify = shell::flakerad(secrets::mask_replay(&[&verify[..], &options.diagnosis_flags()].concat()));
+    args.output.print(&replay, |it, viewport| {
+        render::replay::render(it, viewport) + &render::agent::ending(Some(verify.clone()))
+    })?;
     Ok(if replay.failure.is_some() { Exit::Found } else { Exit::Success })
 }

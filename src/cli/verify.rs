@@ -1,9 +1,11 @@
 //! `flakerad verify`: checks that a flaky test is fixed.
 
+use std::path::PathBuf;
+
 use super::Exit;
-use super::watch;
-use crate::jobs::verify::{Witness, verify};
-use crate::model::{Conclusion, Result};
+use super::args::DiagnosisArgs;
+use crate::jobs::verify::{Request, given, verify};
+use crate::model::{Conclusion, Result, secrets, shell};
 use crate::process::Host;
 use crate::render;
 use crate::render::diagnosis::Live;
@@ -11,24 +13,35 @@ use crate::render::diagnosis::Live;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Exit with 2 unless the history has a witness to replay
+    /// The test's full name, a part of it, or a /regex/ [default: the one test in --witness]
+    #[arg(required_unless_present = "witness")]
+    pattern: Option<String>,
+    /// A diagnosis's JSON to check against, in place of the history; - is the standard input
+    #[arg(long, value_name = "FILE")]
+    witness: Option<PathBuf>,
+    /// Exit with 2 unless there is a witness to replay
     #[arg(long)]
     require_witness: bool,
     #[command(flatten)]
-    watch: watch::Args,
+    flags: DiagnosisArgs,
 }
 
-pub fn run(Args { require_witness, watch: args }: &Args, host: &Host) -> Result<Exit> {
-    let witness = if *require_witness { Witness::Required } else { Witness::Optional };
-    let _log = args.flags.run.start_log();
-    let options = args.flags.options_for(&args.pattern, host)?;
+pub fn run(Args { pattern, witness, require_witness, flags }: &Args, words: &[String], host: &Host) -> Result<Exit> {
+    let _log = flags.run.start_log();
+    let read = |path: &PathBuf| given::read(path, pattern.as_deref(), flags.run.file.as_deref(), &host.cancel);
+    let given = witness.as_ref().map(read).transpose()?;
+    let pattern = given.as_ref().map(|it| it.test.id.name.clone()).or(pattern.clone()).unwrap_or_default();
+    let options = flags.options_for(&pattern, host)?;
+    let needs_witness = *require_witness || given.as_ref().is_some_and(|it| it.witness.is_some());
     let live = Live::start();
-    let verification = verify(&args.pattern, witness, &options, host, &|progress| live.show(progress))?;
+    let verification =
+        verify(&Request { pattern, given, needs_witness }, &options, host, &|progress| live.show(progress))?;
     drop(live);
-    args.flags.output.print(&verification, render::replay::verification)?;
+    let again = shell::flakerad(secrets::mask_replay(words));
+    flags.output.print(&verification, |it, viewport| render::verification::render(it, &again, viewport))?;
     Ok(match verification.conclusion {
         Conclusion::Passes => Exit::Success,
-        Conclusion::StillFails => Exit::Found,
+        Conclusion::StillFails | Conclusion::Weakened => Exit::Found,
         Conclusion::Unfinished => Exit::Fault,
     })
 }

@@ -7,7 +7,7 @@ use crate::model::{Diagnosis, Options, Result};
 use crate::process::Host;
 use crate::render::diagnosis::{Live, terminal};
 
-// `verify` takes these too.
+// `quarantine add` takes these too.
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Args {

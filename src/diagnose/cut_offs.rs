@@ -1,5 +1,5 @@
 //! How little margin is too little. Every test fails at some margin, so each of these keeps a stable test from being
-//! accused. `docs/margins.md` has the measurements behind the slowdowns.
+//! accused. `docs/internals/timing.md` has the measurements behind the slowdowns.
 
 /// A busy machine, on any day.
 pub const EVERYDAY_SLOWDOWN: u32 = 4;

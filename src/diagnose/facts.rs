@@ -1,13 +1,17 @@
 //! What the traces of many runs say about the test.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::trials::{Outcome, Status};
-use crate::model::{CallId, CallSite, ClockRead, Neighbour, Observed, Pace, Position, Setting, Source, Timer, Trace};
+use crate::model::{
+    CallId, CallSite, ClockRead, Neighbour, Observed, Pace, Position, Setting, Source, Timer, Trace, Waits,
+};
 
 /// A judgement: for delays this much shorter than a timeout to trip it, the test must have used most of it already.
 const AMPLE_FACTOR: u32 = 4;
+/// Of each sort, in a diagnosis.
+const MOST_TIMERS: usize = 30;
 
 #[derive(Debug, Default)]
 pub struct Facts {
@@ -163,6 +167,32 @@ impl Facts {
     /// Whether a timer fired more often than in any passing run, as that of a poll that ran out does.
     pub fn has_polled_longer(&self, trace: &Trace) -> bool {
         firings(trace).iter().any(|(timer, &times)| times > self.passing_timers.get(timer).copied().unwrap_or(1))
+    }
+
+    /// The same, of the project's own timers alone.
+    pub fn has_own_poll_run_out(&self, trace: &Trace) -> bool {
+        let own =
+            trace.timers.iter().filter(|it| self.sleeps().any(|(site, ms)| site.id == it.call.site() && ms == it.ms));
+        self.has_polled_longer(&Trace {
+            timers: own.cloned().collect(),
+            moments: trace.moments.clone(),
+            ..Trace::default()
+        })
+    }
+
+    /// The project's own timers that fired in a passing run, each with its length.
+    pub fn sleeps(&self) -> impl Iterator<Item = (&CallSite, u32)> {
+        let fired = self.passing_timers.iter().filter(|(_, times)| **times > 0);
+        fired
+            .filter_map(|((id, ms), _)| Some((self.sites.iter().find(|it| it.id == *id && it.library.is_none())?, *ms)))
+    }
+
+    pub fn timers(&self) -> Waits {
+        let guards = self.passing_timers.iter().filter(|(_, times)| **times == 0).map(|((_, ms), _)| *ms);
+        let limits = guards.chain(self.timeout.and_then(|limit| u32::try_from(limit.as_millis()).ok()));
+        let longest =
+            |all: BTreeSet<u32>| Vec::from_iter(all.iter().skip(all.len().saturating_sub(MOST_TIMERS)).copied());
+        Waits { sleeps_ms: longest(self.sleeps().map(|(_, ms)| ms).collect()), limits_ms: longest(limits.collect()) }
     }
 
     pub fn observed(&self) -> Observed {

@@ -13,7 +13,8 @@ use super::trials::{Outcome, Survey, Trial, Trials};
 use super::turn::Turn;
 use crate::model::{Error, Neighbour, OnProgress, Order, Progress, Search, Setting, Thrown, shell, stopped_harm};
 
-pub const FORKS_MISLED: &str = "It behaves differently in a fork than in a cold run, so no fork counts.";
+pub const FORKS_MISLED: &str =
+    "It behaves differently in a copy of a loaded runner than in a new one, so flakerad stopped making copies.";
 /// The first runs pay for a start, so the estimate waits for this one.
 const ESTIMATING_RUN: usize = 4;
 const TYPICAL_RUNS: u32 = 45;

@@ -116,19 +116,26 @@ pub fn of_slowdowns(evidence: &Evidence, base: &Setting) -> Margin {
 
 fn bisect(lab: &mut Lab, mut margin: Margin, trial_at: impl Fn(u32) -> Trial) -> Margin {
     for _ in 0..MOST_STEPS {
-        let (low, Some(high)) = (f64::from(margin.passes_at.max(1)), margin.fails_at.map(f64::from)) else { break };
-        // Margins differ by factors, so the middle is the geometric one.
-        let middle = (low * high).sqrt().round();
-        if high <= low * CLOSE_RATIO || middle <= low {
-            break;
-        }
-        match passes(lab, trial_at(middle as u32)) {
-            Ok(Some(true)) => margin.passes_at = middle as u32,
-            Ok(Some(false)) => margin.fails_at = Some(middle as u32),
+        let Some(next) = margin.fails_at.and_then(|high| middle(margin.passes_at, high)) else { break };
+        match passes(lab, trial_at(next)) {
+            Ok(Some(true)) => margin.passes_at = next,
+            Ok(Some(false)) => margin.fails_at = Some(next),
             _ => break,
         }
     }
     margin
+}
+
+/// Margins differ by factors, so it is the geometric one. None if the two are close enough.
+pub fn middle(low: u32, high: u32) -> Option<u32> {
+    let (low, high) = (f64::from(low.max(1)), f64::from(high));
+    let middle = (low * high).sqrt().round();
+    (high > low * CLOSE_RATIO && middle > low).then_some(middle as u32)
+}
+
+/// A delay that is sure to outlast this wait, though its timers fire later the next time.
+pub fn beyond(ms: f64) -> u32 {
+    ((ms * 1.25 + 100.0) as u32).min(Delay::LONGEST_MS)
 }
 
 /// None if the run gave no result, or cannot be spared.

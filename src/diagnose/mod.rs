@@ -1,5 +1,5 @@
 //! The method: start from the failure, reproduce it, and prove why. Pure: it asks [`Trials`] to run a setting.
-//! `plan.rs` says what is tried first. See `docs/method.md`.
+//! `plan.rs` says what is tried first. See `docs/internals/method.md`.
 
 mod budget;
 mod cut_offs;
@@ -16,6 +16,7 @@ mod minimise;
 pub mod origin;
 mod plan;
 mod proof;
+pub mod recheck;
 mod search;
 pub mod sift;
 mod statistics;
@@ -27,11 +28,9 @@ mod trials;
 mod turn;
 
 pub use cut_offs::{EVERYDAY_SLOWDOWN, MOST_LATENT_SLOWDOWN};
-pub use facts::is_own_timeout;
 pub use failure::Sought;
 pub use investigation::diagnose;
 pub use lab::FORKS_MISLED;
-pub use search::hold::{outlasting, with_calls_moved};
 pub use search::leftovers::{LINGER_MS, OUTLIVING_MS};
 pub use statistics::runs_to_see;
 pub use subject::{Company, Hint, Subject};

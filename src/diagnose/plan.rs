@@ -74,8 +74,10 @@ pub fn order(lab: &Lab) -> Vec<Search> {
     let (it, first) = (&lab.evidence, aimed(lab));
     let mut all = Vec::from_iter(needs_the_conditions(it).then_some(Conditions));
     // Every test fails on some slower machine, so that it did once is no reason to look for anything else.
-    let is_only_slow =
-        it.subject.hint.search == Some(SlowMachine) && it.sought().is_none() && it.has_passed_by_itself();
+    let is_only_slow = !it.subject.checks_a_fix
+        && it.subject.hint.search == Some(SlowMachine)
+        && it.sought().is_none()
+        && it.has_passed_by_itself();
     let others = first.iter().chain(&USUAL).filter(|_| !is_only_slow);
     for &search in it.subject.hint.search.iter().chain(others) {
         if !all.contains(&search) && could_matter(search, it) {
@@ -107,7 +109,7 @@ pub fn tries(search: Search, turn: u32, evidence: &Evidence) -> u32 {
     first * 3u32.pow(turn.min(8))
 }
 
-/// Where only a scan has made the test fail, and says how, one turn is enough for each other search.
+/// Where only a scan or an earlier diagnosis has made the test fail, and says how, one turn is enough for each other search.
 pub fn has_more_turns(search: Search, it: &Evidence) -> bool {
     !it.looks_broken() && (it.sought().is_some() || it.subject.hint.search.is_none_or(|hinted| hinted == search))
 }

@@ -135,7 +135,7 @@ fn replay(lab: &mut Lab, failing: &Setting, score: Score, description: &str) -> 
     }
     lab.warm_only.push(failing.clone());
     let there = if others > passes { "in another way" } else { "not" };
-    lab.note(format!("It failed {description} in a warm runner, but {there} in the replay command."));
+    lab.note(format!("It failed {description} in a reused process, but {there} in the replay command."));
     Ok(None)
 }
 

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::failure::Sought;
+use crate::code::Habits;
 use crate::model::{Delay, Mode, Neighbour, Runner, Search, Target};
 
 #[derive(Clone, Debug)]
@@ -19,6 +20,7 @@ pub struct Subject {
     pub reported: Option<Sought>,
     /// The test that is declared just before it.
     pub previous: Option<Neighbour>,
+    pub habits: Habits,
     pub checks_a_fix: bool,
     pub hint: Hint,
     /// With no failure to match, it is too slow only if it fails on a machine this many times slower.
@@ -43,7 +45,7 @@ pub struct Subject {
     pub entropy: u64,
 }
 
-/// How a scan made the test fail. It says what to try first, and is no evidence.
+/// How a scan or an earlier diagnosis made the test fail. It says what to try first, and is no evidence.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Hint {
     pub search: Option<Search>,

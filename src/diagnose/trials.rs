@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::code::Code;
 use crate::model::{CallSite, Neighbour, Result, Setting, Site, TestId, Thrown, Touch, Trace};
 
 /// A method gives [`crate::model::Error::Interrupted`] when the user cancels or the time runs out.
@@ -29,6 +30,8 @@ pub trait Trials {
 
     /// A call with the source around it.
     fn quote(&self, site: &CallSite) -> Option<Site>;
+
+    fn code_of(&self, file: &str) -> Option<Code>;
 
     /// Whether a trial that is not fresh may be a fork, which shares what its parent loaded.
     fn is_forking(&self) -> bool;

@@ -4,6 +4,7 @@ pub mod ci;
 pub mod failure;
 pub mod log;
 pub mod merge;
+mod patch;
 pub mod quarantine;
 pub mod replay;
 pub mod scan;

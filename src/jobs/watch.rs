@@ -3,21 +3,25 @@
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Unit};
 
-use super::failure;
 use super::suggest::suggest;
 use super::worktree::Worktree;
-use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Sought, Subject, diagnose};
-use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict};
+use super::{failure, patch};
+use crate::code::{Habits, checks_of};
+use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Sought, Subject, Trials, diagnose};
+use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict, secrets};
 use crate::process::Host;
 use crate::project::{self, Resolved};
 use crate::runners::Launch;
 use crate::store::history::History;
 use crate::trial::{Expect, ProjectTrials};
 
+/// What a limit that was too short is multiplied by.
+const MORE_TIME: u64 = 3;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Aim<'a> {
     FindCause,
-    CheckFix,
+    CheckFix(&'a Hint),
     /// A scan's, with the margin that it asks for.
     FollowLead(&'a Hint, u32),
 }
@@ -26,8 +30,9 @@ pub enum Aim<'a> {
 pub fn watch(pattern: &str, options: &Options, host: &Host, on_progress: OnProgress) -> Result<Diagnosis> {
     let worktree = Worktree::snapshot(&options.selection.cwd);
     let trials = ProjectTrials::open(pattern, options, host, Expect::Many);
-    worktree
-        .explain(trials.and_then(|trials| watch_found(trials, Aim::FindCause, &worktree, options, host, on_progress)))
+    let diagnosis =
+        trials.and_then(|trials| watch_found(trials, Aim::FindCause, &worktree, options, host, on_progress));
+    worktree.explain(diagnosis.map_err(|error| host.cancel.explain(error)))
 }
 
 /// The options that name this test and no other.
@@ -94,11 +99,14 @@ pub(super) fn diagnose_found(
     let Resolved { launch, target, file_tests, .. } = trials.resolved.clone();
     let (hint, min_margin) = match aim {
         Aim::FollowLead(hint, min_margin) => (hint.clone(), min_margin),
-        _ => (Hint::default(), MOST_LATENT_SLOWDOWN),
+        Aim::CheckFix(hint) => (hint.clone(), MOST_LATENT_SLOWDOWN),
+        Aim::FindCause => (Hint::default(), MOST_LATENT_SLOWDOWN),
     };
     let earlier = file_tests.iter().take_while(|test| test.id != target.id);
     let previous =
         earlier.filter(|test| !test.skipped && !test.id.holds(&target.id)).last().map(|test| test.id.clone().into());
+    let code = trials.code_of(&target.id.file);
+    let test = code.as_ref().and_then(|code| code.test(&target.id, target.line));
     let subject = Subject {
         test: Target { id: target.id, line: target.line },
         is_subtest: trials.is_subtest(),
@@ -108,7 +116,8 @@ pub(super) fn diagnose_found(
         reruns: options.reruns,
         reported,
         previous,
-        checks_a_fix: aim == Aim::CheckFix,
+        habits: code.as_ref().map(|code| Habits::of(code, test.as_ref())).unwrap_or_default(),
+        checks_a_fix: matches!(aim, Aim::CheckFix(_)),
         hint,
         min_margin,
         sees_other_files: trials.sees_other_files(),
@@ -126,10 +135,33 @@ pub(super) fn diagnose_found(
     trials.resolved.notes.iter().for_each(|text| on_progress(Progress::Note { text: text.clone() }));
     let mut diagnosis = diagnose(&mut trials, &subject, on_progress)?;
     diagnosis.notes.splice(0..0, std::mem::take(&mut trials.resolved.notes));
+    let failing_line = diagnosis.seen_failure().and_then(|it| it.line_in(&subject.test.id.file));
+    diagnosis.checks = code.zip(test).map(|(code, test)| checks_of(&code, &test, failing_line));
+    diagnosis.next = next_command(&diagnosis, aim, &trials, options);
+    if aim == Aim::FindCause {
+        patch::propose(&mut trials, &mut diagnosis, on_progress);
+    }
     drop(trials);
+    if let Err(error) = patch::save(&mut diagnosis, &options.selection.cwd) {
+        diagnosis.notes.push(format!("The diff was not saved: {error}."));
+    }
     diagnosis.commit = project::head_commit(&launch.root);
     diagnosis.duration_ms = u32::try_from(started.elapsed().as_millis()).unwrap_or(u32::MAX);
     Ok(diagnosis)
+}
+
+/// `verify` for a test that can be made to fail. Where the time ran out first, the same command with more of it.
+fn next_command(diagnosis: &Diagnosis, aim: Aim, trials: &ProjectTrials, options: &Options) -> Option<Vec<String>> {
+    let is_reproduced = diagnosis.failing_setting().is_some();
+    let mut words = trials.words_for(if is_reproduced || matches!(aim, Aim::CheckFix(_)) { "verify" } else { "watch" });
+    if !is_reproduced {
+        (diagnosis.verdict == Verdict::Inconclusive && !options.safe_mode).then_some(())?;
+        let minutes = (options.max_time.as_secs() * MORE_TIME).div_ceil(60).max(1);
+        words.extend(["--max-time".to_owned(), format!("{minutes}m")]);
+        let given = diagnosis.reported.iter().map(|it| it.in_short());
+        words.extend(given.flat_map(|text| ["--failure".to_owned(), text]));
+    }
+    Some(secrets::mask_replay(&[words, options.diagnosis_flags()].concat()))
 }
 
 /// Asks the language model, if there is one, and adds the diagnosis to the history.

@@ -1,7 +1,8 @@
 //! Notices the files that the tests leave, change or remove, whether or not git tracks them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -13,11 +14,15 @@ use crate::project;
 const MOST_NAMED: usize = 10;
 /// Folders are taken level by level, until this many files and folders have been seen.
 const MOST_ENTRIES: usize = 200_000;
+/// The files that were written last are read too, since a build may write them again as they were.
+const MOST_READ: usize = 5000;
+const MOST_READ_BYTES: u64 = 32 << 20;
 const UNWATCHED: &str = "node_modules .git .flakerad";
 
 pub struct Worktree {
     root: PathBuf,
     before: Entries,
+    hashes: HashMap<PathBuf, u64>,
     depth: usize,
 }
 
@@ -29,16 +34,24 @@ impl Worktree {
     pub fn snapshot(cwd: &Path) -> Self {
         let root = project::root(cwd).to_owned();
         let (before, depth) = walk(&root, |entries, _| entries < MOST_ENTRIES);
-        Self { root, before, depth }
+        Self { root, hashes: hashes_of_latest(&before), before, depth }
     }
 
     /// A note for the user, if there is anything to say.
     pub fn changes(&self) -> Option<String> {
         let (after, _) = walk(&self.root, |_, depth| depth < self.depth);
         let before = &self.before;
-        let changed = before.iter().filter(|(path, was)| after.get(*path).is_some_and(|is| is != *was));
-        let kinds =
-            [("New", only_in(&after, before)), ("Changed", changed.collect()), ("Gone", only_in(before, &after))];
+        let written = before.iter().filter(|(path, was)| after.get(*path).is_some_and(|is| is != *was));
+        let is_resized = |(path, was): &Entry| after[*path].map(|it| it.0) != was.map(|it| it.0);
+        let (known, unread): (Vec<_>, Vec<_>) =
+            written.partition(|it| is_resized(it) || self.hashes.contains_key(it.0));
+        let changed = known.into_iter().filter(|it| is_resized(it) || hash_of(it.0).as_ref() != self.hashes.get(it.0));
+        let kinds = [
+            ("New", only_in(&after, before)),
+            ("Changed", changed.collect()),
+            ("Written again, at the same size", unread),
+            ("Gone", only_in(before, &after)),
+        ];
         let lists = kinds.into_iter().filter(|(_, entries)| !entries.is_empty()).map(|(kind, entries)| {
             let name =
                 |(path, file): &Entry| one_line(&relative(path, &self.root)) + if file.is_none() { "/" } else { "" };
@@ -60,6 +73,21 @@ impl Worktree {
 }
 
 type Entry<'a> = (&'a PathBuf, &'a Option<(u64, SystemTime)>);
+
+fn hashes_of_latest(entries: &Entries) -> HashMap<PathBuf, u64> {
+    let mut files = Vec::from_iter(entries.iter().filter_map(|(path, file)| Some((path, (*file)?))));
+    files.sort_by_key(|(_, (_, time))| std::cmp::Reverse(*time));
+    let mut room = MOST_READ_BYTES;
+    files.retain(|(_, (size, _))| room.checked_sub(*size).inspect(|&left| room = left).is_some());
+    files.truncate(MOST_READ);
+    files.par_iter().filter_map(|(path, _)| Some(((*path).clone(), hash_of(path)?))).collect()
+}
+
+/// Only of a plain file: a pipe would never end.
+fn hash_of(path: &Path) -> Option<u64> {
+    let bytes = path.symlink_metadata().ok()?.is_file().then(|| fs::read(path).ok())??;
+    Some(BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes))
+}
 
 /// A folder stands for all that is in it.
 fn only_in<'a>(one: &'a Entries, other: &Entries) -> Vec<Entry<'a>> {
@@ -90,6 +118,21 @@ fn children(folder: &Path) -> impl Iterator<Item = (PathBuf, Option<(u64, System
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_is_written_again_as_it_was_has_not_changed() {
+        let root = tempfile::tempdir().unwrap();
+        let write = |file: &str, text: &str, time| {
+            fs::write(root.path().join(file), text).unwrap();
+            fs::File::options().write(true).open(root.path().join(file)).unwrap().set_modified(time).unwrap();
+        };
+        ["same.js", "other.js"].iter().for_each(|file| write(file, "a", SystemTime::UNIX_EPOCH));
+        let worktree = Worktree::snapshot(root.path());
+        write("same.js", "a", SystemTime::now());
+        assert_eq!(worktree.changes(), None);
+        write("other.js", "b", SystemTime::now());
+        assert!(worktree.changes().unwrap().ends_with(" are. Changed: other.js."));
+    }
 
     #[test]
     fn what_is_new_changed_or_gone_is_listed_and_a_folder_only_once() {

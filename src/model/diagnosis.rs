@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Margin, Neighbour, Position, Resource, Runner, Search, Setting, Spent, TestId, Thrown};
+use crate::model::{
+    Checks, Margin, Neighbour, Position, Resource, Runner, Search, Setting, Spent, TestId, Thrown, Waits, secrets,
+    shorten,
+};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -50,7 +53,7 @@ pub struct Diagnosis {
     #[serde(default)]
     #[cfg_attr(test, ts(optional = nullable))]
     pub spent: Option<Spent>,
-    /// The failure that the verdict is about.
+    /// The failure that the verdict is about. If no run failed, it is the one that was given, with a `count` of 0.
     pub failure: Option<Failure>,
     /// Each distinct way that the test failed with no control, most frequent first.
     pub failures: Vec<Failure>,
@@ -72,7 +75,7 @@ pub struct Diagnosis {
     /// The evidence, in one sentence.
     pub evidence: String,
     pub remediation: String,
-    /// For an abstention: measured facts that may point to the cause.
+    /// With no cause: measured facts that may point to it, the likeliest first.
     pub hints: Vec<String>,
     /// What else the user should know: inputs not tried, files that the tests changed.
     pub notes: Vec<String>,
@@ -83,7 +86,26 @@ pub struct Diagnosis {
     pub rules_out: Option<f64>,
     /// Arguments to `flakerad` that make the test fail.
     pub replay: Option<Vec<String>>,
-    /// That of the checkout. Absent from older records.
+    /// A diff for `git apply`, from the repository's root, that cured the test in a copy of the project. Absent from
+    /// older records, like the next five.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub patch: Option<String>,
+    /// The command that applies it on the machine that made the diagnosis.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub apply: Option<Vec<String>>,
+    /// Arguments to `flakerad` for the next step: `verify` once the test is changed, or a longer `watch`.
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub next: Option<Vec<String>>,
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub checks: Option<Checks>,
+    #[serde(default)]
+    #[cfg_attr(test, ts(optional = nullable))]
+    pub waits: Option<Waits>,
+    /// That of the checkout.
     #[serde(default)]
     #[cfg_attr(test, ts(optional = nullable))]
     pub commit: Option<String>,
@@ -97,6 +119,17 @@ impl Diagnosis {
     /// Arguments to `flakerad` that make the test fail: the witness's, or else the reproduction's.
     pub fn failing_command(&self) -> Option<&Vec<String>> {
         self.replay.as_ref().or(self.reproduction.as_ref().map(|it| &it.replay))
+    }
+
+    /// The setting that makes the test fail, with how many of how many runs it did.
+    pub fn failing_setting(&self) -> Option<(&Setting, u32, u32)> {
+        let of_witness = self.witness.as_ref().map(|it| (&it.failing.setting, it.failing.failed, it.failing.runs));
+        of_witness.or(self.reproduction.as_ref().map(|it| (&it.setting, it.failed, it.runs)))
+    }
+
+    /// Rather than one that was only given.
+    pub fn seen_failure(&self) -> Option<&Failure> {
+        self.failure.as_ref().filter(|it| it.count > 0)
     }
 
     /// Whether the test failed with nothing provoking it, here or in the failure that the user supplied.
@@ -278,6 +311,21 @@ pub enum FailureClass {
     Crash,
 }
 
+impl Reported {
+    pub fn failure(&self) -> Failure {
+        let Self { message, error, at, .. } = self.clone();
+        Failure { message, error: error.unwrap_or_default(), at, count: 0 }
+    }
+
+    /// On one line, as `--failure` takes it.
+    pub fn in_short(&self) -> String {
+        let message = shorten(self.message.lines().next().unwrap_or_default(), 200);
+        let error = self.error.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+        let at = self.at.as_ref().map(|at| format!(" at {at}")).unwrap_or_default();
+        secrets::mask_message(&format!("{error}{message}{at}"))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Failure {
@@ -294,6 +342,10 @@ impl Failure {
     pub fn of(error: &Thrown, count: u32) -> Self {
         let at = error.position.as_ref().map(ToString::to_string);
         Self { message: error.message.clone(), error: error.name.clone(), at, count }
+    }
+
+    pub fn line_in(&self, file: &str) -> Option<u32> {
+        self.at.as_ref()?.strip_prefix(file)?.strip_prefix(':')?.parse().ok()
     }
 
     pub fn thrown(self) -> Thrown {

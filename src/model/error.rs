@@ -12,6 +12,9 @@ pub enum Error {
     /// The tests tried to reach another machine. Whatever has been found by then, the job ends with this.
     #[error("{0}")]
     Refused(String),
+    /// The test is marked so that it does not run.
+    #[error("{0}")]
+    Skipped(String),
     /// The user cancelled before there was anything to report.
     #[error("interrupted")]
     Interrupted,

@@ -4,6 +4,7 @@ mod call;
 pub mod checked;
 mod diagnosis;
 mod error;
+mod fix;
 mod margin;
 mod matching;
 mod options;
@@ -25,6 +26,6 @@ mod touch;
 mod trace;
 
 pub use self::{
-    call::*, diagnosis::*, error::*, matching::*, options::*, progress::*, results::*, runner::*, setting::*,
+    call::*, diagnosis::*, error::*, fix::*, matching::*, options::*, progress::*, results::*, runner::*, setting::*,
 };
 pub use self::{margin::*, search::Search, shard::Shard, signature::*, test_id::*, text::*, touch::*, trace::*};

@@ -84,17 +84,32 @@ pub struct Options {
 impl Options {
     /// What a replay of `setting` needs besides the setting, so that it works with no configuration file.
     pub fn replay_flags(&self, setting: &Setting, reaches_outside: bool) -> Vec<String> {
+        let shifts = setting.clock.is_some() || setting.zone.is_some();
+        let switches =
+            [("--allow-side-effects", reaches_outside), ("--disposable-data", shifts && self.disposable_data)];
+        self.flags(self.scope.filter(|_| setting.order == Order::Declared), &switches)
+    }
+
+    /// What another diagnosis of the test needs, to be allowed as much as this one and no more.
+    pub fn diagnosis_flags(&self) -> Vec<String> {
+        let switches = [
+            ("--safe-mode", self.safe_mode),
+            ("--allow-side-effects", self.allow_side_effects),
+            ("--disposable-data", self.disposable_data),
+        ];
+        self.flags(self.scope, &switches)
+    }
+
+    fn flags(&self, scope: Option<Scope>, switches: &[(&str, bool)]) -> Vec<String> {
         let mut words = Vec::new();
         let mut add = |flag: &str, value: Option<String>| {
             words.extend(value.into_iter().flat_map(|value| [flag.to_owned(), value]))
         };
-        add("--scope", self.scope.filter(|_| setting.order == Order::Declared).map(value_name));
+        add("--scope", scope.map(value_name));
         add("--runner", self.selection.runner.map(value_name));
         add("--timeout", self.timeout.map(|timeout| format!("{}ms", timeout.as_millis())));
         add("--before-each-run", self.before_each_run.clone());
-        words.extend(reaches_outside.then(|| "--allow-side-effects".to_owned()));
-        let shifts = setting.clock.is_some() || setting.zone.is_some();
-        words.extend((shifts && self.disposable_data).then(|| "--disposable-data".to_owned()));
+        words.extend(switches.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| (*flag).to_owned()));
         words.extend((!self.selection.command.is_empty()).then(|| "--".to_owned()));
         words.extend(self.selection.command.iter().cloned());
         words

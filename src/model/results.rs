@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Diagnosis, FORMAT_VERSION, Failure, Setting, Shard, Target, TestId, TestMargin};
+use crate::model::{Diagnosis, FORMAT_VERSION, Failure, Fix, Setting, Shard, Target, TestId, TestMargin};
 
 /// What `flakerad replay --json` prints.
 #[derive(Debug, Serialize)]
@@ -19,7 +19,7 @@ pub struct Replay {
 }
 
 /// What `flakerad verify --json` prints.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Verification {
     pub version: u32,
     pub conclusion: Conclusion,
@@ -27,16 +27,22 @@ pub struct Verification {
     pub witnessed: bool,
     /// Of the latest witness or reproduction. Null when the history has none that can still be run.
     pub replay: Option<Replay>,
-    /// Null when the replay failed, which settles it.
+    /// What the change did about the witness. Null with none, unless the test is skipped.
+    pub fix: Option<Fix>,
+    /// Null when the replay failed or the test was weakened, which settles it.
     pub diagnosis: Option<Diagnosis>,
+    pub notes: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Conclusion {
     Passes,
     StillFails,
+    /// It is skipped, retried or emptied.
+    Weakened,
     /// The search was cut short before anything failed.
+    #[default]
     Unfinished,
 }
 

@@ -46,6 +46,11 @@ fn abstention(name: &str, verdict: Verdict, marks: [&str; 4]) -> Diagnosis {
         suggestion: None,
         rules_out: None,
         replay: None,
+        patch: None,
+        apply: None,
+        next: None,
+        checks: None,
+        waits: None,
         commit: None,
         started_at: "2026-03-04T05:06:07Z".parse().unwrap(),
         duration_ms: 12_300,
@@ -79,6 +84,7 @@ pub fn random() -> Diagnosis {
         evidence: "It failed 8 of 8 runs with seed 7 and 0 of 8 with seed 9, with everything else held alike.".into(),
         remediation: "Fix the code if that value is valid, or mock it: jest.spyOn(Math, 'random').".into(),
         replay: words("replay 'cart › picks a gift' --file test/cart.test.js --seed 7"),
+        next: words("verify 'cart › picks a gift' --file test/cart.test.js"),
         ..abstention(
             "cart › picks a gift",
             Verdict::NonDeterministicInput,
@@ -123,6 +129,14 @@ pub fn race() -> Diagnosis {
         timeline: Some(Timeline { failing, passing: vec![read, sleep] }),
         evidence: "It failed 8 of 8 runs with fs.readFile() 100 ms late, and 0 of 8 with everything on time.".into(),
         remediation: "Await that call.".into(),
+        failure: Some(failure("AssertionError", "expected 0 to be 2")),
+        patch: Some(
+            "diff --git a/test/cart.test.js b/test/cart.test.js\n--- a/test/cart.test.js\n+++ b/test/cart.test.js\n\
+             @@ -12 +12 @@\n-  cart.load();\n+  await cart.load();\n"
+                .into(),
+        ),
+        apply: words("git apply .flakerad/fix-0a1b2c3d.patch"),
+        next: words("verify 'cart › loads' --file test/cart.test.js"),
         ..abstention("cart › loads", Verdict::Timing, [".x......", "...x....", "........", ".....x.."])
     }
 }
@@ -165,5 +179,20 @@ pub fn not_reproduced() -> Diagnosis {
     Diagnosis {
         rules_out: Some(0.064),
         ..abstention("cart › totals", Verdict::NotReproduced, [clean, clean, clean, ""])
+    }
+}
+
+pub fn out_of_time() -> Diagnosis {
+    let at = Some("test/cart.test.js:14".into());
+    let reported = Reported { message: "expected 0 to be 2".into(), error: None, at, class: FailureClass::Assertion };
+    Diagnosis {
+        failure: Some(reported.failure()),
+        reported: Some(reported),
+        untried: vec![Search::SlowMachine, Search::TimeZones],
+        evidence: "The time ran out after 12 runs.".into(),
+        remediation: "If that is a sleep, wait for the result instead.".into(),
+        hints: vec!["It waits a fixed 50 ms, in setTimeout() at test/cart.test.js:13.".into()],
+        next: words("watch 'cart › syncs' --file test/cart.test.js --max-time 3m --failure 'expected 0 to be 2'"),
+        ..abstention("cart › syncs", Verdict::Inconclusive, ["...", ".", ".", ".."])
     }
 }

@@ -9,6 +9,16 @@ use crate::model::{Context, Error, Result};
 const POLL: Duration = Duration::from_millis(20);
 
 impl Cancel {
+    /// A deadline ends a job in the same way as Ctrl-C, but must not be called that.
+    pub fn explain(&self, error: Error) -> Error {
+        match error {
+            Error::Interrupted if !self.is_requested() => {
+                Error::new("the time ran out. Raise --max-time, or a job's --budget.")
+            }
+            other => other,
+        }
+    }
+
     /// Nothing can stop such a call on every platform, so it gets a thread that can be left behind.
     pub fn wait_for<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
         let (sender, receiver) = mpsc::channel();

@@ -51,7 +51,7 @@ pub fn no_occurrence(wanted: u32, found: &[&ListedTest], all: &[ListedTest], sel
 }
 
 pub fn skipped(test: &ListedTest) -> Error {
-    Error::new(format!(
+    Error::Skipped(format!(
         "\"{}\" in {} is skipped, so it cannot run. Remove its skip or todo mark, the file's `.only`, or the test script's \
          name filter.",
         one_line(&test.id.name),

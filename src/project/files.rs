@@ -23,6 +23,12 @@ pub fn read_text(path: &Path) -> Option<String> {
     std::fs::read(path).ok().map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
+/// The real path of a file, unless a link or a `..` leads it out of `root` or into a package.
+pub fn inside(root: &Path, file: &str) -> Option<PathBuf> {
+    let (path, root) = (root.join(file).canonicalize().ok()?, root.canonicalize().ok()?);
+    (path == root.join(file) && !file.contains("node_modules/")).then_some(path)
+}
+
 pub fn read_searchable(path: &Path) -> Option<String> {
     (path.metadata().ok()?.len() <= MAX_SEARCHED_BYTES).then(|| read_text(path))?
 }

@@ -4,6 +4,7 @@ mod capture;
 mod catalogue;
 mod changes;
 mod compiled;
+mod copying;
 mod explain;
 mod files;
 mod git;
@@ -27,6 +28,7 @@ mod source;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod working_copy;
 
 use crate::model::{Runner, Selection, regex};
 use crate::runners::Launch;
@@ -34,8 +36,8 @@ use crate::runners::Launch;
 pub use capture::{Wait, current, learn_dot_envs};
 pub use changes::{BaseCopy, Changes};
 pub use compiled::may_need_a_build;
-pub use files::{is_named_like_a_test, read_text, root};
-pub use git::{default_branch, head_commit};
+pub use files::{inside, is_named_like_a_test, read_text, root};
+pub use git::{default_branch, head_commit, is_at};
 pub use inventory::{Inventory, TestFile, inventory};
 pub use lister::{Lister, Listing};
 pub use locate::{locate, locate_in, tests_that_use};
@@ -48,3 +50,4 @@ pub use route::{Route, Routes, TestCommand, detect_runner, test_command, unsuppo
 pub use settings::Settings;
 pub use source::{first_use, focused_line};
 pub use suite::sibling_files;
+pub use working_copy::{Packages, WorkingCopy};

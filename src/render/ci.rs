@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::diagnosis::words;
+use super::diagnosis::{brief, facts, words};
 use super::github::{Level, annotation, code_block, markdown};
 use super::quarantine;
 use crate::model::{
@@ -89,6 +89,12 @@ pub fn terminal(account: &Account) -> String {
     Vec::from_iter(tightest(account).into_iter().chain(diagnosed).chain(undiagnosed).chain(ending)).join("\n")
 }
 
+/// The next step for the first test that has one.
+pub fn next(account: &Account) -> Option<String> {
+    let first = account.diagnoses.iter().find(|test| level(test).is_some())?;
+    Some(brief::next(&first.diagnosis))
+}
+
 fn by_reason(account: &Account) -> impl Iterator<Item = &[Undiagnosed]> {
     account.undiagnosed.chunk_by(|a, b| a.reason == b.reason)
 }
@@ -135,7 +141,7 @@ pub fn totals(account: &Account) -> String {
     let said = if said.is_empty() { "No test failed".to_owned() } else { said.join(", ") };
     let Some(Scanned { files, tests, trials }) = account.scanned else { return said + "." };
     let [tests, files, trials] =
-        [(tests, "test"), (files, "file"), (trials, "trial")].map(|(n, noun)| count(n as usize, noun));
+        [(tests, "test"), (files, "file"), (trials, "run")].map(|(n, noun)| count(n as usize, noun));
     format!("Scanned {tests} of {files} in {trials}. {said}.")
 }
 
@@ -151,7 +157,7 @@ pub fn annotations(account: &Account) -> Vec<String> {
         // A long message is cut, so the replay command goes early.
         let mut lines = Vec::from_iter(caveat(test).map(String::from));
         lines.extend(words::replay(diagnosis).map(|command| format!("Replay: {command}")));
-        lines.extend(words::facts(diagnosis).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
+        lines.extend(facts::all(diagnosis).iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
         lines.extend(alike(test));
         let title = format!("{}: {}", words::verdict(diagnosis), target.id.name);
         Some(annotation(level(test)?, Some(&target.id.file), target.line, &title, &lines.join("\n")))
@@ -184,7 +190,17 @@ fn diagnosed_section(test: &Diagnosed) -> String {
     let item = |label: &str, text: &str| {
         format!("- **{label}:** {}", text.lines().map(markdown).collect::<Vec<_>>().join("<br>"))
     };
-    let mut items: Vec<_> = words::facts(diagnosis).iter().map(|fact| item(fact.label, &fact.text)).collect();
+    blocks.push(Vec::from_iter(facts::answer(diagnosis).iter().map(|fact| item(fact.label, &fact.text))).join("\n"));
+    for site in &diagnosis.sites {
+        let lines = words::frame(site).into_iter().map(|(_, line)| line);
+        blocks
+            .push(code_block("text", &std::iter::once(words::site(site)).chain(lines).collect::<Vec<_>>().join("\n")));
+    }
+    blocks.extend(words::diff(diagnosis).map(|diff| format!("{}\n\n{}", words::TRIED_DIFF, code_block("diff", &diff))));
+    blocks.extend(
+        words::replay(diagnosis).map(|command| format!("Replay the failure:\n\n{}", code_block("sh", &command))),
+    );
+    let mut items = Vec::from_iter(facts::evidence(diagnosis).iter().map(|fact| item(fact.label, &fact.text)));
     items.extend(words::timeline(diagnosis).iter().map(|(heading, events)| item(heading, &events.join("\n"))));
     items.extend(diagnosis.notes.iter().map(|note| item("Note", note)));
     blocks.push(items.join("\n"));
@@ -192,14 +208,6 @@ fn diagnosed_section(test: &Diagnosed) -> String {
     let rows: String =
         rows.map(|it| format!("\n| {} | {} | {} |", it.name.label(), it.tally.runs, it.tally.failed)).collect();
     blocks.push(format!("| Condition | Runs | Failed |\n|---|--:|--:|{rows}"));
-    for site in &diagnosis.sites {
-        let lines = words::frame(site).into_iter().map(|(_, line)| line);
-        blocks
-            .push(code_block("text", &std::iter::once(words::site(site)).chain(lines).collect::<Vec<_>>().join("\n")));
-    }
-    blocks.extend(
-        words::replay(diagnosis).map(|command| format!("Replay the failure:\n\n{}", code_block("sh", &command))),
-    );
     blocks.join("\n\n")
 }
 

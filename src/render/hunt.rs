@@ -149,7 +149,7 @@ mod tests {
     use crate::hunt::analyse;
     use crate::hunt::tests::runs;
 
-    const PLAIN: Viewport = Viewport { columns: 80, colour: false };
+    const PLAIN: Viewport = Viewport { columns: 80, colour: false, is_brief: false };
 
     fn findings() -> Analysis {
         let mut runs = runs(&[

@@ -1,5 +1,6 @@
 //! Terminal, JSON, GitHub and HTML output. Each takes finished data.
 
+pub mod agent;
 pub mod ci;
 pub mod debug;
 pub mod diagnosis;
@@ -11,4 +12,5 @@ pub mod quarantine;
 pub mod replay;
 pub mod stream;
 pub mod team;
+pub mod verification;
 pub mod viewport;

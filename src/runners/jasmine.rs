@@ -26,9 +26,11 @@ pub const PROFILE: Profile = Profile {
     timeouts: &["Timeout - Async "],
     idioms: Idioms {
         fake_clock: "jasmine.clock().install().mockDate(now)",
+        fake_timers: "jasmine.clock().install()",
         mock_random: "spyOn(Math, 'random').and.returnValue(0.5)",
-        poll: "a waitFor loop",
-        reset_mocks: "For a stub, use spyOn, which restores itself.",
+        poll: "a loop that repeats the assertion",
+        wait_for: None,
+        mocks: "jasmine",
     },
 };
 

@@ -28,9 +28,11 @@ pub const PROFILE: Profile = Profile {
     timeouts: &["Exceeded timeout of ", "Async callback was not invoked within"],
     idioms: Idioms {
         fake_clock: "jest.useFakeTimers({ now })",
+        fake_timers: "jest.useFakeTimers()",
         mock_random: "jest.spyOn(Math, 'random').mockReturnValue(0.5)",
-        poll: "a waitFor loop",
-        reset_mocks: "For a mock, use jest.resetAllMocks() or jest.restoreAllMocks(); clearAllMocks keeps its behaviour.",
+        poll: "a loop that repeats the assertion",
+        wait_for: None,
+        mocks: "jest",
     },
 };
 

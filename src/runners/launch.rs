@@ -1,6 +1,6 @@
 //! How to start a project's runner.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,32 @@ impl Launch {
     pub fn variable(&self, name: &str) -> Option<String> {
         let changed = self.env.iter().find(|(key, _)| key == name);
         changed.map_or_else(|| std::env::var(name).ok(), |(_, value)| value.clone())
+    }
+
+    /// The same in a copy of the project, with no test script behind it.
+    pub fn moved_to(&self, root: &Path) -> Self {
+        let path = |path: &PathBuf| {
+            path.strip_prefix(&self.root)
+                .map_or(path.clone(), |rest| root.components().chain(rest.components()).collect())
+        };
+        let own_root =
+            crate::model::regex(&format!(r#"{}([/\\"':;\s]|$)"#, regex::escape(&self.root.to_string_lossy())));
+        let word = |word: &String| {
+            own_root.replace_all(word, |it: &regex::Captures| format!("{}{}", root.display(), &it[1])).into_owned()
+        };
+        let words = |words: &[String]| Vec::from_iter(words.iter().map(word));
+        Self {
+            root: root.to_owned(),
+            cwd: path(&self.cwd),
+            env: self.env.iter().map(|(name, value)| (name.clone(), value.as_ref().map(word))).collect(),
+            node_args: words(&self.node_args),
+            entry: self.entry.as_ref().map(path),
+            wrapper: words(&self.wrapper),
+            args: words(&self.args),
+            specs: words(&self.specs),
+            origin: None,
+            ..self.clone()
+        }
     }
 
     /// The command, for a person. What a shell or a package manager sets for any script is left out.

@@ -27,9 +27,11 @@ pub const PROFILE: Profile = Profile {
     timeouts: &["ms exceeded"],
     idioms: Idioms {
         fake_clock: "sinon.useFakeTimers({ now })",
+        fake_timers: "sinon.useFakeTimers()",
         mock_random: "sinon.stub(Math, 'random').returns(0.5)",
-        poll: "a waitFor loop",
-        reset_mocks: "For a stub, call sinon.restore().",
+        poll: "a loop that repeats the assertion",
+        wait_for: None,
+        mocks: "sinon",
     },
 };
 

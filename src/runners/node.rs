@@ -21,9 +21,11 @@ pub const PROFILE: Profile = Profile {
     timeouts: &["test timed out after ", "waitFor() timed out"],
     idioms: Idioms {
         fake_clock: "t.mock.timers.enable({ now })",
+        fake_timers: "t.mock.timers.enable()",
         mock_random: "t.mock.method(Math, 'random', () => 0.5)",
-        poll: "a waitFor loop",
-        reset_mocks: "For a mock, use t.mock, which restores itself.",
+        poll: "a loop that repeats the assertion",
+        wait_for: None,
+        mocks: "mock",
     },
 };
 

@@ -38,9 +38,11 @@ pub const PROFILE: Profile = Profile {
     timeouts: &["Test timeout of "],
     idioms: Idioms {
         fake_clock: "page.clock",
+        fake_timers: "page.clock",
         mock_random: "page.addInitScript(() => { Math.random = () => 0.5; })",
         poll: "expect.poll or a web-first assertion",
-        reset_mocks: "For state on the server, give each test a user or a record of its own.",
+        wait_for: None,
+        mocks: "page",
     },
 };
 

@@ -79,10 +79,13 @@ impl Isolation {
 /// How advice is put for this runner.
 pub struct Idioms {
     pub fake_clock: &'static str,
+    pub fake_timers: &'static str,
     pub mock_random: &'static str,
     pub poll: &'static str,
-    /// A sentence.
-    pub reset_mocks: &'static str,
+    /// The function of its own that repeats a callback until it passes, if every version has one.
+    pub wait_for: Option<&'static str>,
+    /// The object that makes its mocks.
+    pub mocks: &'static str,
 }
 
 /// A file that a launch may take in, and what a profile may ask about it.

@@ -28,9 +28,11 @@ pub const PROFILE: Profile = Profile {
     timeouts: &["Test timed out in ", "Hook timed out in ", "Timed out in wait", "Matcher did not succeed in "],
     idioms: Idioms {
         fake_clock: "vi.useFakeTimers({ now })",
+        fake_timers: "vi.useFakeTimers()",
         mock_random: "vi.spyOn(Math, 'random').mockReturnValue(0.5)",
         poll: "vi.waitFor or expect.poll",
-        reset_mocks: "For a mock, use vi.resetAllMocks() or vi.restoreAllMocks(); clearAllMocks keeps its behaviour.",
+        wait_for: Some("vi.waitFor"),
+        mocks: "vi",
     },
 };
 

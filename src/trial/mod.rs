@@ -5,6 +5,7 @@ mod company;
 mod describe;
 mod first_run;
 mod forking;
+mod in_copy;
 mod isolation;
 mod listing;
 mod neighbourhood;
@@ -30,13 +31,14 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use crate::code::Code;
 use crate::diagnose::{Company, Outcome, Status, Survey, Trial, Trials};
 use crate::model::{
     CallSite, Error, Neighbour, Options, Order, Result, Scope, Setting, Site, Source, TITLE_SEPARATOR, TestId, Thrown,
     secrets, shorten,
 };
 use crate::process::Host;
-use crate::project::{self, Resolved, Wait};
+use crate::project::{self, Resolved, Wait, WorkingCopy};
 use crate::runners::{LAUNCH_VARIABLE, Launch};
 use company::Companion;
 use first_run::FirstRun;
@@ -87,6 +89,8 @@ pub struct ProjectTrials<'a> {
     /// The runs that it took to find the test, which a replay command makes too.
     discoveries: u32,
     longest: Duration,
+    /// With the launch in the project itself. Dropped after the pools, whose runners are in it.
+    copy: Option<(WorkingCopy, Launch)>,
 }
 
 /// Runs a command to its end, and leaves nothing of it running. The error has its last output.
@@ -178,16 +182,22 @@ impl ProjectTrials<'_> {
         self.resolved.launch.runner.profile().has_browser()
     }
 
-    fn replay_words(&self, setting: &Setting) -> Vec<String> {
+    /// A command for this test and no other.
+    pub fn words_for(&self, command: &str) -> Vec<String> {
         let TestId { name, file, occurrence } = &self.resolved.target.id;
         let has_namesake = self.resolved.file_tests.iter().any(|test| test.id.name == *name && test.id.occurrence > 0);
         let project =
             self.resolved.launch.project.as_ref().map(|it| format!("[{it}]{TITLE_SEPARATOR}")).unwrap_or_default();
-        let mut words = vec!["replay".to_owned(), project + name, "--file".to_owned(), file.clone()];
+        let mut words = vec![command.to_owned(), project + name, "--file".to_owned(), file.clone()];
         if has_namesake {
             words.extend(["--occurrence".to_owned(), occurrence.to_string()]);
         }
-        words.extend(setting.flags(file));
+        words
+    }
+
+    fn replay_words(&self, setting: &Setting) -> Vec<String> {
+        let mut words = self.words_for("replay");
+        words.extend(setting.flags(&self.resolved.target.id.file));
         if setting.order == Order::Declared && self.neighbourhood.is_spread {
             words.extend(["--scope", "file"].map(String::from));
         }
@@ -372,6 +382,10 @@ impl Trials for ProjectTrials<'_> {
 
     fn quote(&self, site: &CallSite) -> Option<Site> {
         quote::quote(site, &self.resolved.launch.root, &self.resolved.target)
+    }
+
+    fn code_of(&self, file: &str) -> Option<Code> {
+        Code::read(project::read_text(&self.resolved.launch.root.join(file))?)
     }
 
     fn is_forking(&self) -> bool {

@@ -100,6 +100,7 @@ impl<'a> ProjectTrials<'a> {
             executions,
             discoveries: executions,
             longest: Duration::ZERO,
+            copy: None,
         })
     }
 }

@@ -197,7 +197,7 @@ impl Pool {
         }
     }
 
-    fn current(&self, launch: &Launch) -> Result<Launch> {
+    pub fn current(&self, launch: &Launch) -> Result<Launch> {
         project::current(launch, Wait { host: &self.supplies.host, deadline: self.limits.deadline })
     }
 

@@ -1,6 +1,7 @@
-//! `flakerad init`: writes `.flakeradrc.json`, and offers a CI workflow.
+//! `flakerad init`: writes `.flakeradrc.json`, a CI workflow, or a skill for coding agents.
 
 mod gitlab;
+mod skill;
 mod toolchain;
 mod workflow;
 
@@ -27,6 +28,9 @@ pub struct Args {
     /// Also write a workflow: the gate, the tests with a diagnosis of what fails, and a nightly scan and report
     #[arg(long, value_name = "SERVICE")]
     ci: Option<workflow::Service>,
+    /// Also write a skill that takes a coding agent from a red log to a verified fix
+    #[arg(long)]
+    agent: bool,
 }
 
 /// `reruns` is left out, because it would overrule the number that a mode chooses.
@@ -44,11 +48,14 @@ struct Starter {
 pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     let folder = current_folder()?;
     stream::print(&write_config(&folder, args.force)?)?;
-    stream::print(
-        &args
-            .ci
-            .map_or_else(|| Ok(workflow::offer(&folder)), |service| workflow::write(service, &folder, &host.node))?,
-    )?;
+    match args.ci {
+        Some(service) => stream::print(&workflow::write(service, &folder, &host.node)?)?,
+        None if args.agent => {}
+        None => stream::print(&workflow::offer(&folder))?,
+    }
+    if args.agent {
+        stream::print(&skill::write(&folder)?)?;
+    }
     Ok(Exit::Success)
 }
 

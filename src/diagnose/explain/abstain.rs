@@ -1,5 +1,8 @@
 //! What to say when no cause was proved.
 
+use regex::regex;
+
+use super::lead::{self, Lead};
 use crate::diagnose::cut_offs::MOST_SLOWDOWN_OF_A_WAIT;
 use crate::diagnose::evidence::{Evidence, Purpose, Seen, score_of};
 use crate::diagnose::lab::{Lab, Stop};
@@ -11,15 +14,22 @@ use crate::model::{Diagnosis, Mode, Observed, Order, Reproduction, Spent, Verdic
 /// A shorter run of alternation or of one outcome happens by chance.
 const TELLING_RUNS: usize = 12;
 const MOST_NAMED: usize = 4;
+/// On Linux. Other systems start higher.
+const FIRST_TEMPORARY_PORT: u32 = 32_768;
 
 /// Gives a diagnosis that has its reproduction, if any, a verdict and its words.
 pub fn abstain(diagnosis: Diagnosis, stop: Option<&Stop>, lab: &Lab) -> Diagnosis {
-    let (verdict, evidence, remediation) = conclude(&diagnosis, stop, lab);
+    let (verdict, evidence, mut remediation) = conclude(&diagnosis, stop, lab);
     let rules_out = (verdict == Verdict::NotReproduced).then(|| rate_ruled_out(diagnosis.baseline.runs));
-    let suspect = lab.suspects.last().filter(|_| verdict == Verdict::Inconclusive).map(|(_, words)| &**words);
     let margin = (verdict == Verdict::NotReproduced).then(|| margin::of_slowdowns(&lab.evidence, &lab.evidence.base()));
-    let mut hints = hints(&lab.evidence, verdict, suspect);
+    let mut hints = hints(&lab.evidence, verdict);
     hints.splice(0..0, diagnosis.spent.as_ref().filter(|_| margin.is_some()).and_then(not_slow));
+    if let Some(Lead { sign, advice }) = lead::best(&diagnosis, lab).filter(|_| verdict == Verdict::Inconclusive) {
+        // What a run leaves behind says more than what the test calls.
+        let is_best = pattern(&sequence(&lab.evidence)).is_none();
+        hints.insert(usize::from(!is_best), sign);
+        remediation = if is_best { format!("{advice} {remediation}").trim_start().to_owned() } else { remediation };
+    }
     Diagnosis { verdict, evidence, remediation, rules_out, margin, hints, ..diagnosis }
 }
 
@@ -35,7 +45,7 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
     use Verdict::*;
     let (it, subject, baseline) = (&lab.evidence, lab.evidence.subject, &diagnosis.baseline);
     let (all, alone) = (count(diagnosis.total_runs as usize, "run"), it.tally(Order::Alone));
-    let mut plain = format!("{} of {}", baseline.failed, count(baseline.runs as usize, "baseline run"));
+    let mut plain = format!("{} of {}", baseline.failed, count(baseline.runs as usize, "plain run"));
     if alone.runs > 0 {
         plain += &format!(", and {} of {} alone", alone.failed, alone.runs);
     }
@@ -53,8 +63,8 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
     let hangs = it.seeks_a_timeout() && it.facts().observed().connections.is_empty();
     match (stop, &diagnosis.reproduction, it.has_failed_by_itself(), it.has_passed_by_itself()) {
         (Some(stop), ..) => {
-            let (reason, way_out) = cut_short(stop, subject.mode);
-            let so_far = (baseline.runs > 0).then(|| format!(" With nothing held, it failed {plain}."));
+            let (reason, way_out) = cut_short(stop);
+            let so_far = (baseline.runs > 0).then(|| format!(" With no controls, it failed {plain}."));
             (Inconclusive, format!("{reason} after {all}.{}", so_far.unwrap_or_default()), way_out.to_owned())
         }
         (_, _, true, _) if subject.later_step.is_some() && is_spoilt(&sequence(it)) => (
@@ -69,7 +79,7 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
         ),
         (_, Some(_), ..) if it.failure_rate() == 0.0 => (
             Inconclusive,
-            format!("A control gave the failure, but no pair of settings held up in {all}."),
+            format!("flakerad made it fail, but in {all} could not confirm which input decides that."),
             "Debug it with the command below. For a proof, diagnose it again on a quieter machine, or with more --reruns.".to_owned(),
         ),
         (_, _, false, _) if subject.checks_a_fix && unsurveyed > 0 => (
@@ -79,22 +89,22 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
         ),
         (_, None, true, true) => (
             Inconclusive,
-            format!("With nothing held it failed {plain}, but never in the way that was reported."),
+            format!("With no controls it failed {plain}, but never in the way that was reported."),
             "Diagnose it without --failure.".to_owned(),
         ),
         (_, _, true, true) if hangs => (
             Inconclusive,
-            format!("With nothing held it timed out in {plain}. No seed, clock, timing or order decided which."),
+            format!("With no controls it timed out in {plain}. No seed, clock, timing or order decided which."),
             "Look for a wait that can miss its event, such as a listener that is added after an await.".to_owned(),
         ),
         (_, _, true, true) => (
             EnvironmentDependent,
-            format!("With nothing held it failed {plain}. No seed, clock, timing or order decided which."),
+            format!("With no controls it failed {plain}. No seed, clock, timing or order decided which."),
             where_to_look(subject),
         ),
         (_, _, true, false) if it.has_ever_passed() => (
             Inconclusive,
-            format!("With nothing held it failed {plain}. It passed under some controls, but no pair of them held up."),
+            format!("With no controls it failed {plain}. It passed under some controls, but none was confirmed as the cause."),
             "Read the failure first: the test may simply be broken. If it does pass elsewhere, try more --reruns.".to_owned(),
         ),
         (_, _, true, false) => (
@@ -104,7 +114,7 @@ fn conclude(diagnosis: &Diagnosis, stop: Option<&Stop>, lab: &Lab) -> (Verdict, 
         ),
         (_, _, false, _) => (
             NotReproduced,
-            format!("It passed {0} of {0} baseline runs, and no control provoked a failure that counts.", baseline.runs),
+            format!("It passed {}, and no seed, clock, timing or order made it fail{}.", count(baseline.runs as usize, "plain run"), if subject.reported.is_some() { " in that way" } else { " as a real run could" }),
             what_to_try(subject),
         ),
     }
@@ -136,18 +146,22 @@ fn what_to_try(subject: &Subject) -> String {
     format!("Run flakerad on the machine where it fails{others}.")
 }
 
-fn cut_short(stop: &Stop, mode: Mode) -> (&'static str, &'static str) {
+fn cut_short(stop: &Stop) -> (&'static str, &'static str) {
     match stop {
-        Stop::OutOfTime if mode == Mode::Default => ("The time ran out", "Raise --max-time, or try --fast."),
-        Stop::OutOfTime => ("The time ran out", "Raise --max-time."),
-        Stop::OutOfRuns => ("Safe mode's limit was near", "If reruns do no harm, diagnose it without --safe-mode."),
+        Stop::OutOfTime | Stop::TooSlow | Stop::TurnOver => {
+            ("The time ran out", "For a proof, give it a longer --max-time.")
+        }
+        Stop::OutOfRuns => {
+            ("Safe mode's 20 runs were nearly used up", "If reruns do no harm, diagnose it without --safe-mode.")
+        }
         Stop::OutOfProofs => ("Too many leads had failed their proof", "Diagnose it again, on a quieter machine."),
-        _ => ("It was interrupted", "Diagnose it again, and let it finish."),
+        Stop::Fault(_) => ("An error ended the search", "Deal with the error in the note, and diagnose it again."),
+        Stop::Cancelled => ("It was interrupted", "Diagnose it again, and let it finish."),
     }
 }
 
-fn hints(evidence: &Evidence, verdict: Verdict, suspect: Option<&str>) -> Vec<String> {
-    let mut hints = Vec::from_iter(suspect.map(|suspect| format!("The leading suspect, unproven: {suspect}.")));
+fn hints(evidence: &Evidence, verdict: Verdict) -> Vec<String> {
+    let mut hints = Vec::new();
     if verdict != Verdict::NotReproduced {
         hints.extend(pattern(&sequence(evidence)));
         hints.extend(order_hint(evidence));
@@ -158,13 +172,22 @@ fn hints(evidence: &Evidence, verdict: Verdict, suspect: Option<&str>) -> Vec<St
     }));
     let Observed { reads, writes, deletes, misses, connections, programs, .. } = evidence.facts().observed();
     let files = [("wrote", writes), ("deleted", deletes), ("read", reads), ("looked for, and did not find,", misses)];
-    for (verb, things) in files.into_iter().chain([("connected to", connections), ("started", programs)]) {
+    for (verb, mut things) in files.into_iter().chain([("connected to", connections), ("started", programs)]) {
+        things.retain(|name| is_lasting(name));
         let more =
             things.len().checked_sub(MOST_NAMED).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
         let named = things[..things.len().min(MOST_NAMED)].join(", ");
         hints.extend((!things.is_empty()).then(|| format!("It {verb} {named}{}.", more.unwrap_or_default())));
     }
     hints
+}
+
+/// Rather than the project's own folder, or a port that the system picks anew for each run.
+fn is_lasting(name: &str) -> bool {
+    let port = regex!(r"^(?:localhost|127[\d.]+|\[?::1?\]?|0\.0\.0\.0):(\d+)$")
+        .captures(name)
+        .and_then(|it| it[1].parse::<u32>().ok());
+    !matches!(name, "" | ".") && port.is_none_or(|port| port < FIRST_TEMPORARY_PORT)
 }
 
 /// What the sequence of all runs says, whatever their settings.
@@ -192,7 +215,7 @@ fn order_hint(evidence: &Evidence) -> Option<String> {
     let (after, alone) = (passed_after + failed_after, passed + failed);
     let differs = (failed == 0 && failed_after >= 4) || (passed == 0 && passed_after >= 4);
     (differs && alone > 0 && !evidence.usual_neighbours().is_empty()).then(|| {
-        format!("It failed {failed_after} of {after} runs after its neighbours, and {failed} of {alone} alone.")
+        format!("It failed {failed_after} of {after} runs after the tests before it, and {failed} of {alone} alone.")
     })
 }
 

@@ -18,7 +18,7 @@ pub fn explained(lab: &mut Lab, mut finding: Finding) -> Finding {
             let listener = CallSite::of_line(&format!("The listener that misses '{name}'"), Some(position.clone()));
             finding.sites.splice(0..0, [listener].into_iter().chain(waiting));
             finding.advice = format!(
-                "It is stuck, and no limit would be long enough: '{name}' comes before it listens for that. Add the \
+                "The '{name}' event can come before the test listens for it, and then no timeout is long enough. Add the \
                  listener straight after the work starts, before any await, and await its promise afterwards."
             );
         }

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use regex::regex;
 
-use super::timed;
+use super::{timed, wording};
 use crate::diagnose::evidence::Evidence;
 use crate::diagnose::failure::Sought;
 use crate::diagnose::finding::{Finding, Proof};
 use crate::diagnose::lab::Lab;
 use crate::model::{CallSite, FailureClass, Kind, Position, Source};
 
-const LAST_RESORT: &str = "Only if it cannot be made cheaper, raise the limit.";
+const LAST_RESORT: &str = "Raise the limit only if the test cannot be made faster.";
 
 /// The lines that take the most time or, if none does, the test.
 pub fn of_timeout(proof: Proof, lab: &Lab) -> Finding {
@@ -23,8 +23,7 @@ pub fn of_timeout(proof: Proof, lab: &Lab) -> Finding {
         None => CallSite::of_line("The test that runs out of time", of_test),
     };
     let code = longest.map(|position| timed::code_at(position, lab)).unwrap_or_default();
-    let advice =
-        format!("It is slow, and not stuck. {} {LAST_RESORT}", cheaper(&code, lab.evidence.idioms().fake_clock));
+    let advice = format!("{} {LAST_RESORT}", cheaper(&code, &lab.evidence));
     proof.explained(Kind::Load, vec![site], advice)
 }
 
@@ -34,7 +33,8 @@ fn test_position(evidence: &Evidence) -> Option<Position> {
 }
 
 /// How to make a line of code take less time.
-fn cheaper(code: &str, fake_clock: &str) -> String {
+pub fn cheaper(code: &str, evidence: &Evidence) -> String {
+    let has = |pattern| evidence.subject.habits.has(pattern);
     let ways = [
         (
             regex!(r"\b(?:import|require|importActual|requireActual)\s*\("),
@@ -46,11 +46,17 @@ fn cheaper(code: &str, fake_clock: &str) -> String {
         ),
         (
             regex!(r"\.(?:type|keyboard)\s*\("),
-            "Typing renders once for each key: paste the text, or set user-event up with delay: null.",
+            match has(regex!(r"delay\s*:\s*null")) {
+                true => "Typing renders once for each key: paste the text with user.paste().",
+                false => "Typing renders once for each key: paste the text, or set user-event up with delay: null.",
+            },
         ),
         (
             regex!(r"ByRole\s*\("),
-            "A query by role is slow in a large page: narrow it with within(), or query by label or text.",
+            match regex!(r"\bscreen\.").is_match(code) {
+                true => "A query by role is slow in a large page: narrow it with within(), or query by label or text.",
+                false => "A query by role is slow: query by label or text.",
+            },
         ),
         (
             regex!(r"\b(?:render|mount)\w*\s*\("),
@@ -61,7 +67,7 @@ fn cheaper(code: &str, fake_clock: &str) -> String {
     match ways.into_iter().find(|(pattern, _)| pattern.is_match(code)) {
         Some((_, way)) => way.to_owned(),
         None if regex!(r"\b(?:setTimeout|sleep|delay)\s*\(").is_match(code) => {
-            format!("Do not wait in real time: drive the timers with {fake_clock}.")
+            format!("It waits in real time. {}", wording::to_fake_timers(evidence))
         }
         None => "Give that line less to do, or move it out of the test, to where the file loads.".to_owned(),
     }
@@ -89,7 +95,7 @@ pub fn of_check(proof: Proof, has_run_out: bool, evidence: &Evidence) -> Finding
         return proof.explained(Kind::Load, vec![check], advice);
     }
     let advice = format!(
-        "It waits properly, but for less long than a busy machine needs. Give it less to wait for. {LAST_RESORT}"
+        "It waits properly, but gives up sooner than a busy machine needs. Give it less work to wait for. {LAST_RESORT}"
     );
     proof.explained(Kind::Load, longest_operation(evidence).into_iter().chain([check]).collect(), advice)
 }

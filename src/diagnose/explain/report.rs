@@ -10,8 +10,8 @@ use crate::diagnose::finding::{Finding, Proof};
 use crate::diagnose::lab::{Lab, Stop};
 use crate::diagnose::statistics::Score;
 use crate::model::{
-    CallSite, Condition, Diagnosis, FORMAT_VERSION, Failure, Kind, Margin, Order, Position, Search, Setting, Target,
-    Thrown, Verdict, Witness, WitnessHalf, shorten,
+    CallSite, Condition, Diagnosis, FORMAT_VERSION, Failure, Kind, Margin, Order, Position, Reported, Search, Setting,
+    Target, Thrown, Verdict, Witness, WitnessHalf, shorten,
 };
 
 pub enum Ending {
@@ -54,6 +54,11 @@ pub fn report(ending: Ending, conditions: Vec<Condition>, lab: &Lab) -> Diagnosi
         suggestion: None,
         rules_out: None,
         replay: None,
+        patch: None,
+        apply: None,
+        next: None,
+        checks: None,
+        waits: Some(evidence.facts().timers()),
         commit: None,
         started_at: subject.started_at,
         duration_ms: 0,
@@ -69,6 +74,7 @@ pub fn report(ending: Ending, conditions: Vec<Condition>, lab: &Lab) -> Diagnosi
             .notes
             .push("This failure is near the reported one, but not the very same. Check that it is yours.".into());
     }
+    diagnosis.failure = diagnosis.failure.or(diagnosis.reported.as_ref().map(Reported::failure));
     diagnosis
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::diagnose::evidence::{Entry, Evidence, Purpose};
 use crate::diagnose::lab::{Attempt, Lab};
-use crate::diagnose::trials::{Trial, Variation};
+use crate::diagnose::trials::{Outcome, Trial, Variation};
 use crate::model::{CallSite, Position, Setting, Spent, SpentPart, shorten};
 
 const MOST_PARTS: usize = 4;
@@ -27,18 +27,17 @@ pub fn latest<'a>(evidence: &'a Evidence) -> Option<&'a Entry> {
     evidence.entries().iter().rfind(|it| it.trial.is_timed() && it.outcome.status.counts())
 }
 
-/// The test's own time leaves its suite's hooks out. Time that is outside both the test and the project is the runner's.
 pub fn used(evidence: &Evidence) -> Option<Duration> {
-    let outcome = &latest(evidence)?.outcome;
+    latest(evidence).map(|run| used_in(&run.outcome))
+}
+
+/// The test's own time leaves its suite's hooks out. Time that is outside both the test and the project is the runner's.
+pub fn used_in(outcome: &Outcome) -> Duration {
     let sum = |is_placed: bool| {
         let parts = outcome.trace.parts.iter().filter(|part| !is_placed || part.position.is_some());
         Duration::from_secs_f64(parts.map(|part| part.ms.max(0.0)).sum::<f64>() / 1000.0)
     };
-    Some(if outcome.trace.parts.is_empty() {
-        outcome.duration
-    } else {
-        outcome.duration.max(sum(true)).min(sum(false))
-    })
+    if outcome.trace.parts.is_empty() { outcome.duration } else { outcome.duration.max(sum(true)).min(sum(false)) }
 }
 
 /// The lines that take the most time, longest first.

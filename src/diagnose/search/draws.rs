@@ -169,7 +169,7 @@ fn by_seed(lab: &mut Lab, pair: Pair) -> Found {
     for pair in is_enough.then_some(Pair { failing, passing }).into_iter().chain([pair]) {
         if let Some(proof) = prove(lab, pair, |half, _| format!("with seed {}", half.seed.unwrap_or_default()))? {
             let sites = blame::deciding(lab, Source::Random, &proof.pair);
-            let advice = random::advice(lab.evidence.idioms(), sites.first());
+            let advice = random::advice(&lab.evidence, sites.first());
             return Ok(Some(proof.explained(Kind::Random, sites, advice)));
         }
     }
@@ -182,8 +182,8 @@ fn by_instant(lab: &mut Lab, pair: Pair) -> Found {
     };
     let sites = blame::deciding(lab, Source::Clock, &proof.pair);
     let advice = match random::own_seed(sites.first()) {
-        Some(_) => random::advice(lab.evidence.idioms(), sites.first()),
-        None => clock::advice(lab.evidence.idioms(), minds_whole_seconds(lab, &proof.pair.failing)),
+        Some(_) => random::advice(&lab.evidence, sites.first()),
+        None => clock::advice(minds_whole_seconds(lab, &proof.pair.failing), &lab.evidence),
     };
     Ok(Some(proof.explained(Kind::Clock, sites, advice)))
 }

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp, ToSpan};
 
 use super::zone;
 use crate::diagnose::evidence::{Evidence, Seen};
-use crate::diagnose::explain::{blame, clock};
+use crate::diagnose::explain::{blame, clock, wording};
 use crate::diagnose::finding::{Found, Pair};
 use crate::diagnose::lab::Lab;
 use crate::diagnose::proof::prove;
@@ -49,10 +49,9 @@ pub fn search(lab: &mut Lab) -> Found {
     let (pair, zone) = (Pair { failing: on(failing, lab), passing: on(passing, lab) }, zone::in_force(&lab.evidence));
     let Some(proof) = prove(lab, pair, |half, _| clock::describe(half, &zone))? else { return Ok(None) };
     let advice = format!(
-        "It began to fail on {}: a date in the test or its fixtures has passed. Make that date relative to now, or pin the \
-         clock with {}.",
+        "It began to fail on {}: a date in the test or its fixtures has passed. Make that date relative to now. {}",
         proof.pair.failing.clock.unwrap_or_default().to_zoned_datetime(zone).strftime("%-d %B %Y"),
-        lab.evidence.idioms().fake_clock
+        wording::to_pin_the_clock(&lab.evidence)
     );
     let sites = blame::deciding(lab, Source::Clock, &proof.pair);
     Ok(Some(proof.explained(Kind::Clock, sites, advice)))

@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 
 use crate::diagnose::evidence::{Evidence, Seen, score_of};
 use crate::diagnose::explain::blame;
+use crate::diagnose::explain::order::for_a_polluter;
 use crate::diagnose::finding::{Finding, Found, Pair, Proof};
 use crate::diagnose::lab::{Attempt, Lab, Stop, new_seed};
 use crate::diagnose::leads::{always_shows, narrow};
@@ -203,21 +204,18 @@ fn narrow_and_prove(lab: &mut Lab, held: &Setting, tests: &[Neighbour], effect: 
 
 fn explained(lab: &mut Lab, proof: Proof, effect: Seen) -> Finding {
     let leaks = if effect == Seen::Failed { blame::leaked(lab, &proof.pair.failing) } else { Vec::new() };
+    let culprits = [tests_of(&proof.pair.failing), tests_of(&proof.pair.passing)].concat();
     let (kind, advice) = match effect {
-        Seen::Failed if leaks.is_empty() => {
-            let advice = "Reset the state that the culprit changes in beforeEach, or undo it in afterEach.";
-            (Kind::Polluter, format!("{advice} {}", lab.evidence.idioms().reset_mocks))
-        }
+        Seen::Failed if leaks.is_empty() => (Kind::Polluter, for_a_polluter(&culprits, lab)),
         Seen::Failed => (
             Kind::LeakedAsync,
-            "Make the culprit await that call, or cancel it in afterEach, so that it ends with its test.".into(),
+            "Have that test await the call, or cancel it in afterEach, so that it ends with its test.".into(),
         ),
         _ => (
             Kind::NeedsSetup,
             "Move what that test sets up into beforeEach, or into this test, so that it passes alone.".into(),
         ),
     };
-    let culprits = [tests_of(&proof.pair.failing), tests_of(&proof.pair.passing)].concat();
     Finding { culprits, ..proof.explained(kind, leaks, advice) }
 }
 

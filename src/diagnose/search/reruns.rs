@@ -51,7 +51,7 @@ pub fn check(lab: &mut Lab) -> Attempt<()> {
         if lab.evidence.rests_on_forks() {
             return Err(lab.begin_again_without_forks());
         }
-        lab.note("It fails when rerun in a warm runner, so each run got a fresh one, which is slower.");
+        lab.note("It fails when it is run twice in one process, so each run got a new one, which is slower.");
     } else if result.is_some()
         && lab.evidence.subject.has_earlier_steps
         && is_rid_of(lab, &Trial { repeats_script: true, ..fresh }, &result)?

@@ -223,7 +223,7 @@ fn is_stuck(lab: &mut Lab, slow: &Setting) -> bool {
 
 fn describe(half: &Setting, _: &Lab) -> String {
     match half.pace {
-        Some(Pace::Slowdown { factor }) => format!("running {factor} times slower"),
+        Some(Pace::Slowdown { factor }) => format!("on a machine {factor} times slower"),
         Some(_) => "with its work taking no time on the clock".to_owned(),
         None => "at full speed".to_owned(),
     }

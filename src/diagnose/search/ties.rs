@@ -1,6 +1,7 @@
 //! Whether two clock reads land in the same millisecond.
 
 use crate::diagnose::evidence::{Evidence, Seen};
+use crate::diagnose::explain::wording;
 use crate::diagnose::finding::{Found, Pair};
 use crate::diagnose::lab::Lab;
 use crate::diagnose::leads::narrow;
@@ -33,11 +34,13 @@ pub fn search(lab: &mut Lab) -> Found {
     let Some(few) = narrow(lab, &close, usize::MAX, effect, tying)? else { return Ok(None) };
     // The earlier reads of a chain only carry the time to the last.
     let sites = Vec::from_iter(tied(&few).iter().rev().filter_map(|call| lab.evidence.facts().site_making(call)));
-    let fix = match effect {
-        Seen::Passed => "The clock can tick between two reads: read it once and reuse the value, or stop",
-        _ => "Two events can share a millisecond: break the tie with a counter, or advance",
+    let advice = match effect {
+        Seen::Passed => format!(
+            "The clock can tick between two reads, so read it once. {}",
+            wording::to_pin_the_clock(&lab.evidence)
+        ),
+        _ => "Two events can share a millisecond: break the tie with a counter, or pass each its own time.".to_owned(),
     };
-    let advice = format!("{fix} the clock with {}.", lab.evidence.idioms().fake_clock);
     Ok(prove(lab, Pair::of(few, effect, apart), describe)?.map(|proof| proof.explained(Kind::Clock, sites, advice)))
 }
 

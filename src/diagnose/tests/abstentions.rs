@@ -240,7 +240,7 @@ fn an_interruption_gives_the_evidence_so_far_and_the_suspect() {
     model.cancel_after = Some(40);
     let found = model.diagnose();
     assert_eq!((found.verdict, found.total_runs, found.conditions[0].tally.failed), (Verdict::Inconclusive, 40, 8));
-    assert_eq!(found.hints[0], "The leading suspect, unproven: it failed after \"b\", and passed alone.");
+    assert_eq!(found.hints[0], "Not confirmed, but it failed after \"b\", and passed alone.");
 }
 
 #[test]

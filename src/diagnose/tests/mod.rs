@@ -1,7 +1,9 @@
 //! Whole diagnoses of modelled tests, each under many seeds.
 
 mod abstentions;
+mod advice;
 mod causes;
+mod fixes;
 mod forks;
 mod margins;
 pub mod model;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use crate::code::Code;
 use crate::diagnose::{Company, Outcome, Sought, Status, Subject, Survey, Trial, Trials, Variation, diagnose};
 use crate::model::{
     CallId, CallSite, ClockRead, DelayKind, Diagnosis, Error, Mode, Moment, Neighbour, Order, Pace, Position, Result,
@@ -90,6 +91,7 @@ pub struct Model {
     pub surveys: Vec<usize>,
     pub unsurveyed: usize,
     pub subject: Subject,
+    pub source: String,
     pub time_left: Duration,
     pub cancel_after: Option<u32>,
     pub forks: bool,
@@ -125,6 +127,7 @@ impl Model {
             reruns: None,
             reported: None,
             previous: None,
+            habits: Default::default(),
             checks_a_fix: false,
             hint: Default::default(),
             min_margin: crate::diagnose::MOST_LATENT_SLOWDOWN,
@@ -147,6 +150,7 @@ impl Model {
             surveys: Vec::new(),
             unsurveyed: 0,
             subject,
+            source: String::new(),
             time_left: Duration::from_secs(600),
             cancel_after: None,
             forks: false,
@@ -267,6 +271,10 @@ impl Trials for Model {
 
     fn quote(&self, site: &CallSite) -> Option<Site> {
         Some(Site { file: "a.js".into(), line: 1, what: site.what.clone(), frame: Vec::new() })
+    }
+
+    fn code_of(&self, _file: &str) -> Option<Code> {
+        Code::read(self.source.clone())
     }
 
     fn is_forking(&self) -> bool {

@@ -49,7 +49,7 @@ fn slow_neighbours_that_change_nothing_run_only_in_the_baseline() {
 
 #[test]
 fn a_warm_browser_is_given_up_for_what_runs_leave_behind_and_not_for_luck() {
-    let goes_cold = |mut model: Model| model.diagnose().notes.iter().any(|note| note.contains("a fresh one"));
+    let goes_cold = |mut model: Model| model.diagnose().notes.iter().any(|note| note.contains("a new one"));
     for seed in SEEDS {
         assert!(goes_cold(form(seed, |run| fails_if(run.index == 0 || run.trial.is_fresh))), "seed {seed}");
     }

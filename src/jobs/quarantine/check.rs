@@ -1,6 +1,6 @@
 //! Whether each entry of the quarantine is still needed.
 
-use crate::diagnose::Trials;
+use crate::diagnose::{Hint, Trials};
 use crate::jobs::watch::{Aim, diagnose_found, options_for};
 use crate::model::{Checked, Error, FORMAT_VERSION, OnProgress, Options, Result, Review, Standing, Verdict};
 use crate::process::Host;
@@ -42,9 +42,9 @@ fn standing(entry: &Entry, options: &Options, host: &Host, on_progress: OnProgre
         return says(Standing::Needed, "Its witness still fails.");
     }
     // A change that only shifts the draws passes the old seed by luck.
-    let diagnosis = diagnose_found(trials, Aim::CheckFix, &options, on_progress)?;
+    let diagnosis = diagnose_found(trials, Aim::CheckFix(&Hint::default()), &options, on_progress)?;
     match diagnosis.verdict {
-        _ if diagnosis.failure.is_some() => says(Standing::Needed, "It still fails."),
+        _ if diagnosis.seen_failure().is_some() => says(Standing::Needed, "It still fails."),
         Verdict::NotReproduced if entry.failures.iter().any(|known| known.seen_here) => {
             says(Standing::Fixed, "Nothing makes it fail any more.")
         }

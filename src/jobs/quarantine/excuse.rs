@@ -48,10 +48,14 @@ impl Excuses<'_> {
         let mut diagnoses = std::mem::take(&mut account.diagnoses);
         diagnoses.retain(|Diagnosed { diagnosis, .. }| {
             let is_known = |entry: &Entry, _: &ProjectTrials| {
-                diagnosis.failures.iter().chain(&diagnosis.failure).all(|it| entry.knows(&it.clone().thrown(), root))
+                diagnosis
+                    .failures
+                    .iter()
+                    .chain(diagnosis.seen_failure())
+                    .all(|it| entry.knows(&it.clone().thrown(), root))
             };
             let is_listed = self.quarantine.tests.iter().any(|entry| entry.test == diagnosis.test.id);
-            let is_new = cases.iter().all(|case| !case.has_failed) && diagnosis.failure.is_some();
+            let is_new = cases.iter().all(|case| !case.has_failed) && diagnosis.seen_failure().is_some();
             !(is_listed && is_new && self.excuses(&Case::of(&diagnosis.test.id), is_known, account))
         });
         account.diagnoses = diagnoses;

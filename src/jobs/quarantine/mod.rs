@@ -37,7 +37,7 @@ pub fn add(
     let quarantine = Quarantine::read(cwd)?;
     let trials = ProjectTrials::open(pattern, options, host, Expect::Many)?;
     let target = trials.resolved.target.clone();
-    let (history, has_failure) = (History::of(cwd), |it: &crate::model::Diagnosis| it.failure.is_some());
+    let (history, has_failure) = (History::of(cwd), |it: &crate::model::Diagnosis| it.seen_failure().is_some());
     let diagnosis = history
         .latest_witnessed(&target.id)?
         .map_or_else(|| history.latest(&target.id, has_failure), |it| Ok(Some(it)))?;
@@ -53,7 +53,7 @@ pub fn add(
         None => Vec::new(),
     };
     if seen.is_empty() {
-        seen.extend(diagnosis.and_then(|it| it.failure).map(Failure::thrown));
+        seen.extend(diagnosis.and_then(|it| it.seen_failure().cloned()).map(Failure::thrown));
     }
     let is_known = quarantine.tests.iter().any(|entry| entry.test == target.id && !entry.failures.is_empty());
     if seen.is_empty() && options.failure.is_none() && !is_known {

@@ -82,7 +82,7 @@ fn mask_value(value: &mut Value, key: &str) {
     match value {
         Value::String(text) if is_listed(MESSAGE_KEYS, key) => *text = mask_message(text),
         Value::String(text) => *text = mask(text).into_owned(),
-        Value::Array(items) if key == "replay" => {
+        Value::Array(items) if key == "replay" || key == "next" => {
             let words = Vec::from_iter(items.iter().filter_map(|it| it.as_str().map(String::from)));
             *items = mask_replay(&words).into_iter().map(Value::from).collect();
         }

@@ -4,7 +4,7 @@ use super::{Delay, DelayKind, Order, Pace, Reads, Setting};
 use crate::model::{CallId, TestId};
 
 const LONGEST_DELAY_MS: i64 = Delay::LONGEST_MS as i64;
-const MOST_FACTOR: i64 = 10_000;
+const MOST_FACTOR: i64 = Pace::MOST_SLOWDOWN as i64;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]

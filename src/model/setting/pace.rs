@@ -52,6 +52,8 @@ pub enum DelayKind {
 }
 
 impl Pace {
+    pub const MOST_SLOWDOWN: u32 = 10_000;
+
     /// In its simplest form, so that one schedule has one name.
     pub fn of(prompt: bool, mut delays: Vec<Delay>) -> Option<Self> {
         delays.sort_by_key(|delay| delay.kind);

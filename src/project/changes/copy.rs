@@ -1,13 +1,12 @@
 //! A copy of the project as a branch's base has it, in a temporary folder. The user's checkout is only read.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::branch::Changes;
-use super::ignored::{self, Roots};
 use super::settings;
 use crate::model::{Context, Result};
 use crate::process::Scratch;
+use crate::project::copying::{self, Roots, make_repository};
 use crate::project::files;
 use crate::project::git::{Index, output};
 use crate::project::manager::LOCK_FILES;
@@ -42,7 +41,7 @@ impl BaseCopy {
             let is_installed = name == "node_modules" || name.starts_with(".pnp");
             let is_replaced = is_installed && to_install.iter().any(|folder| place.starts_with(folder));
             if name != ".flakerad" && !is_replaced && place.symlink_metadata().is_err() {
-                ignored::bring(Path::new(path), &Roots { checkout: &from, copy: &root }, should_stop)
+                copying::bring(Path::new(path), &Roots { checkout: &from, copy: &root }, should_stop)
                     .context(format_args!("{attempt}: {path}"))?;
             }
         }
@@ -64,10 +63,4 @@ fn check_out(from: &Path, commit: &str, to: &Path) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// An empty one, which marks the root.
-fn make_repository(root: &Path) -> std::io::Result<()> {
-    ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(root.join(".git").join(name)))?;
-    fs::write(root.join(".git/HEAD"), "ref: refs/heads/main\n")
 }

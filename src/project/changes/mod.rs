@@ -4,7 +4,6 @@ mod base;
 mod branch;
 mod copy;
 mod edits;
-mod ignored;
 mod imports;
 mod reach;
 mod settings;

@@ -1,4 +1,4 @@
-//! A running diagnosis on stderr: bars that move in a terminal, and plain lines anywhere else.
+//! A running diagnosis on stderr: bars that move in a terminal, plain lines anywhere else, and none for an agent.
 
 use std::cell::{Cell, RefCell};
 use std::io;
@@ -9,7 +9,7 @@ use console::{Style, Term, truncate_str};
 use super::bar::Bar;
 use super::words;
 use crate::model::{Progress, count, one_line, printable};
-use crate::render::{github, stream};
+use crate::render::{agent, github, stream};
 
 /// The bars are cleared when this is dropped.
 pub struct Live {
@@ -28,7 +28,7 @@ impl Live {
     pub fn saying(first_words: &str) -> Self {
         let is_dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
         // Moving bars would erase the debug log.
-        let can_move = !is_dumb && !tracing::enabled!(tracing::Level::DEBUG);
+        let can_move = !is_dumb && !agent::is_reading() && !tracing::enabled!(tracing::Level::DEBUG);
         let terminal = Some(Term::buffered_stderr()).filter(|terminal| terminal.is_term() && can_move);
         let live =
             Self { state: RefCell::default(), terminal, drawn_lines: Cell::new(0), started: Instant::now().into() };
@@ -37,6 +37,9 @@ impl Live {
     }
 
     pub fn show(&self, progress: Progress) {
+        if agent::is_reading() {
+            return;
+        }
         let mut state = self.state.borrow_mut();
         let is_note = matches!(progress, Progress::Note { .. });
         // A job that has many tests goes from one to the next.
@@ -47,10 +50,10 @@ impl Live {
             self.started.set(Instant::now());
         }
         let line = state.update(progress);
-        if self.terminal.is_none() {
+        let Some(terminal) = &self.terminal else {
             return line.iter().for_each(|line| stream::tell(&github::inert(line)));
-        }
-        let bars = state.bars.iter().map(|bar| bar.render(&Style::new().for_stderr()));
+        };
+        let bars = state.bars.iter().map(|bar| bar.render(&Style::new().for_stderr(), terminal.size().1.into()));
         let status = state.status(self.started.get().elapsed().as_millis() as u32);
         let lines: Vec<_> = state.heading.iter().cloned().chain(bars).chain([status]).collect();
         let _ = self.redraw(line.as_deref().filter(|_| is_note), &lines);
@@ -85,7 +88,7 @@ impl Drop for Live {
 struct State {
     heading: Option<String>,
     bars: Vec<Bar>,
-    estimate: Option<String>,
+    estimate_ms: Option<u32>,
     activity: Option<String>,
     total_runs: u32,
     tenths_sifted: Option<u32>,
@@ -100,8 +103,8 @@ impl State {
                 Some(format!("{}\n  with {}", self.heading.insert(heading), one_line(&command)))
             }
             Progress::Estimate { run_ms, total_ms } => {
-                let total = self.estimate.insert(words::duration(total_ms));
-                Some(format!("  {run_ms} ms a run, so about {total} in all"))
+                self.estimate_ms = Some(total_ms);
+                Some(format!("  {run_ms} ms a run, so about {} if a cause turns up early", words::duration(total_ms)))
             }
             Progress::Condition { name, runs, failed, planned } => {
                 let bar = Bar { name, runs, failed, planned };
@@ -110,8 +113,7 @@ impl State {
                     Some(known) => *known = bar,
                     None => self.bars.push(bar),
                 }
-                (runs > 0 && runs == planned)
-                    .then(|| format!("  {}: {runs}/{planned} runs, {failed} failed", name.label()))
+                (runs > 0 && runs == planned).then(|| format!("  {}: {failed} of {runs} failed", name.label()))
             }
             Progress::Search { activity, total_runs } => {
                 self.total_runs = total_runs;
@@ -136,7 +138,8 @@ impl State {
     }
 
     fn status(&self, elapsed_ms: u32) -> String {
-        let estimate = self.estimate.as_ref().map(|total| format!(" of about {total}"));
+        let estimate =
+            self.estimate_ms.filter(|&ms| ms > elapsed_ms).map(|ms| format!(" of about {}", words::duration(ms)));
         let search = self.activity.as_ref().map(|it| format!(" · {} · {it}", count(self.total_runs as usize, "run")));
         format!("  {}{}{}", words::duration(elapsed_ms), estimate.unwrap_or_default(), search.unwrap_or_default())
     }
@@ -166,5 +169,6 @@ mod tests {
         let lines: Vec<_> = steps.into_iter().filter_map(|step| state.update(step)).collect();
         insta::assert_snapshot!(lines.join("\n"));
         assert_eq!(state.status(3200), "  3.2 s of about 14 s · 5 runs · confirming");
+        assert_eq!(state.status(33_000), "  33 s · 5 runs · confirming");
     }
 }

@@ -1,42 +1,69 @@
-//! A finished diagnosis in a terminal: the bars, the verdict box, the code and the replay command.
+//! A finished diagnosis in a terminal: the answer in a box, the code and the commands, and then the evidence.
 
 use console::measure_text_width;
 
 use super::bar::Bar;
-use super::words::{self, Fact};
+use super::facts::{self, Fact};
+use super::{brief, words};
 use crate::model::{Diagnosis, Site, Verdict, labelled, one_line, printable, wrap};
 use crate::render::viewport::Viewport;
 
-const LABEL_COLUMNS: usize = 13;
 /// A box's two borders, and a space inside each.
 const BORDER_COLUMNS: usize = 4;
 
 pub fn render(diagnosis: &Diagnosis, viewport: Viewport) -> String {
-    let mut blocks = vec![heading(diagnosis, viewport), bars(diagnosis, viewport), verdict_box(diagnosis, viewport)];
+    if viewport.is_brief {
+        return brief::render(diagnosis);
+    }
+    let mut blocks = vec![heading(diagnosis, viewport), verdict_box(diagnosis, viewport)];
+    blocks.extend(diagnosis.sites.first().map(|site| code_frame(site, viewport)));
+    blocks.extend(words::diff(diagnosis).map(|diff| coloured_diff(&diff, viewport)));
+    blocks.push(commands(diagnosis, viewport));
+    blocks.push(table(&facts::evidence(diagnosis), viewport.columns, viewport));
+    blocks.push(bars(diagnosis, viewport));
     blocks.extend(words::timeline(diagnosis).into_iter().map(|(heading, events)| {
         let lines =
             events.iter().zip(1..).flat_map(|(event, n)| labelled(&format!("  {n}. "), event, viewport.columns));
         std::iter::once(viewport.style().bold().apply_to(heading).to_string()).chain(lines).collect()
     }));
-    blocks.extend(diagnosis.sites.iter().map(|site| code_frame(site, viewport)));
+    let others = diagnosis.sites.iter().skip(1);
+    blocks.extend(others.map(|site| [wrap(&words::site(site), viewport.columns), code_frame(site, viewport)].concat()));
     blocks.push(notes(diagnosis, viewport));
-    // Never wrapped or boxed, so that it can be copied whole.
-    blocks.extend(
-        words::replay(diagnosis).map(|command| {
-            vec!["Replay the failure:".to_owned(), viewport.style().bold().apply_to(command).to_string()]
-        }),
-    );
     join(&blocks)
 }
 
-/// What a search that found nothing has covered, for a reader who hoped that it would.
-pub fn without_verdict(diagnosis: &Diagnosis, viewport: Viewport) -> String {
-    let facts = words::facts(diagnosis)
-        .into_iter()
-        .filter(|it| matches!(it.label, "Confidence" | "Evidence" | "Margin" | "Rules out"));
-    let lines =
-        facts.flat_map(|Fact { label, text }| labelled(&format!("{label:LABEL_COLUMNS$}"), &text, viewport.columns));
-    join(&[heading(diagnosis, viewport), bars(diagnosis, viewport), lines.collect(), notes(diagnosis, viewport)])
+/// Never wrapped or boxed, so that each can be copied whole.
+fn commands(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
+    let next = if diagnosis.failing_setting().is_some() { "Check your fix:" } else { "Search for longer:" };
+    let all = [
+        ("Apply it:", words::apply(diagnosis)),
+        ("Replay the failure:", words::replay(diagnosis)),
+        (next, words::next(diagnosis)),
+    ];
+    let lines = |(label, command): (&str, Option<String>)| {
+        Some([label.to_owned(), viewport.style().bold().apply_to(command?).to_string()])
+    };
+    all.into_iter().filter_map(lines).flatten().collect()
+}
+
+fn coloured_diff(diff: &str, viewport: Viewport) -> Vec<String> {
+    let lines = diff.lines().enumerate().map(|(n, line)| {
+        let style = match line.as_bytes() {
+            [b'+', ..] if n > 1 => viewport.style().green(),
+            [b'-', ..] if n > 1 => viewport.style().red(),
+            _ => viewport.style().dim(),
+        };
+        style.apply_to(line).to_string()
+    });
+    wrap(words::TRIED_DIFF, viewport.columns).into_iter().chain(lines).collect()
+}
+
+fn table(facts: &[Fact], columns: usize, viewport: Viewport) -> Vec<String> {
+    let width = facts.iter().map(|it| it.label.len()).max().unwrap_or(0) + 2;
+    let row = |Fact { label, text }: &Fact| {
+        labelled(&viewport.style().bold().apply_to(format!("{label:width$}")).to_string(), text, columns)
+    };
+    facts.iter().flat_map(row).collect()
 }
 
 fn notes(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
@@ -50,10 +77,11 @@ fn join(blocks: &[Vec<String>]) -> String {
 
 fn heading(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
     let about = format!("{} · {} · {}", words::place(&diagnosis.test), diagnosis.runner, words::effort(diagnosis));
-    vec![
-        viewport.style().bold().apply_to(one_line(&diagnosis.test.id.name)).to_string(),
-        viewport.style().dim().apply_to(about).to_string(),
-    ]
+    let lines = [(viewport.style().bold(), one_line(&diagnosis.test.id.name)), (viewport.style().dim(), about)];
+    let styled = |(style, text): (console::Style, String)| {
+        wrap(&text, viewport.columns).into_iter().map(move |it| style.apply_to(it).to_string())
+    };
+    lines.into_iter().flat_map(styled).collect()
 }
 
 fn bars(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
@@ -61,7 +89,7 @@ fn bars(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
         let runs = condition.tally.runs;
         Bar { name: condition.name, runs, failed: condition.tally.failed, planned: runs }
     });
-    bars.map(|bar| bar.render(&viewport.style())).collect()
+    bars.map(|bar| bar.render(&viewport.style(), viewport.columns)).collect()
 }
 
 fn verdict_box(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
@@ -80,10 +108,7 @@ fn verdict_box(diagnosis: &Diagnosis, viewport: Viewport) -> Vec<String> {
     let mut lines = vec![rule('╭', '╮')];
     lines.extend(title.iter().map(|line| row(ink.clone().bold().apply_to(line).to_string())));
     lines.push(rule('├', '┤'));
-    for Fact { label, text } in words::facts(diagnosis) {
-        let label = viewport.style().bold().apply_to(format!("{label:LABEL_COLUMNS$}"));
-        lines.extend(labelled(&label.to_string(), &text, inner).into_iter().map(row));
-    }
+    lines.extend(table(&facts::answer(diagnosis), inner, viewport).into_iter().map(row));
     lines.push(rule('╰', '╯'));
     lines
 }
@@ -93,7 +118,7 @@ fn code_frame(site: &Site, viewport: Viewport) -> Vec<String> {
         let style = if is_site { viewport.style() } else { viewport.style().dim() };
         style.apply_to(console::truncate_str(&line, viewport.columns, "…")).to_string()
     });
-    std::iter::once(viewport.style().bold().apply_to(words::site(site)).to_string()).chain(lines).collect()
+    lines.collect()
 }
 
 #[cfg(test)]
@@ -101,7 +126,7 @@ mod tests {
     use super::*;
     use crate::model::{SuggestedCause, Suggestion, is_hidden, samples};
 
-    const PLAIN: Viewport = Viewport { columns: 80, colour: false };
+    const PLAIN: Viewport = Viewport { columns: 80, colour: false, is_brief: false };
 
     #[cfg(unix)]
     #[test]
@@ -111,12 +136,29 @@ mod tests {
 
     #[cfg(unix)]
     #[test]
-    fn a_latent_finding_in_fast_mode_says_both() {
+    fn a_latent_finding_says_so() {
         insta::assert_snapshot!(render(&samples::polluter(), PLAIN));
     }
 
+    #[cfg(unix)]
     #[test]
-    fn a_race_has_its_timeline() {
+    fn with_no_proof_the_given_failure_and_the_best_lead_come_first() {
+        insta::assert_snapshot!(render(&samples::out_of_time(), PLAIN));
+    }
+
+    #[test]
+    fn in_a_narrow_terminal_only_commands_and_diffs_overflow() {
+        for diagnosis in
+            [samples::random(), samples::race(), samples::timeout(), samples::environment(), samples::out_of_time()]
+        {
+            let text = render(&Diagnosis { patch: None, ..diagnosis }, Viewport { columns: 40, ..PLAIN });
+            assert_eq!(text.lines().find(|line| measure_text_width(line) > 40 && !line.starts_with("npx ")), None);
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_race_has_its_diff_and_its_timeline() {
         insta::assert_snapshot!(render(&samples::race(), PLAIN));
     }
 
@@ -151,7 +193,7 @@ mod tests {
         diagnosis.culprits[0] = diagnosis.test.id.clone().into();
         diagnosis.failure.as_mut().unwrap().message = hostile;
         for columns in [40, 80, 100] {
-            let viewport = Viewport { columns, colour: false };
+            let viewport = Viewport { columns, ..PLAIN };
             assert!(verdict_box(&diagnosis, viewport).iter().all(|line| measure_text_width(line) == columns));
             assert!(!render(&diagnosis, viewport).replace('\n', "").contains(is_hidden));
         }

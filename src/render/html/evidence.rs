@@ -3,12 +3,23 @@
 use maud::{Markup, html};
 
 use crate::model::{Diagnosis, Site, Tally, WitnessHalf, printable};
-use crate::render::diagnosis::words;
+use crate::render::diagnosis::{facts, words};
 
 pub fn render(diagnosis: &Diagnosis) -> Markup {
     html! {
+        dl.facts { @for fact in facts::answer(diagnosis) { dt { (fact.label) } dd { (fact.text) } } }
+        @for site in &diagnosis.sites { (code_frame(site)) }
+        @if let Some(diff) = words::diff(diagnosis) {
+            h3 { (words::TRIED_DIFF) }
+            pre.frame tabindex="0" { (diff) }
+        }
+        @if let Some(command) = words::replay(diagnosis) {
+            h3 { "Replay the failure" }
+            pre.replay { (command) }
+        }
+        h3 { "Evidence" }
         dl.facts {
-            @for fact in words::facts(diagnosis) { dt { (fact.label) } dd { (fact.text) } }
+            @for fact in facts::evidence(diagnosis) { dt { (fact.label) } dd { (fact.text) } }
             @for note in &diagnosis.notes { dt { "Note" } dd { (printable(note)) } }
         }
         h3 { "Runs by condition" }
@@ -19,7 +30,7 @@ pub fn render(diagnosis: &Diagnosis) -> Markup {
             }
         }
         @if let Some(witness) = &diagnosis.witness {
-            h3 { "Witness pair" }
+            h3 { "The two settings of the proof" }
             div.witness { (half("Fails", &witness.failing)) (half("Passes", &witness.passing)) }
         }
         @if diagnosis.timeline.is_some() {
@@ -29,11 +40,6 @@ pub fn render(diagnosis: &Diagnosis) -> Markup {
                     div { p { strong { (heading) } } ol { @for event in events { li { (event) } } } }
                 }
             }
-        }
-        @for site in &diagnosis.sites { (code_frame(site)) }
-        @if let Some(command) = words::replay(diagnosis) {
-            h3 { "Replay the failure" }
-            pre.replay { (command) }
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::store::history::HistoryRecord;
 const MOST_TESTS: usize = 1000;
 const MOST_EARLIER: usize = 20;
 
-/// `tests` holds each test's records, newest first. `remarks` go under the title.
+/// `tests` holds each test's records, the one to show first. `remarks` go under the title.
 pub fn page(tests: &[Vec<&HistoryRecord>], remarks: &[String]) -> String {
     let shown: Vec<_> = tests.iter().take(MOST_TESTS).map(|records| (records, records[0].diagnosis())).collect();
     let explained = tests.iter().filter(|records| records[0].kind.is_some()).count();

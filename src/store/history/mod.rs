@@ -3,6 +3,7 @@
 mod records;
 
 use std::fs::{self, OpenOptions};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
@@ -39,6 +40,13 @@ impl History {
             super::whole::replace(&ignore, "*\n")?;
         }
         Ok(self.folder.clone())
+    }
+
+    /// Its name comes from its text, so that a later one never takes its place.
+    pub fn save_patch(&self, patch: &str) -> Result<PathBuf> {
+        let name = format!("fix-{:08x}.patch", BuildHasherDefault::<DefaultHasher>::default().hash_one(patch) as u32);
+        let save = |folder: PathBuf| super::whole::replace(&folder.join(&name), patch).map(|()| folder.join(&name));
+        self.make_folder().and_then(save).context(format_args!("cannot write .flakerad/{name}"))
     }
 
     fn try_append(&self, diagnosis: &Diagnosis) -> io::Result<()> {

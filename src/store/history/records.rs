@@ -71,11 +71,17 @@ impl<'a> Records<'a> {
         records
     }
 
-    /// Each test's records, newest first, and the tests in the order of their latest.
+    /// Each test's records, and the tests in the order of their latest. They are newest first, except that a proved
+    /// cause stays ahead of later searches that were cut short.
     pub fn by_test(&self) -> Vec<Vec<&HistoryRecord<'a>>> {
         let mut tests: IndexMap<_, Vec<_>> = IndexMap::new();
         for record in &self.newest_first {
             tests.entry(&record.test.id).or_default().push(record);
+        }
+        for records in tests.values_mut() {
+            let settled = records.iter().position(|it| it.verdict != "inconclusive" || it.baseline.failed > 0);
+            let cause = settled.filter(|&at| records[at].kind.is_some());
+            records[..=cause.unwrap_or(0)].rotate_right(1);
         }
         tests.into_values().collect()
     }
@@ -96,6 +102,16 @@ impl<'a> Records<'a> {
 mod tests {
     use super::*;
     use crate::model::samples;
+
+    #[test]
+    fn a_search_that_was_cut_short_does_not_displace_a_cause() {
+        let leader = |later: Diagnosis| {
+            let later = Diagnosis { test: samples::race().test, started_at: jiff::Timestamp::MAX, ..later };
+            let text = [samples::race(), later].map(|it| serde_json::to_string(&it).unwrap()).join("\n");
+            Records::parse(&text).by_test()[0][0].verdict.to_owned()
+        };
+        assert_eq!([samples::out_of_time(), samples::not_reproduced()].map(leader), ["timing", "not-reproduced"]);
+    }
 
     #[test]
     fn later_releases_records_are_listed_unless_the_version_changed() {

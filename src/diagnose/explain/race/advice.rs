@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::timeline::{Swap, delays, is_own_timer, moments, swap};
 use crate::diagnose::evidence::{Evidence, Seen};
+use crate::diagnose::explain::wording;
 use crate::diagnose::finding::Pair;
-use crate::model::{CallSite, Delay, DelayKind, Moment, Pace, Source, Thrown, is_listed};
+use crate::model::{CallSite, DelayKind, Moment, Pace, Source, Thrown, is_listed};
 
 /// Half of what Testing Library and Vitest poll for.
 pub const LONG_POLL: Duration = Duration::from_millis(500);
@@ -119,65 +120,87 @@ pub fn bounds_a_duration(pair: &Pair, evidence: &Evidence) -> bool {
 
 pub fn for_a_duration(evidence: &Evidence) -> String {
     format!(
-        "A thread can pause between any two lines, so a tight bound on a duration fails. Assert on the work done, or stop \
-         the clock with {}.",
-        evidence.idioms().fake_clock
+        "A thread can pause between any two lines, so a tight bound on a duration fails. Assert on the work done. {}",
+        wording::to_pin_the_clock(evidence)
     )
 }
 
-fn for_a_missed_state(fake_clock: &str) -> String {
+fn for_a_missed_state(evidence: &Evidence) -> String {
     format!(
-        "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the \
-         test, or drive the timers with {fake_clock}."
+        "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the test, \
+         once the last has been checked. {}",
+        wording::to_fake_timers(evidence)
     )
 }
 
 pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
-    let (poll, fake_clock) = (evidence.idioms().poll, evidence.idioms().fake_clock);
-    let (delayed, swap) = (delayed_sites(pair, evidence), swap(pair, evidence));
-    let (Some(site), Some(Delay { kind, .. })) = (delayed.first(), delays(pair).first().cloned()) else {
-        return match pair.failing.pace {
-            Some(Pace::Early) => {
-                "Node may fire a timer 1 ms early by the clock. Allow for that in the comparison.".to_owned()
-            }
-            Some(Pace::Slowdown { .. }) if has_waited_idle(pair, evidence) => for_a_missed_state(fake_clock),
-            Some(Pace::Slowdown { .. }) => format!(
-                "On a slow machine that timer falls due before the other work has ended. Wait for the event itself, drive \
-                 the timers with {fake_clock}, or poll with {poll}."
-            ),
-            _ => format!(
-                "It passes only when the machine is slow enough for a timer to fall due first. Wait for the result with {poll}."
-            ),
-        };
+    let delayed = delayed_sites(pair, evidence);
+    let own = match (delayed.first(), delays(pair).first()) {
+        (Some(site), Some(delay)) => for_a_delay(site, delay.kind, pair, sites, evidence),
+        _ => for_a_pace(pair, evidence),
     };
+    let is_about_waiting = pair.failing.pace != Some(Pace::Early) && !evidence.seeks_a_timeout();
+    let library = if is_about_waiting { wording::about_its_library(evidence, delayed.first()) } else { "" };
+    wording::to_await(evidence).filter(|_| is_about_waiting).unwrap_or_else(|| format!("{library}{own}"))
+}
+
+fn for_a_pace(pair: &Pair, evidence: &Evidence) -> String {
+    let (to_poll, to_fake_timers) = (wording::to_poll(evidence), wording::to_fake_timers(evidence));
+    match pair.failing.pace {
+        Some(Pace::Early) => {
+            "Node may fire a timer 1 ms early by the clock. Allow for that in the comparison.".to_owned()
+        }
+        Some(Pace::Slowdown { .. }) if has_waited_idle(pair, evidence) => for_a_missed_state(evidence),
+        Some(Pace::Slowdown { .. }) if to_poll.is_empty() => {
+            format!("On a slow machine that timer fires before the other work has ended. {to_fake_timers}")
+        }
+        Some(Pace::Slowdown { .. }) => {
+            format!(
+                "On a slow machine that timer fires before the other work has ended. Wait for the work itself.{to_poll}"
+            )
+        }
+        _ if to_poll.is_empty() => format!("On a fast machine, it acts before a timer has fired. {to_fake_timers}"),
+        _ => format!(
+            "On a fast machine, it checks before a timer has fired. Wait for the result with {}.",
+            wording::poll(evidence)
+        ),
+    }
+}
+
+fn for_a_delay(site: &CallSite, kind: DelayKind, pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
+    let (to_poll, to_fake_timers) = (wording::to_poll(evidence), wording::to_fake_timers(evidence));
     let checks_too_soon = sites.first().is_some_and(|site| site.source == Source::Failure);
+    let swap = swap(pair, evidence);
     let is_debounce =
         swap.as_ref().is_some_and(|swap| swap.late.is_none()) && hasty_timer(swap.as_ref(), evidence).is_some();
-    let in_place_of_a_sleep = format!("In place of a sleep, poll with {poll}.");
     match kind {
-        _ if has_missed_a_state(pair, evidence) && site.source == Source::Timer => for_a_missed_state(fake_clock),
+        _ if has_missed_a_state(pair, evidence) && site.source == Source::Timer => for_a_missed_state(evidence),
         DelayKind::Late if is_import(site) => {
             "That import can end late. Wait for what it sets up before the test acts, or import the module at the top of \
              the file.".to_owned()
-        }
-        _ if evidence.last_failure().is_some_and(is_missing_element) => {
-            "The element is not there yet. Wait for it: await screen.findBy… in place of getBy….".to_owned()
         }
         _ if evidence.seeks_a_timeout() => {
             "It waits for an event that may already have come. Start to listen before the work that causes it, and await \
              that afterwards.".to_owned()
         }
-        _ if is_debounce => format!(
-            "A timer that is meant to be cleared in time fires on a slow machine. Drive it with {fake_clock}, or assert \
-             only on the last result."
+        DelayKind::Late if wording::already_polls(evidence) && sites.first().is_some_and(is_own_timer) => for_a_missed_state(evidence),
+        DelayKind::Late if wording::already_polls(evidence) => format!(
+            "The failing line does wait, so a longer wait would not help: an earlier step can act before {} has ended. \
+             Before that step, wait for a sign that it has.",
+            site.label()
         ),
-        _ if checks_too_soon && site.is_of_ui_library() => {
-            "What the test waited for can come before what it then checks: an effect \
-            may run after its render is visible. Wait for the thing itself, with await waitFor(() => …)."
-                .to_owned()
+        _ if evidence.last_failure().is_some_and(is_missing_element) && !wording::already_polls(evidence) => {
+            "The element is not there yet. Wait for it: await screen.findBy… in place of getBy….".to_owned()
+        }
+        _ if is_debounce => {
+            format!("A timer that is meant to be cleared in time fires on a slow machine. {to_fake_timers}")
+        }
+        _ if checks_too_soon && site.is_of_ui_library() && !wording::already_polls(evidence) => {
+            "An effect may run after its render is visible, so what the test waited for can come first. Move the failing \
+             assertion into the wait before it.".to_owned()
         }
         DelayKind::Late if matches!(site.source, Source::Frame | Source::Immediate) => {
-            format!("No fixed wait is sure to outlast a frame or a scheduled task. {in_place_of_a_sleep}")
+            format!("No fixed wait is sure to outlast a frame or a scheduled task.{to_poll}")
         }
         DelayKind::Late if site.what.ends_with("spawnSync") => {
             "A child can take long to start, and what runs beside it does not wait. Have that wait for a signal from the \
@@ -189,21 +212,14 @@ pub fn advice(pair: &Pair, sites: &[CallSite], evidence: &Evidence) -> String {
         DelayKind::Late
             if site.id.starts_with("thread") || site.id.starts_with("child") || site.what.contains("orker") =>
         {
-            format!(
-                "Another thread or process is still at work. Wait for its last event, or poll for the whole result with {poll}."
-            )
+            format!("Another thread or process is still at work. Wait for its last event.{to_poll}")
         }
         DelayKind::Late if is_listed("socket.* fetch", &site.what) => {
-            format!(
-                "Await that reply before the test goes on or ends. Replies can come in any order. {in_place_of_a_sleep}"
-            )
+            format!("Await that reply before the test goes on or ends. Replies can come in any order.{to_poll}")
         }
         DelayKind::Late => format!(
-            "Await that call, or the event that it leads to, and do not assume the order in which parallel calls finish. \
-             {in_place_of_a_sleep}"
+            "Await that call, or the event that it leads to, and do not assume the order in which parallel calls finish.{to_poll}"
         ),
-        _ => format!(
-            "Real timers run late on a busy machine. Wait for the event itself, drive them with {fake_clock}, or poll with {poll}."
-        ),
+        _ => format!("Real timers run late on a busy machine. {to_fake_timers}{to_poll}"),
     }
 }

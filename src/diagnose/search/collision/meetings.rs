@@ -139,6 +139,9 @@ fn sites(failing: &Setting, step: u32, resource: &Resource, evidence: &Evidence)
 
 fn advice(resource: &Resource, evidence: &Evidence) -> &'static str {
     match resource.kind {
+        ResourceKind::Port if evidence.subject.habits.imports("supertest") => {
+            "Give supertest the app itself, which it starts on a free port. Call listen() in a file that no test imports."
+        }
         ResourceKind::Port => "Listen on port 0, and read the port that the system chose from server.address().",
         ResourceKind::Socket | ResourceKind::File | ResourceKind::Folder => {
             "Give each test a temporary folder of its own, from fs.mkdtemp, and keep that path inside it."

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use super::points::Point;
-use super::stretch::beyond;
 use crate::diagnose::cut_offs::{EVERYDAY_HOLD_MS, EVERYDAY_PAUSE_MS, EVERYDAY_STALL_MS, SHORT_HOLD_MS};
 use crate::diagnose::explain::race::{is_act, is_script};
+use crate::diagnose::margin::beyond;
 use crate::model::{Delay, DelayKind, Source};
 
 /// An everyday hold less a fifth. A test that sleeps this long may outlast that hold, so it gets a longer one.

@@ -1,4 +1,4 @@
-//! Brings what git ignores into a copy of the project. Packages are copied too, since a test script may write in them.
+//! Brings files into a copy of the project, so that no link in it leads back to the checkout.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -12,14 +12,14 @@ use crate::project::files;
 /// Other than `node_modules`, a larger folder is data or a cache, and is left out.
 const MOST_BYTES: u64 = 200 << 20;
 const MOST_FILES: usize = 20_000;
-const CACHES: &str = ".cache .vite .vitest .vite-temp";
+pub const CACHES: &str = ".cache .vite .vitest .vite-temp";
 
 pub struct Roots<'a> {
     pub checkout: &'a Path,
     pub copy: &'a Path,
 }
 
-/// `path` is from either root.
+/// For what git ignores. `path` is from either root.
 pub fn bring(path: &Path, roots: &Roots, should_stop: &(dyn Fn() -> bool + Sync)) -> io::Result<()> {
     let (source, place) = (files::real_path(&roots.checkout.join(path)), roots.copy.join(path));
     let is_packages = path.ends_with("node_modules");
@@ -30,8 +30,19 @@ pub fn bring(path: &Path, roots: &Roots, should_stop: &(dyn Fn() -> bool + Sync)
     if !is_packages && (entries.len() == MOST_FILES || bytes() > MOST_BYTES) {
         return Ok(());
     }
+    copy_entries(&entries, &source, &place, roots, should_stop)
+}
+
+/// Those of a walk of `source`.
+pub fn copy_entries(
+    entries: &[DirEntry],
+    source: &Path,
+    place: &Path,
+    roots: &Roots,
+    should_stop: &(dyn Fn() -> bool + Sync),
+) -> io::Result<()> {
     let moved = |path: &Path| {
-        path.strip_prefix(&source).ok().map(|rest| PathBuf::from_iter(place.components().chain(rest.components())))
+        path.strip_prefix(source).ok().map(|rest| PathBuf::from_iter(place.components().chain(rest.components())))
     };
     let (folders, others): (Vec<_>, Vec<_>) =
         entries.iter().partition(|it| it.file_type().is_some_and(|it| it.is_dir()));
@@ -41,7 +52,7 @@ pub fn bring(path: &Path, roots: &Roots, should_stop: &(dyn Fn() -> bool + Sync)
         let Some(copy) = moved(entry.path()) else { return Ok(()) };
         match entry.file_type() {
             _ if should_stop() => Err(io::ErrorKind::Interrupted.into()),
-            // A link to a package of the workspace must lead to the base's.
+            // A link to a package of the workspace must lead to the copy's.
             Some(it) if it.is_symlink() => {
                 let real = files::real_path(entry.path());
                 let own = || real.strip_prefix(roots.checkout).ok().map(|rest| roots.copy.join(rest));
@@ -53,18 +64,24 @@ pub fn bring(path: &Path, roots: &Roots, should_stop: &(dyn Fn() -> bool + Sync)
     })
 }
 
+/// An empty one, which marks the root.
+pub fn make_repository(root: &Path) -> io::Result<()> {
+    ["objects", "refs"].iter().try_for_each(|name| fs::create_dir_all(root.join(".git").join(name)))?;
+    fs::write(root.join(".git/HEAD"), "ref: refs/heads/main\n")
+}
+
 /// A cache may lose a file meanwhile, and a database's files may be another user's.
 fn unless_unreadable(error: io::Error) -> io::Result<()> {
     if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied) { Ok(()) } else { Err(error) }
 }
 
 #[cfg(unix)]
-fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
+pub fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
 #[cfg(windows)]
-fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
+pub fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
     if is_folder { symlink_dir(target, link) } else { symlink_file(target, link) }
 }

@@ -1,15 +1,50 @@
 //! Makes a race's witness as hard for a changed test as it was for the old one.
 
-use crate::model::{CallId, Delay, Pace, Setting, Trace};
+use crate::diagnose::margin::beyond;
+use crate::model::{CallId, Delay, MarginUnit, Pace, Setting, Trace};
 
-/// For timers that fire later the next time.
-const FACTOR: f64 = 1.25;
-const MARGIN_MS: f64 = 100.0;
 const MOST_MOVES: usize = 6;
 
-/// A delay that is sure to outlast this wait.
-pub(super) fn beyond(ms: f64) -> u32 {
-    ((ms * FACTOR + MARGIN_MS) as u32).min(Delay::LONGEST_MS)
+/// The slowdown or the delays of a setting, which can be turned up and down.
+pub struct Dial<'a>(&'a Setting);
+
+impl<'a> Dial<'a> {
+    pub fn of(setting: &'a Setting) -> Option<Self> {
+        (setting.slowdown() > 1 || setting.delayed_ms() > 0).then_some(Self(setting))
+    }
+
+    pub fn is_a_delay(&self) -> bool {
+        self.0.slowdown() <= 1
+    }
+
+    pub fn unit(&self) -> MarginUnit {
+        if self.is_a_delay() { MarginUnit::Ms } else { MarginUnit::Slowdown }
+    }
+
+    pub fn value(&self) -> u32 {
+        self.0.delays().iter().map(|delay| delay.ms).max().unwrap_or(self.0.slowdown())
+    }
+
+    /// Its value, grown as much as a timer has.
+    pub fn scaled(&self, from: u32, to: u32) -> u32 {
+        (f64::from(self.value()) * f64::from(to) / f64::from(from)).ceil() as u32
+    }
+
+    pub fn at(&self, value: u32) -> Setting {
+        let delays = self.0.delays().into_iter().map(|it| Delay { ms: value.min(Delay::LONGEST_MS), ..it });
+        let pace = match self.is_a_delay() {
+            true => Pace::of(self.0.pace.as_ref().is_some_and(Pace::is_prompt), delays.collect()),
+            false => (value > 1).then(|| Pace::Slowdown { factor: value.min(Pace::MOST_SLOWDOWN) }),
+        };
+        Setting { pace, ..self.0.clone() }
+    }
+
+    /// At least that far up, with the runner's limit lifted by as much, so that it hides nothing.
+    pub fn lifted_to(&self, value: u32) -> Setting {
+        let factor = value.div_ceil(self.value()).saturating_mul(self.0.timeout_factor.unwrap_or(1));
+        let timeout_factor = (factor > 1).then(|| factor.min(Pace::MOST_SLOWDOWN));
+        Setting { timeout_factor, ..self.at(value.max(self.value())) }
+    }
 }
 
 /// The setting with delays that outlast every timer that fired after them. None if they do already.
@@ -42,7 +77,8 @@ pub fn with_calls_moved(setting: &Setting, trace: &Trace) -> Vec<Setting> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::{Outcome, Status, is_own_timeout};
+    use crate::diagnose::facts::is_own_timeout;
+    use crate::diagnose::{Outcome, Status};
     use crate::model::{Moment, Timer};
 
     /// A read at 600 ms, and timers of 100 ms that fire at these times, from one site.
