@@ -35,12 +35,13 @@ test('verify replays the witness, searches afresh, and passes only a real fix', 
   assert.deepEqual([dodged.status, dodged.replay.failure, dodged.diagnosis.kind], [1, null, 'needs-setup']);
 
   rewrite('');
-  const fixed = await flakerad(['verify', 'is empty', '--fast'], { cwd });
+  const emptied = await json(cwd, 'verify', 'is empty', '--fast');
+  assert.deepEqual([emptied.status, emptied.conclusion, emptied.fix.kind], [1, 'weakened', 'emptied']);
+
+  rewrite('items.length = 0; assert.equal(items.length, 0);');
+  const fixed = await flakerad(['verify', 'is empty', '--fast', '--require-witness'], { cwd });
   assert.equal(fixed.status, 0);
-  assert.match(
-    fixed.stdout,
-    /PASSED is empty[^]*Rules out +A failure rate above 1\d[^]*Verified: the witness now passes/,
-  );
+  assert.match(fixed.stdout, /^Verified: the old replay passes[^]*Rules out +A failure rate above 1\d/);
   assert.doesNotMatch(fixed.stdout, /NOT REPRODUCED/);
 });
 
@@ -50,7 +51,7 @@ test('verify says when it has no witness', async (t) => {
   assert.deepEqual([status, witnessed], [0, false]);
   assert.match(
     (await flakerad(['verify', 'is empty', '--safe-mode'], { cwd })).stdout,
-    /\nNo witness: its failure was never reproduced here/,
+    /^No witness: its failure was never reproduced here/,
   );
   assert.equal((await flakerad(['verify', 'is empty', '--require-witness'], { cwd })).status, 2);
 });
@@ -77,7 +78,7 @@ test('a run stops at the target, and a time estimate follows the first ones', as
   fs.appendFileSync(path.join(cwd, 'a.test.js'), later);
   const { stdout, stderr } = await flakerad(['watch', 'is full', '--fast', '--json'], { cwd });
   assert.deepEqual([JSON.parse(stdout).kind, fs.existsSync(path.join(cwd, 'ran'))], ['polluter', false]);
-  assert.match(stderr, /\d+ ms a run, so about .* in all/);
+  assert.match(stderr, /\d+ ms a run, so about \d/);
 });
 
 test('a longer sleep is no fix, though the slow work has moved to another file', async (t) => {
@@ -97,6 +98,7 @@ test('a longer sleep is no fix, though the slow work has moved to another file',
   });
   assert.equal((await json(cwd, 'watch', 'loads', '--fast')).kind, 'race');
   fs.writeFileSync(path.join(cwd, 'a.test.js'), source('cache.js', 600));
-  const { status, replay } = await json(cwd, 'verify', 'loads', '--require-witness', '--fast');
+  const { status, replay, fix } = await json(cwd, 'verify', 'loads', '--require-witness', '--fast');
+  assert.match(fix.kind, /^(longer-sleep|none)$/);
   assert.deepEqual([status, JSON.stringify(replay.setting).includes('fs.stat@cache.js')], [1, true]);
 });

@@ -36,9 +36,12 @@ describe('watch', () => {
     const { status, stdout, stderr } = await flakerad(['watch', 'starts empty'], { cwd });
     assert.equal(status, 0);
     assert.match(stderr, /^Diagnosing starts empty \(cart\.test\.js:5\)/);
-    assert.match(stdout, /↻ baseline {8}▓{8} 4\/4 runs {3}4 failed {3}0% pass/);
-    assert.match(stdout, /DIAGNOSTIC VERDICT: ORDER DEPENDENCY[^]*adds a gift[^]*reduced: fast mode/);
-    assert.match(stdout, /\nnpx flakerad replay 'starts empty' .*'adds a gift'.*\n$/);
+    assert.match(
+      stdout,
+      /ORDER DEPENDENCY[^]*Failure[^]*Cause .*adds a gift[^]*Fix[^]*Confidence:\s+95.7%[^]*↻ baseline/,
+    );
+    assert.match(stdout, /\nnpx flakerad replay 'starts empty' .*'adds a gift'.*\n/);
+    assert.match(stdout, /↻ baseline {8}▓{8} 4 of 4 failed/);
     assert.ok(!(stdout + stderr).includes('\x1b'));
     assert.equal((await history(cwd))[0].kind, 'polluter');
   });

@@ -2,6 +2,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const path = require('node:path');
 const { before, describe, it } = require('node:test');
+const { checkReadme } = require('./readme.js');
 const support = require('./support.js');
 
 const { ROOT, terminal, checkDiagnosis, checkHunt, checkLibrary } = support;
@@ -21,6 +22,7 @@ describe('the npm pack tarball, with no Rust', () => {
   });
   it('diagnoses a test', () => checkDiagnosis(run, 'npx --offline flakerad'));
   it('hunts a suite', () => checkHunt(run, 'npx --offline flakehunter'));
+  it('runs the commands of the README', () => checkReadme(path.join(project, 'node_modules')));
   it('can be imported and required', () => checkLibrary(run, 'flakerad'));
 
   // Runners treat code under node_modules differently, which no test in the checkout sees.

@@ -14,7 +14,7 @@ const README = path.join(ROOT, 'README.md');
 const SAMPLE = /(?<=<!-- sample -->)[^]*(?=<!-- \/sample -->)/;
 
 /** The report puts the last one first, and the README shows it. */
-const TESTS = ['takes the import lock', 'cart starts empty', 'saved a moment later', 'refreshes before it expires'];
+const TESTS = ['takes the import lock', 'cart starts empty', 'refreshes before it expires', 'saved a moment later'];
 
 /**
  * @param {string} cwd

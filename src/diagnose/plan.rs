@@ -109,9 +109,11 @@ pub fn tries(search: Search, turn: u32, evidence: &Evidence) -> u32 {
     first * 3u32.pow(turn.min(8))
 }
 
-/// Where only a scan or an earlier diagnosis has made the test fail, and says how, one turn is enough for each other search.
+/// Where only a scan has made the test fail, and says how, one turn is enough for each other search. A fix for another
+/// cause gets every search in full but that of seeds, which is most of the runs.
 pub fn has_more_turns(search: Search, it: &Evidence) -> bool {
-    !it.looks_broken() && (it.sought().is_some() || it.subject.hint.search.is_none_or(|hinted| hinted == search))
+    let is_hinted = it.subject.hint.search.is_none_or(|hinted| hinted == search);
+    !it.looks_broken() && (it.sought().is_some() || is_hinted || it.subject.checks_a_fix && search != SeedsAndInstants)
 }
 
 /// A turn's share of the time that is left.

@@ -36,7 +36,7 @@ pub struct Waits {
 pub struct Fix {
     pub kind: FixKind,
     pub margin_before: Option<Margin>,
-    /// Null unless the witness has a delay or a slowdown that still applies.
+    /// On the witness's own dial if that still applies, and otherwise on a slower machine.
     pub margin_after: Option<Margin>,
     /// For a timeout, the time that the test used.
     pub used_ms_before: Option<u32>,

@@ -12,7 +12,7 @@ const STEP: u32 = 4;
 /// Most polls give up after a second.
 const LONGEST_DELAY_MS: u32 = 1600;
 /// A test is cheaper only if it takes at most this share of its old time, since one run is noisy.
-const CHEAPER_SHARE: f64 = 0.67;
+const CHEAPER_SHARE: f64 = 0.5;
 
 /// `run` is the changed test's, under the witness's `setting`.
 pub fn measure(

@@ -2,7 +2,9 @@
 
 use super::model::{Model, fails_if};
 use crate::diagnose::{Trials, recheck};
-use crate::model::{DelayKind, Diagnosis, Failure, Fix, FixKind, Kind, Pace, Setting, Source, Timer, Waits, samples};
+use crate::model::{
+    DelayKind, Diagnosis, Failure, Fix, FixKind, Kind, Pace, Search, Setting, Source, Timer, Verdict, Waits, samples,
+};
 
 fn old(kind: Kind) -> Diagnosis {
     let failure = fails_if(true).failure().map(|it| Failure::of(it, 8));
@@ -79,5 +81,15 @@ fn the_margin_after_a_change_holds_the_true_one() {
             margin.passes_at <= room && margin.fails_at.is_some_and(|it| it > room && it <= room * 2),
             "{room}: {margin:?}"
         );
+    }
+}
+
+#[test]
+fn the_search_after_a_fix_reaches_its_end_and_still_finds_another_cause() {
+    for polluter in ["none", "c"] {
+        let mut model = Model::new(1, move |run| fails_if(run.follows(polluter))).touching_everything();
+        (model.subject.checks_a_fix, model.subject.hint.search) = (true, Some(Search::Delays));
+        let verdict = if polluter == "c" { Verdict::OrderDependency } else { Verdict::NotReproduced };
+        assert_eq!(model.diagnose().verdict, verdict);
     }
 }

@@ -104,6 +104,9 @@ impl Check<'_> {
         let diagnosis =
             watch_found(trials, Aim::CheckFix(&hint), self.worktree, &options, self.host, self.on_progress)?;
         result.conclusion = conclusion_of(&diagnosis);
+        if let Some(fix) = result.fix.as_mut().filter(|it| it.margin_before.is_some()) {
+            fix.margin_after = fix.margin_after.or(diagnosis.margin);
+        }
         if result.conclusion == Conclusion::Passes && self.is_unchanged() {
             result.conclusion = Conclusion::Unfinished;
             result.notes.push("Nothing has changed since the witness's commit, so the witness does not work on this machine. Run `flakerad watch` here.".into());
@@ -140,7 +143,7 @@ fn weakening_since(old: &Diagnosis, trials: &ProjectTrials) -> std::result::Resu
     weakening(old.checks.as_ref(), old.kind, code, &test)
 }
 
-/// The one that the fresh search gives the most time to.
+/// The one that the fresh diagnosis begins with.
 fn search_for(kind: Kind) -> Search {
     match kind {
         Kind::Random | Kind::Clock => Search::SeedsAndInstants,
