@@ -127,7 +127,7 @@ describe('ci', () => {
     assert.match(stdout, /^::error file=cart\.test\.js,line=5,title=ORDER DEPENDENCY%3A starts empty::Replay: npx/m);
     assert.match(
       fs.readFileSync(env.GITHUB_STEP_SUMMARY, 'utf8'),
-      /Culprit:\*\* adds a gift[^]*```sh\nnpx flakerad replay/,
+      /Cause:\*\* .*adds a gift[^]*```sh\nnpx flakerad replay/,
     );
   });
 

@@ -24,7 +24,11 @@ pub fn abstain(diagnosis: Diagnosis, stop: Option<&Stop>, lab: &Lab) -> Diagnosi
     let margin = (verdict == Verdict::NotReproduced).then(|| margin::of_slowdowns(&lab.evidence, &lab.evidence.base()));
     let mut hints = hints(&lab.evidence, verdict);
     hints.splice(0..0, diagnosis.spent.as_ref().filter(|_| margin.is_some()).and_then(not_slow));
-    if let Some(Lead { sign, advice }) = lead::best(&diagnosis, lab).filter(|_| verdict == Verdict::Inconclusive) {
+    // A search that came to its end has ruled the usual leads out.
+    let is_open = stop.is_some() || !diagnosis.untried.is_empty() || !lab.suspects.is_empty();
+    if let Some(Lead { sign, advice }) =
+        lead::best(&diagnosis, lab).filter(|_| is_open && verdict == Verdict::Inconclusive)
+    {
         // What a run leaves behind says more than what the test calls.
         let is_best = pattern(&sequence(&lab.evidence)).is_none();
         hints.insert(usize::from(!is_best), sign);

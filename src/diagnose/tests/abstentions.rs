@@ -41,7 +41,8 @@ fn a_test_that_fails_only_in_a_warm_runner_is_diagnosed_cold() {
     let model = |seed| Model::new(seed, |run| fails_if(run.index > 0 && !run.trial.is_fresh));
     for found in assert_verdict(model, Verdict::NotReproduced) {
         assert!(
-            found.notes[0].contains("fresh") && found.conditions.iter().all(|condition| condition.tally.failed == 0)
+            found.notes[0].contains("a new one")
+                && found.conditions.iter().all(|condition| condition.tally.failed == 0)
         );
     }
 }
