@@ -58,7 +58,7 @@ describe('report', () => {
     const { status, stdout } = await flakerad(['report', '--out', 'site/index.html'], { cwd });
     assert.deepEqual([status, stdout], [0, 'Wrote site/index.html (2 tests).\n']);
     const page = fs.readFileSync(path.join(cwd, 'site', 'index.html'), 'utf8');
-    assert.match(page, /&lt;b&gt;bold.*The latest evidence.*with seed 9.*--seed 7.*Earlier diagnoses \(1\)/s);
+    assert.match(page, /&lt;b&gt;bold.*--seed 7.*The latest evidence.*with seed 9.*Earlier diagnoses \(1\)/s);
     assert.match(page, /from a later release<\/h2>.*Update flakerad/s);
     assert.doesNotMatch(page, /<b>|https?:/);
   });

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::args::DiagnosisArgs;
+use super::args::{DiagnosisArgs, current_folder};
 use crate::jobs::verify::{Request, given, verify};
 use crate::model::{Conclusion, Result, secrets, shell};
 use crate::process::Host;
-use crate::render;
 use crate::render::diagnosis::Live;
+use crate::{project, render};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -28,7 +28,10 @@ pub struct Args {
 
 pub fn run(Args { pattern, witness, require_witness, flags }: &Args, words: &[String], host: &Host) -> Result<Exit> {
     let _log = flags.run.start_log();
-    let read = |path: &PathBuf| given::read(path, pattern.as_deref(), flags.run.file.as_deref(), &host.cancel);
+    let cwd = current_folder()?;
+    let read = |path: &PathBuf| {
+        given::read(path, pattern.as_deref(), flags.run.file.as_deref(), project::root(&cwd), &host.cancel)
+    };
     let given = witness.as_ref().map(read).transpose()?;
     let pattern = given.as_ref().map(|it| it.test.id.name.clone()).or(pattern.clone()).unwrap_or_default();
     let options = flags.options_for(&pattern, host)?;

@@ -11,7 +11,7 @@ const MOST_CHARACTERS: usize = 300;
 /// What starts an assertion. A helper counts by its name, so that moving assertions into one loses none.
 fn assertion() -> &'static Regex {
     regex!(
-        r"(?x)\b(?: expect(?:\.soft|\.poll|\.element|[A-Z]\w*)? | (?:assert|verify|check)\w*(?:\.\w+)* | waitUntil
+        r"(?x)\b(?: expect(?:\.soft|\.poll|\.element|[A-Z]\w*)? | (?:assert|verify|check)(?:[A-Z]\w*)?(?:\.\w+)* | waitUntil
             | waitForElementToBeRemoved | (?:get|find)(?:All)?By\w+ | t\.(?:ok|is|not|true|false|\w*[eE]qual|match|throws\w*|rejects)
         )\s*(?:<[^()]*>)?\( | \.should\b | \bthrow\b"
     )
@@ -47,7 +47,7 @@ pub fn weakening(
     let before = before.unwrap_or(&now);
     let rewritten = before.source.as_ref().filter(|source| !has_check(code, test, source));
     let has_fewer = now.in_test < before.in_test && now.in_file < before.in_file;
-    let is_empty = now.in_test == 0 && before.in_test > 0 || code.statements(test.body.clone()).is_empty();
+    let is_empty = has_fewer && now.in_test == 0 || code.statements(test.body.clone()).is_empty();
     // Asking again is how a test waits, but it also hides a bad draw or another test's leftovers.
     let may_wait = kind.is_none_or(|it| matches!(it, Kind::Race | Kind::Load | Kind::LeakedAsync | Kind::OutlivesTest));
     Ok(Some(match rewritten {

@@ -139,6 +139,7 @@ impl Code {
 
     /// The call that is given a function, if these are its arguments.
     pub fn declared_by(&self, arguments: Span) -> Option<Test> {
+        self.bare[..arguments.start].strip_suffix('(')?;
         let function = regex!(r"^(?:async\b\s*)?(?:function\b|(?:\([^()]*\)(?::[^=]+)?|[\w$]+)\s*=>\s*)");
         let is_function = |it: Span| Some((function.find(&self.bare[it.clone()])?.end(), it));
         let (head, argument) = self.arguments(arguments.clone()).into_iter().find_map(is_function)?;

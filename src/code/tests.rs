@@ -104,9 +104,16 @@ fn asking_again_is_a_wait_for_a_race_and_a_retry_for_a_draw() {
 #[test]
 fn an_assertion_that_moves_or_changes_is_pointed_out_and_not_refused() {
     let moved = format!("{}\nit('other', () => {{ expect(total()).toBe(5); }});", with_body("SECOND"));
-    for text in
-        [moved, with_body("expect(total()).toBeCloseTo(5);\nSECOND"), with_body("expectTotal(total(), 5);\nSECOND")]
-    {
+    let helper = format!(
+        "{}\nfunction seeCart() {{\n  expect(total()).toBe(5);\n  expect(items).toEqual([]);\n}}",
+        with_body("seeCart();")
+    );
+    for text in [
+        moved,
+        helper,
+        with_body("expect(total()).toBeCloseTo(5);\nSECOND"),
+        with_body("expectTotal(total(), 5);\nSECOND"),
+    ] {
         assert_eq!(judged(Kind::Race, &text), Err("expect(total()).toBe(5);".into()));
     }
     assert_eq!(judged(Kind::Race, &with_body("expect(\n  total(),\n).toBe(5)\nSECOND")), Ok(None));

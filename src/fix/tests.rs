@@ -142,6 +142,7 @@ fn nothing_is_proposed_that_would_check_less_or_reach_the_real_thing() {
     let refused = [
         (Kind::Race, "expect(queue.shift()).toBe(1); //!"),
         (Kind::Race, "expect(Date.now() - start).toBeGreaterThan(999); //!"),
+        (Kind::Race, "save(1);\nsave(2);\ncheck(); //!"),
         (Kind::Race, "expect(await post()).toBe(1); //!"),
         (Kind::Race, "items.forEach((item) => {\n  expect(item).toBe(1); //!\n});"),
         (Kind::Load, "vi.doMock('./db');\nconst app = require('./app'); //?"),

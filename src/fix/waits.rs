@@ -26,6 +26,10 @@ pub fn awaits(source: &Source) -> Vec<Change> {
         let is_plain =
             regex!(r"^(?:expect|assert|if|for|while|switch|console|vi|jest|t|set(?:Timeout|Interval|Immediate))\b");
         let Some(name) = call.filter(|_| !is_plain.is_match(source.bare(statement))) else { return false };
+        // A test that makes a call twice may be about the two overlapping.
+        if source.bare(&source.test.body).matches(&name[0]).count() > 1 {
+            return false;
+        }
         let lines = source.code.line_of(statement.start)..=source.code.line_of(statement.end);
         let is_declared_in =
             |text: &str| text.contains(&format!("{}(", &name[1])) || text.contains(&format!("{} =", &name[1]));

@@ -66,7 +66,9 @@ impl Worktree {
     /// A job that ends in an error still says what it has changed.
     pub fn explain<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| match (&error, self.changes()) {
-            (Error::Failed(cause) | Error::Refused(cause), Some(changes)) => Error::new(format!("{cause}\n{changes}")),
+            (Error::Failed(cause) | Error::Refused(cause) | Error::Skipped(cause), Some(changes)) => {
+                Error::new(format!("{cause}\n{changes}"))
+            }
             _ => error,
         })
     }

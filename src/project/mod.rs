@@ -48,6 +48,6 @@ pub use pattern::{Pattern, find, project_in, split_attempts};
 pub use resolve::{Resolved, named_file, resolve, tests_in};
 pub use route::{Route, Routes, TestCommand, detect_runner, test_command, unsupported_in_test_script};
 pub use settings::Settings;
-pub use source::{first_use, focused_line};
+pub use source::{first_use, focused_line, is_test_file};
 pub use suite::sibling_files;
 pub use working_copy::{Packages, WorkingCopy};

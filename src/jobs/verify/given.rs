@@ -6,21 +6,32 @@ use std::path::{Component, Path};
 
 use serde_json::Value;
 
-use crate::model::{Context, Diagnosis, Error, FORMAT_VERSION, Order, Result, Setting, one_line, shell};
+use crate::model::{Context, Delay, Diagnosis, Error, FORMAT_VERSION, Neighbour, Order, Pace, Result, one_line, shell};
 use crate::process::Cancel;
-use crate::project::Pattern;
+use crate::project::{self, Pattern};
 
 const MOST_BYTES: u64 = 64 << 20;
 const MOST_LISTED: usize = 10;
 const WAY_OUT: &str = "Give what `flakerad watch --json`, `ci --json` or `scan --json` printed.";
 
 /// The one that `pattern` and `file` name. `-` is the standard input.
-pub fn read(path: &Path, pattern: Option<&str>, file: Option<&Path>, cancel: &Cancel) -> Result<Diagnosis> {
+pub fn read(
+    path: &Path,
+    pattern: Option<&str>,
+    file: Option<&Path>,
+    root: &Path,
+    cancel: &Cancel,
+) -> Result<Diagnosis> {
     let (name, owned) =
         (if path == "-" { "the standard input".into() } else { one_line(&path.to_string_lossy()) }, path.to_owned());
     let bytes = cancel.wait_for(move || bytes_of(&owned)).context(format_args!("cannot read {name}"))?;
     // PowerShell's `>` writes UTF-16.
-    chosen(&encoding_rs::UTF_8.decode(&bytes).0, pattern, file).map_err(|cause| Error::new(format!("{name} {cause}")))
+    let diagnosis = chosen(&encoding_rs::UTF_8.decode(&bytes).0, pattern, file);
+    let is_test_file =
+        |file: &str| project::is_test_file(file, &project::read_text(&root.join(file)).unwrap_or_default(), root);
+    diagnosis
+        .and_then(|it| check(&it, &is_test_file).map(|()| it))
+        .map_err(|cause| Error::new(format!("{name} {cause}")))
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {
@@ -65,8 +76,7 @@ fn chosen(text: &str, pattern: Option<&str>, file: Option<&Path>) -> std::result
         named.retain(|it| Some(&*it.test.id.name) == pattern);
     }
     match named[..] {
-        [only] if stays_in_the_project(only) => Ok(only.clone()),
-        [_] => Err("names a file outside the project, which flakerad will not run.".into()),
+        [only] => Ok(only.clone()),
         [] => Err(format!("has no witness for that test. It has:{}", listed(all.iter()))),
         _ => Err(format!("has the witnesses of several tests. Name one:{}", listed(named.into_iter()))),
     }
@@ -93,19 +103,25 @@ fn collect(value: Value, all: &mut Vec<Diagnosis>) -> std::result::Result<(), St
     }
 }
 
-fn stays_in_the_project(diagnosis: &Diagnosis) -> bool {
-    let others = |setting: &Setting| match &setting.order {
-        Order::After { tests } => Vec::from_iter(tests.iter().map(|it| it.file().to_owned())),
-        Order::Beside { test, .. } => vec![test.file.clone()],
+/// Whoever wrote the file chooses what is loaded, so that must be a test of the project's, under a setting that we could make.
+fn check(diagnosis: &Diagnosis, is_test_file: &dyn Fn(&str) -> bool) -> std::result::Result<(), String> {
+    let Some((setting, ..)) = diagnosis.failing_setting() else { return Ok(()) };
+    let others = match &setting.order {
+        Order::After { tests } => Vec::from_iter(tests.iter().map(Neighbour::file)),
+        Order::Beside { test, .. } => vec![&*test.file],
         Order::Alone | Order::Declared => Vec::new(),
     };
-    let settings = diagnosis
-        .witness
-        .iter()
-        .map(|it| &it.failing.setting)
-        .chain(diagnosis.reproduction.iter().map(|it| &it.setting));
-    let mut files = settings.flat_map(others).chain([diagnosis.test.id.file.clone()]);
-    files.all(|file| Path::new(&file).components().all(|part| matches!(part, Component::Normal(_))))
+    let is_own =
+        |file: &&str| Path::new(file).components().all(|it| matches!(it, Component::Normal(_))) && is_test_file(file);
+    if let Some(file) = others.into_iter().chain([&*diagnosis.test.id.file]).find(|file| !is_own(file)) {
+        return Err(format!(
+            "names {}, which is not a test file of this project. Is this the right checkout?",
+            one_line(file)
+        ));
+    }
+    let is_in_range = (1..=Pace::MOST_SLOWDOWN).contains(&setting.slowdown())
+        && setting.delays().iter().all(|it| it.ms <= Delay::LONGEST_MS);
+    if is_in_range { Ok(()) } else { Err(format!("has a slowdown or a delay that is out of range. {WAY_OUT}")) }
 }
 
 fn listed<'a>(diagnoses: impl Iterator<Item = &'a Diagnosis>) -> String {
@@ -142,13 +158,21 @@ mod tests {
 
     #[test]
     fn bad_input_is_refused_with_its_cause() {
-        let outside = json!(samples::polluter()).to_string().replace("test/cart", "../cart");
         let cases =
             [("", "no diagnosis"), ("{}", "no diagnosis"), ("FAIL a.js", "not JSON"), (r#"{"version":2}"#, "newer")];
-        for (text, cause) in
-            cases.into_iter().chain([(&*"[".repeat(100_000), "not JSON"), (&*outside, "outside the project")])
-        {
+        for (text, cause) in cases.into_iter().chain([(&*"[".repeat(100_000), "not JSON")]) {
             assert!(name_in(text, None).contains(cause), "{cause}");
         }
+    }
+
+    #[test]
+    fn it_can_have_nothing_run_but_a_test_of_the_project() {
+        let with = |sample: Diagnosis, old, new| {
+            let changed = chosen(&json!(sample).to_string().replace(old, new), None, None).unwrap();
+            check(&changed, &|file| file.ends_with(".test.js")).is_ok()
+        };
+        let files = ["test/b.test.js", "../b.test.js", "/b.test.js", "deploy.js"];
+        assert_eq!(files.map(|file| with(samples::polluter(), "test/cart.test.js", file)), [true, false, false, false]);
+        assert!(!with(samples::timeout(), r#""factor":60"#, r#""factor":0"#));
     }
 }

@@ -75,7 +75,10 @@ impl Check<'_> {
         }
         let (mut old_failure, mut hint) = (None, Hint::default());
         for old in &earlier {
-            let Some(replayed) = witness::replay(&mut trials, old, self.options, self.on_progress)? else { continue };
+            let Some(replayed) = witness::replay(&mut trials, old, self.options, &mut result.notes, self.on_progress)?
+            else {
+                continue;
+            };
             let has_failed = replayed.replay.failure.is_some();
             if has_failed || result.replay.is_none() {
                 (result.replay, result.fix) = (Some(replayed.replay), old.witness.is_some().then_some(replayed.fix));
@@ -88,10 +91,11 @@ impl Check<'_> {
             }
         }
         if !result.witnessed && self.request.needs_witness {
-            return Err(Error::new(
+            let why = String::from_iter(result.notes.iter().map(|note| format!("\n{note}")));
+            return Err(Error::new(format!(
                 "this test has no witness that can be replayed. Run `flakerad watch` before the fix, and keep \
-                 .flakerad/history.jsonl or give its JSON to --witness.",
-            ));
+                 .flakerad/history.jsonl or give its JSON to --witness.{why}"
+            )));
         }
         if let Some(failed) = result.replay.as_mut().filter(|replay| replay.failure.is_some()) {
             drop(trials);
@@ -104,7 +108,7 @@ impl Check<'_> {
         let diagnosis =
             watch_found(trials, Aim::CheckFix(&hint), self.worktree, &options, self.host, self.on_progress)?;
         result.conclusion = conclusion_of(&diagnosis);
-        if let Some(fix) = result.fix.as_mut().filter(|it| it.margin_before.is_some()) {
+        if let Some(fix) = result.fix.as_mut().filter(|it| it.margin_before.is_some() && diagnosis.kind.is_none()) {
             fix.margin_after = fix.margin_after.or(diagnosis.margin);
         }
         if result.conclusion == Conclusion::Passes && self.is_unchanged() {

@@ -14,11 +14,12 @@ pub struct Replayed {
     pub has_untested_sleep: bool,
 }
 
-/// None if it cannot be run any more, as when the fix has removed a test that it names.
+/// None, and a note, if it cannot be run any more, as when the fix has removed a test that it names.
 pub fn replay(
     trials: &mut ProjectTrials,
     old: &Diagnosis,
     options: &Options,
+    notes: &mut Vec<String>,
     on_progress: OnProgress,
 ) -> Result<Option<Replayed>> {
     let Some((setting, failed, runs)) = old.failing_setting() else { return Ok(None) };
@@ -33,7 +34,7 @@ pub fn replay(
             Ok((replay, _)) if replay.failure.is_none() && times > 0 => {}
             Ok(last) => break last,
             Err(Stale(reason)) => {
-                on_progress(Progress::Note { text: format!("The failure cannot be replayed: {reason}") });
+                notes.push(format!("The failure cannot be replayed: {reason}"));
                 return Ok(None);
             }
         }
