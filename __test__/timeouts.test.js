@@ -27,7 +27,7 @@ for (const end = used() + 250_000; used() < end; );`,
   assert.deepEqual([kind, sites[0].line, margin.unit], ['load', 4, 'slowdown']);
   const [{ what, at }] = spent.parts;
   assert.deepEqual([spent.limitMs, what, at], [5000, "await import('./heavy.mjs');", 'a.test.mjs:4']);
-  assert.match(remediation, /Import that module at the top.*raise the limit/);
+  assert.match(remediation, /Import that module at the top.*Raise the limit/);
 });
 
 test('a stuck test is blamed on the listener that comes too late', async (t) => {
@@ -49,7 +49,7 @@ test('a stuck test is blamed on the listener that comes too late', async (t) => 
     [kind, margin.unit, ...sites.slice(0, 2).map(({ what, line }) => [what, line])],
     ['race', 'ms', ["The listener that misses 'done'", 7], ['The await that never ends', 8]],
   );
-  assert.match(remediation, /stuck/);
+  assert.match(remediation, /no timeout is long enough/);
 });
 
 test("a call is looked for only in its function's own lines", () => {

@@ -81,7 +81,9 @@ fn assertions(code: &Code, span: Span) -> Vec<usize> {
 /// It is never reached, or its error is caught and dropped.
 fn is_dead(code: &Code, at: usize) -> bool {
     let block = code.block_around(at);
+    let is_a_switch = regex!(r"\bswitch\s*\(").is_match(line_up_to(code, block.start));
     let is_return = |it: &Span| it.end <= at && regex!(r"^return\b").is_match(&code.bare[it.clone()]);
+    let has_returned = !is_a_switch && code.statements(block).iter().any(is_return);
     let is_swallowed = |inside: Span| {
         let handler = regex!(r"^\}\s*catch\s*(?:\([^()]*\))?\s*\{").find(&code.bare[inside.end..]);
         let handler = handler.and_then(|it| Some(inside.end..code.close_of(inside.end + it.end() - 1)?));
@@ -90,8 +92,7 @@ fn is_dead(code: &Code, at: usize) -> bool {
         })
     };
     let is_switched_off = |inside: Span| regex!(r"if\s*\((?:false|0)\)\s*\{$").is_match(line_up_to(code, inside.start));
-    code.statements(block).iter().any(is_return)
-        || code.around(at).any(|it| is_swallowed(it.clone()) || is_switched_off(it))
+    has_returned || code.around(at).any(|it| is_swallowed(it.clone()) || is_switched_off(it))
 }
 
 fn line_up_to(code: &Code, at: usize) -> &str {

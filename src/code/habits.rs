@@ -10,7 +10,7 @@ use super::outline::{Code, Span, Test};
 pub struct Habits {
     /// The packages that its file imports.
     imports: Vec<String>,
-    /// Its file without the comments, the strings and the other tests.
+    /// Its file without the comments, the strings and the other tests and suites.
     own: String,
     /// The lines of its file that poll.
     polls: Vec<RangeInclusive<u32>>,
@@ -44,7 +44,9 @@ impl Habits {
     pub fn of(code: &Code, test: Option<&Test>) -> Self {
         let import = regex!(r#"(?:from|import|require\()\s*['"]([@\w][^'"\n]*)['"]"#);
         let mut own = code.bare.clone();
-        for other in code.declarations(regex!(r"^(?:it|test|specify)(?:\.(?:only|skip|concurrent))*$")) {
+        for other in
+            code.declarations(regex!(r"^(?:it|test|specify|describe|context|suite)(?:\.(?:only|skip|concurrent))*$"))
+        {
             if test.is_some_and(|test| !other.span.contains(&test.span.start) && !test.span.contains(&other.span.start))
             {
                 own.replace_range(other.span.clone(), &" ".repeat(other.span.len()));

@@ -116,6 +116,10 @@ fn an_assertion_that_moves_or_changes_is_pointed_out_and_not_refused() {
     ] {
         assert_eq!(judged(Kind::Race, &text), Err("expect(total()).toBe(5);".into()));
     }
+    assert_eq!(
+        judged(Kind::Race, &with_body("switch (n) {\ncase 0:\nskip();\nreturn;\ncase 1:\nFIRST\n}\nSECOND")),
+        Ok(None)
+    );
     assert_eq!(judged(Kind::Race, &with_body("expect(\n  total(),\n).toBe(5)\nSECOND")), Ok(None));
 }
 
@@ -136,7 +140,7 @@ fn a_leak_that_a_hook_in_scope_undoes_is_none() {
 
 #[test]
 fn habits_are_the_tests_own_and_its_hooks() {
-    let text = "import { mount } from '@vue/test-utils';\nbeforeEach(() => faker.seed(1));\nit('other', () => vi.useFakeTimers());\n\
+    let text = "import { mount } from '@vue/test-utils';\nbeforeEach(() => faker.seed(1));\ndescribe('other', () => { beforeEach(() => vi.useFakeTimers()); });\n\
                 it('t', async () => {\n  wrapper.find('a').trigger('click');\n  await waitFor(() => {\n    check();\n  });\n});";
     let code = read(text);
     let habits = Habits::of(&code, Some(&test_in(&code)));

@@ -28,7 +28,7 @@ pub const PROFILE: Profile = Profile {
         fake_clock: "jasmine.clock().install().mockDate(now)",
         fake_timers: "jasmine.clock().install()",
         mock_random: "spyOn(Math, 'random').and.returnValue(0.5)",
-        poll: "a loop that repeats the assertion",
+        poll: "a loop around the assertion",
         wait_for: None,
         mocks: "jasmine",
     },

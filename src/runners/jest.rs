@@ -30,7 +30,7 @@ pub const PROFILE: Profile = Profile {
         fake_clock: "jest.useFakeTimers({ now })",
         fake_timers: "jest.useFakeTimers()",
         mock_random: "jest.spyOn(Math, 'random').mockReturnValue(0.5)",
-        poll: "a loop that repeats the assertion",
+        poll: "a loop around the assertion",
         wait_for: None,
         mocks: "jest",
     },

@@ -29,7 +29,7 @@ pub const PROFILE: Profile = Profile {
         fake_clock: "sinon.useFakeTimers({ now })",
         fake_timers: "sinon.useFakeTimers()",
         mock_random: "sinon.stub(Math, 'random').returns(0.5)",
-        poll: "a loop that repeats the assertion",
+        poll: "a loop around the assertion",
         wait_for: None,
         mocks: "sinon",
     },

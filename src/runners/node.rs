@@ -23,7 +23,7 @@ pub const PROFILE: Profile = Profile {
         fake_clock: "t.mock.timers.enable({ now })",
         fake_timers: "t.mock.timers.enable()",
         mock_random: "t.mock.method(Math, 'random', () => 0.5)",
-        poll: "a loop that repeats the assertion",
+        poll: "a loop around the assertion",
         wait_for: None,
         mocks: "mock",
     },

@@ -13,6 +13,7 @@ const STEP: u32 = 4;
 const LONGEST_DELAY_MS: u32 = 1600;
 /// A test is cheaper only if it takes at most this share of its old time, since one run is noisy.
 const CHEAPER_SHARE: f64 = 0.5;
+const UNCHANGED_SHARE: f64 = 0.75;
 
 /// `run` is the changed test's, under the witness's `setting`.
 pub fn measure(
@@ -27,8 +28,11 @@ pub fn measure(
         let timed = trials.run(&Trial { variation: Some(Variation::Timed), is_fresh: true, ..plain })?;
         let used_ms = u32::try_from(timed::used_in(&timed).as_millis()).unwrap_or(u32::MAX);
         (fix.used_ms_before, fix.used_ms_after) = (Some(spent.used_ms), Some(used_ms));
-        if fix.kind == FixKind::Other && f64::from(used_ms) <= f64::from(spent.used_ms) * CHEAPER_SHARE {
-            fix.kind = FixKind::Cheaper;
+        // The witness is twice as slow as it needs to be. If that passes with the same work, the limit is what has changed.
+        match f64::from(used_ms) / f64::from(spent.used_ms.max(1)) {
+            ..=CHEAPER_SHARE if fix.kind == FixKind::Other => fix.kind = FixKind::Cheaper,
+            UNCHANGED_SHARE.. if fix.kind == FixKind::Other => fix.kind = FixKind::LimitRaised,
+            _ => {}
         }
     }
     let is_still_made = || setting.delays().iter().all(|delay| run.trace.has_call(&delay.call));

@@ -93,3 +93,11 @@ fn the_search_after_a_fix_reaches_its_end_and_still_finds_another_cause() {
         assert_eq!(model.diagnose().verdict, verdict);
     }
 }
+
+#[test]
+fn a_limit_that_no_trace_shows_is_known_by_the_time_that_stays_the_same() {
+    let mut old = old(Kind::Load);
+    old.spent.iter_mut().for_each(|spent| spent.used_ms = 22);
+    let fix = judged(changed(100, 1000, false, 5000), &old, &paced(Pace::Slowdown { factor: 20 }));
+    assert_eq!((fix.kind, fix.used_ms_after), (FixKind::LimitRaised, Some(20)));
+}
