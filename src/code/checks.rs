@@ -25,7 +25,9 @@ pub fn is_assertion(statement: &str) -> bool {
 pub fn checks_of(code: &Code, test: &Test, failing_line: Option<u32>) -> Checks {
     let own = assertions(code, test.body.clone());
     let failing = failing_line.and_then(|line| code.statement_at(line));
-    let failing = failing.filter(|it| test.body.contains(&it.start) && own.iter().any(|at| it.contains(at)));
+    // The line of a poll stands for the assertion in it.
+    let failing = failing.filter(|it| test.body.contains(&it.start));
+    let failing = failing.and_then(|it| code.statement_around(*own.iter().find(|at| it.contains(at))?));
     Checks {
         in_test: own.len() as u32,
         in_file: assertions(code, code.whole()).len() as u32,

@@ -124,6 +124,13 @@ fn an_assertion_that_moves_or_changes_is_pointed_out_and_not_refused() {
 }
 
 #[test]
+fn a_poll_that_failed_is_known_by_its_assertion() {
+    let code = read(&with_body("await waitFor(() => {\nFIRST\n});"));
+    let checks = checks_of(&code, &test_in(&code), Some(2));
+    assert_eq!(weakening(Some(&checks), Some(Kind::Race), &code, &test_in(&code)), Ok(None));
+}
+
+#[test]
 fn a_leak_that_a_hook_in_scope_undoes_is_none() {
     let undo = |hook: &str| {
         let code = read(&format!("{hook}\nit('t', () => {{ server.use(http.get('/', fail)); }});"));

@@ -180,11 +180,14 @@ impl Facts {
         })
     }
 
-    /// The project's own timers that fired in a passing run, each with its length.
+    /// Those that the project set in a passing run, each with its length and whether it fired.
+    pub fn own_timers(&self) -> impl Iterator<Item = (&CallSite, u32, bool)> {
+        let own = |id: &String| self.sites.iter().find(|it| it.id == *id && it.library.is_none());
+        self.passing_timers.iter().filter_map(move |((id, ms), times)| Some((own(id)?, *ms, *times > 0)))
+    }
+
     pub fn sleeps(&self) -> impl Iterator<Item = (&CallSite, u32)> {
-        let fired = self.passing_timers.iter().filter(|(_, times)| **times > 0);
-        fired
-            .filter_map(|((id, ms), _)| Some((self.sites.iter().find(|it| it.id == *id && it.library.is_none())?, *ms)))
+        self.own_timers().filter_map(|(site, ms, has_fired)| has_fired.then_some((site, ms)))
     }
 
     pub fn timers(&self) -> Waits {

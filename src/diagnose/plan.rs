@@ -113,7 +113,8 @@ pub fn tries(search: Search, turn: u32, evidence: &Evidence) -> u32 {
 /// cause gets every search in full but that of seeds, which is most of the runs.
 pub fn has_more_turns(search: Search, it: &Evidence) -> bool {
     let is_hinted = it.subject.hint.search.is_none_or(|hinted| hinted == search);
-    !it.looks_broken() && (it.sought().is_some() || is_hinted || it.subject.checks_a_fix && search != SeedsAndInstants)
+    let goes_on = if it.subject.checks_a_fix { search != SeedsAndInstants } else { it.sought().is_some() };
+    !it.looks_broken() && (is_hinted || goes_on)
 }
 
 /// A turn's share of the time that is left.

@@ -33,7 +33,7 @@ fn conclusion(Verification { conclusion, fix, replay, .. }: &Verification) -> St
     let has_more_room = |Fix { margin_before, margin_after, .. }: &Fix| {
         margin_before
             .zip(*margin_after)
-            .is_some_and(|(old, new)| old.fails_at.is_some_and(|it| it > old.passes_at && new.passes_at > it))
+            .is_some_and(|(old, new)| old.fails_at.is_some_and(|it| it > old.passes_at && new.passes_at >= it))
     };
     let is_replay_failing = replay.as_ref().is_some_and(|it| it.failure.is_some());
     let text = match (conclusion, fix.as_ref().map(|it| it.kind)) {

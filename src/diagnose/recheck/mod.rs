@@ -20,7 +20,7 @@ pub struct Judgement {
     pub kind: FixKind,
     /// The harder setting that gave the failure again.
     pub relapse: Option<(Setting, Thrown)>,
-    /// It sleeps for longer, and the witness has no delay that could be made to outlast that.
+    /// A timer has grown that the witness cannot be fitted to: it has no delay, or the timer no longer fires.
     pub has_untested_sleep: bool,
 }
 
@@ -39,7 +39,10 @@ pub fn judge(trials: &mut dyn Trials, old: &Diagnosis, setting: &Setting, passed
     let mut facts = Facts::default();
     facts.learn(&plain, &probe);
     let (Waits { sleeps_ms, limits_ms }, dial) = (facts.timers(), Dial::of(setting));
-    let longer_sleep = longest_growth(&before.sleeps_ms, &sleeps_ms, true).filter(|_| cured == FixKind::RaceGone);
+    // A timer that ends a passing state may now be so long that the test is over before it fires.
+    let own = Vec::from_iter(facts.own_timers().map(|(_, ms, _)| ms).filter(|ms| !before.limits_ms.contains(ms)));
+    let grown = [longest_growth(&before.sleeps_ms, &sleeps_ms, true), longest_growth(&before.sleeps_ms, &own, false)];
+    let longer_sleep = grown.into_iter().flatten().max_by_key(|(_, to)| *to).filter(|_| cured == FixKind::RaceGone);
     if let (Some((from, to)), Some(dial)) = (longer_sleep, &dial) {
         let harder = dial.lifted_to(if dial.is_a_delay() { beyond(to.into()) } else { dial.scaled(from, to) });
         let run = cold(trials, &harder)?;
@@ -53,7 +56,11 @@ pub fn judge(trials: &mut dyn Trials, old: &Diagnosis, setting: &Setting, passed
     {
         return judged(FixKind::LimitRaised, None);
     }
-    Ok(Judgement { kind: cured, relapse: None, has_untested_sleep: longer_sleep.is_some() && dial.is_none() })
+    Ok(Judgement {
+        kind: cured,
+        relapse: None,
+        has_untested_sleep: longer_sleep.is_some_and(|(_, ms)| dial.is_none() || !sleeps_ms.contains(&ms)),
+    })
 }
 
 /// A call's name has its file in it, so where the witness's call is gone, each that may have taken its place is delayed.

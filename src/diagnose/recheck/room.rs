@@ -64,6 +64,12 @@ fn margin(trials: &mut dyn Trials, dial: &Dial, before: Option<Margin>, run: &Ou
             _ => passes_at = next,
         }
     }
+    // The change may have broken it.
+    if passes_at == 0 && cold(trials, &dial.at(0))?.status.failure().is_some() {
+        fails_at = Some(u32::from(!dial.is_a_delay()));
+    } else if !dial.is_a_delay() {
+        passes_at = passes_at.max(1);
+    }
     Ok(Margin { unit: dial.unit(), passes_at, fails_at })
 }
 

@@ -38,8 +38,8 @@ fn judged(mut model: Model, old: &Diagnosis, setting: &Setting) -> Fix {
 #[test]
 fn a_longer_sleep_is_no_fix_on_either_dial_however_long_it_is() {
     for setting in [Pace::Slowdown { factor: 20 }, Pace::one(DelayKind::Late, "read.1".into(), 20)].map(paced) {
-        for ms in [30, 200, 3000] {
-            assert_eq!(judged(changed(1, ms, true, ms), &old(Kind::Race), &setting).kind, FixKind::LongerSleep);
+        for (ms, has_fired) in [(30, true), (200, true), (3000, true), (200, false)] {
+            assert_eq!(judged(changed(1, ms, has_fired, ms), &old(Kind::Race), &setting).kind, FixKind::LongerSleep);
         }
         assert_eq!(judged(changed(1, 10, true, 1000), &old(Kind::Race), &setting).kind, FixKind::RaceGone);
     }

@@ -136,7 +136,9 @@ pub fn margin(Margin { unit, passes_at, fails_at }: Margin) -> String {
         (MarginUnit::Ms, _) => format!("with a delay of {value} ms"),
     };
     match fails_at {
-        Some(fails_at) if (unit, passes_at) == (MarginUnit::Slowdown, 0) => format!("It fails {}.", at(fails_at)),
+        Some(fails_at) if passes_at == 0 && (unit == MarginUnit::Slowdown || fails_at == 0) => {
+            format!("It fails {}.", at(fails_at))
+        }
         Some(fails_at) => format!("It passes {}, and fails {}.", at(passes_at), at(fails_at)),
         None => format!("It passes {}, the most that was tried.", at(passes_at)),
     }
