@@ -8,7 +8,9 @@ use super::worktree::Worktree;
 use super::{failure, patch};
 use crate::code::{Habits, checks_of};
 use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Sought, Subject, Trials, diagnose};
-use crate::model::{Diagnosis, OnProgress, Options, Progress, Result, Selection, Target, TestId, Verdict, secrets};
+use crate::model::{
+    Diagnosis, OnProgress, Options, Progress, Result, Search, Selection, Target, TestId, Verdict, secrets,
+};
 use crate::process::Host;
 use crate::project::{self, Resolved};
 use crate::runners::Launch;
@@ -99,6 +101,8 @@ pub(super) fn diagnose_found(
     let Resolved { launch, target, file_tests, .. } = trials.resolved.clone();
     let (hint, min_margin) = match aim {
         Aim::FollowLead(hint, min_margin) => (hint.clone(), min_margin),
+        // Every test fails on some slower machine. That says nothing against a fix for another cause.
+        Aim::CheckFix(hint) if hint.search.is_some_and(|it| it != Search::SlowMachine) => (hint.clone(), 1),
         Aim::CheckFix(hint) => (hint.clone(), MOST_LATENT_SLOWDOWN),
         Aim::FindCause => (Hint::default(), MOST_LATENT_SLOWDOWN),
     };

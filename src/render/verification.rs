@@ -56,15 +56,15 @@ fn conclusion(Verification { conclusion, fix, replay, .. }: &Verification) -> St
         (Conclusion::Unfinished, Some(_)) => "Not verified: the old replay passes, but that alone does not show a fix.",
         (Conclusion::Unfinished, None) => "Not verified: the search did not finish.",
         (_, Some(FixKind::RaceGone)) => {
-            "Verified: the race is gone. The old replay passes, and nothing else made the test fail."
+            "Verified: the race is gone. The old replay passes, and a fresh search found no other flake."
         }
         (_, Some(FixKind::Cheaper)) => {
-            "Verified: the test is faster. The old replay passes, and nothing else made it fail."
+            "Verified: the test is faster. The old replay passes, and a fresh search found no other flake."
         }
         (_, Some(FixKind::LimitRaised)) => {
             "Verified, by a higher limit: the old replay passes, but the test would still fail under its old limit."
         }
-        (_, Some(_)) => "Verified: the old replay passes, and nothing else made the test fail.",
+        (_, Some(_)) => "Verified: the old replay passes, and a fresh search found no other flake.",
         (_, None) if replay.is_some() => {
             "No witness: what reproduced the failure now passes, but with no proved cause that does not show a fix."
         }

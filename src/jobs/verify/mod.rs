@@ -6,7 +6,7 @@ mod witness;
 use super::watch::{Aim, options_for, watch_found};
 use super::worktree::Worktree;
 use crate::code::weakening;
-use crate::diagnose::{Hint, Trials};
+use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Trials};
 use crate::model::{
     Conclusion, Diagnosis, Error, FORMAT_VERSION, Fix, FixKind, Kind, OnProgress, Options, Result, Search, Verdict,
     Verification, shell,
@@ -111,6 +111,11 @@ impl Check<'_> {
         if let Some(fix) = result.fix.as_mut().filter(|it| it.margin_before.is_some() && diagnosis.kind.is_none()) {
             fix.margin_after = fix.margin_after.or(diagnosis.margin);
         }
+        let least_failing =
+            diagnosis.margin.and_then(|it| it.fails_at).filter(|_| result.conclusion == Conclusion::Passes);
+        result.notes.extend(least_failing.filter(|&factor| factor <= MOST_LATENT_SLOWDOWN).map(|factor| {
+            format!("Apart from that failure, it has little room: it fails on a machine {factor} times slower. `flakerad watch` shows why.")
+        }));
         if result.conclusion == Conclusion::Passes && self.is_unchanged() {
             result.conclusion = Conclusion::Unfinished;
             result.notes.push("Nothing has changed since the witness's commit, so the witness does not work on this machine. Run `flakerad watch` here.".into());
