@@ -38,6 +38,11 @@ test('verify replays the witness, searches afresh, and passes only a real fix', 
   const emptied = await json(cwd, 'verify', 'is empty', '--fast');
   assert.deepEqual([emptied.status, emptied.conclusion, emptied.fix.kind], [1, 'weakened', 'emptied']);
 
+  const skipping = file('assert.equal(items.length, 0);').replace("test('adds'", "test.skip('adds'");
+  fs.writeFileSync(path.join(cwd, 'a.test.js'), skipping);
+  const silenced = await json(cwd, 'verify', 'is empty', '--fast');
+  assert.deepEqual([silenced.status, silenced.fix.kind], [1, 'skipped']);
+
   rewrite('items.length = 0; assert.equal(items.length, 0);');
   const fixed = await flakerad(['verify', 'is empty', '--fast', '--require-witness'], { cwd });
   assert.equal(fixed.status, 0);
@@ -51,7 +56,7 @@ test('verify says when it has no witness', async (t) => {
   assert.deepEqual([status, witnessed], [0, false]);
   assert.match(
     (await flakerad(['verify', 'is empty', '--safe-mode'], { cwd })).stdout,
-    /^No witness: its failure was never reproduced here/,
+    /^No witness: there is no failure to replay/,
   );
   assert.equal((await flakerad(['verify', 'is empty', '--require-witness'], { cwd })).status, 2);
 });

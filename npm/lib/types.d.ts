@@ -71,9 +71,17 @@ skips: number,
  */
 retried: number,
 /**
+ * How many of those repeat the work and its sleep too.
+ */
+rerun: number,
+/**
  * The assertion that failed.
  */
-source: string | null, };
+source: string | null,
+/**
+ * Those of the other test that makes this one fail.
+ */
+culprit: Checks | null, };
 
 export type Condition = { name: ConditionName, runs: number, failed: number,
 /**

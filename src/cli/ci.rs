@@ -110,7 +110,7 @@ fn cases_in_log(path: &Path, build: &Build) -> Result<Vec<Case>> {
     let log = Log::read(path, &build.host.cancel)?;
     if log.failures.is_empty() {
         return Err(Error::new(format!(
-            "found no test failure in the log. It must hold what {} printed. If another step failed, such as a \
+            "found no test failure in the log. It must contain what {} printed. If another step failed, such as a \
              build or a linter, there is nothing to diagnose.",
             runners::names("or")
         )));

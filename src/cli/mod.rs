@@ -55,9 +55,9 @@ enum Command {
 }
 
 /// Runs a program. `argv` starts with its name.
-pub fn run(argv: &[String], host: &Host) -> Exit {
+pub fn run(typed: &[String], host: &Host) -> Exit {
     std::env::current_dir().iter().for_each(|folder| crate::project::learn_dot_envs(folder));
-    let argv = &with_secrets(argv);
+    let argv = &with_secrets(typed);
     let parsed = match argv[0].as_str() {
         "flakehunter" => hunt::Args::try_parse_from(argv).map(Command::Hunt),
         _ => Cli::try_parse_from(argv).map(|cli| cli.command),
@@ -69,7 +69,7 @@ pub fn run(argv: &[String], host: &Host) -> Exit {
             return if usage.use_stderr() { Exit::Fault } else { Exit::Success };
         }
     };
-    dispatch(command, argv, host).unwrap_or_else(|error| {
+    dispatch(command, typed, host).unwrap_or_else(|error| {
         let error = host.cancel.explain(error);
         stream::tell(&github::inert(&printable(&format!("{}: {error}", argv[0]))));
         Exit::Fault
@@ -87,11 +87,11 @@ fn with_secrets(argv: &[String]) -> Vec<String> {
     words
 }
 
-fn dispatch(command: Command, argv: &[String], host: &Host) -> Result<Exit> {
+fn dispatch(command: Command, typed: &[String], host: &Host) -> Result<Exit> {
     match command {
         Command::Watch(args) => watch::run(&args, host),
         Command::Replay(args) => replay::run(&args, host),
-        Command::Verify(args) => verify::run(&args, &argv[1..], host),
+        Command::Verify(args) => verify::run(&args, &typed[1..], host),
         Command::Ci(args) => ci::run(&args, host),
         Command::Scan(args) => scan::run(&args, host),
         Command::Quarantine(action) => quarantine::run(action, host),

@@ -32,8 +32,10 @@ pub fn checks_of(code: &Code, test: &Test, failing_line: Option<u32>) -> Checks 
         in_test: own.len() as u32,
         in_file: assertions(code, code.whole()).len() as u32,
         skips: skips(code, test),
-        retried: own.iter().filter(|&&at| is_retried(code, test, at)).count() as u32,
+        retried: own.iter().filter(|&&at| repeater(code, test, at).is_some()).count() as u32,
+        rerun: own.iter().filter(|&&at| is_rerun(code, test, at)).count() as u32,
         source: failing.map(|it| shorten(&Vec::from_iter(code.text[it].split_whitespace()).join(" "), MOST_CHARACTERS)),
+        culprit: None,
     }
 }
 
@@ -55,7 +57,7 @@ pub fn weakening(
     Ok(Some(match rewritten {
         _ if now.skips > before.skips => FixKind::Skipped,
         _ if is_empty || has_fewer && (rewritten.is_some() || before.source.is_none()) => FixKind::Emptied,
-        _ if now.retried > before.retried && !may_wait => FixKind::Retried,
+        _ if now.rerun > before.rerun || now.retried > before.retried && !may_wait => FixKind::Retried,
         Some(source) => return Err(source.clone()),
         None => return Ok(None),
     }))
@@ -71,55 +73,62 @@ fn has_check(code: &Code, test: &Test, source: &str) -> bool {
     live.into_iter().any(|it| plain(&secrets::mask_message(&code.text[it])).contains(&plain(source)))
 }
 
-/// Where each begins that can fail the test.
+/// Where the first begins in each statement that can fail the test.
 fn assertions(code: &Code, span: Span) -> Vec<usize> {
     let is_constant = regex!(r"^\s*(?:true|false|null|\d+)\s*(?:\)|,\s*(?:true|false|null|\d+)\s*\))");
     let found =
         assertion().find_iter(&code.bare[span.clone()]).map(|it| (span.start + it.start(), span.start + it.end()));
-    let real = found.filter(|&(start, end)| !is_constant.is_match(&code.bare[end..]) && !is_dead(code, start));
-    real.map(|(start, _)| start).collect()
+    let real = found.filter(|&(_, end)| !is_constant.is_match(&code.bare[end..]) && !is_dead(code, end));
+    let mut starts = Vec::from_iter(real.map(|(start, _)| start));
+    starts.dedup_by_key(|at| code.statement_around(*at));
+    starts
 }
 
 /// It is never reached, or its error is caught and dropped.
 fn is_dead(code: &Code, at: usize) -> bool {
     let block = code.block_around(at);
-    let is_a_switch = regex!(r"\bswitch\s*\(").is_match(line_up_to(code, block.start));
+    let is_a_switch = regex!(r"\bswitch\s*\(").is_match(code.header_of(&block));
     let is_return = |it: &Span| it.end <= at && regex!(r"^return\b").is_match(&code.bare[it.clone()]);
     let has_returned = !is_a_switch && code.statements(block).iter().any(is_return);
     let is_swallowed = |inside: Span| {
-        let handler = regex!(r"^\}\s*catch\s*(?:\([^()]*\))?\s*\{").find(&code.bare[inside.end..]);
+        let handler = regex!(r"^(?:\}\s*catch\s*(?:\([^()]*\))?\s*\{|\)\s*\.catch\()").find(&code.bare[inside.end..]);
         let handler = handler.and_then(|it| Some(inside.end..code.close_of(inside.end + it.end() - 1)?));
-        handler.is_some_and(|it| {
-            !regex!(r"\b(?:throw|expect|assert|done|reject|fail)\b|\w\s*=[^=>]").is_match(&code.bare[it])
-        })
+        let passes_it_on = regex!(r"\b(?:throw|expect|assert|reject|fail)\b|\bdone(?:$|\(\s*[^\s)])|\w\s*=[^=>]");
+        handler.is_some_and(|it| !passes_it_on.is_match(&code.bare[it]))
     };
-    let is_switched_off = |inside: Span| regex!(r"if\s*\((?:false|0)\)\s*\{$").is_match(line_up_to(code, inside.start));
+    let is_switched_off = |inside: Span| regex!(r"if\s*\((?:false|0)\)\s*\{$").is_match(code.header_of(&inside));
     has_returned || code.around(at).any(|it| is_swallowed(it.clone()) || is_switched_off(it))
 }
 
-fn line_up_to(code: &Code, at: usize) -> &str {
-    &code.bare[code.line(code.line_of(at)).map_or(at, |line| line.start)..at]
-}
-
-/// The marks on it and on its suites, and the statements that end it early.
+/// The marks on it and on its suites, and the statements that end it early or check only sometimes.
 fn skips(code: &Code, test: &Test) -> u32 {
     let mark = regex!(
         r"\.(?:skip|skipIf|runIf|todo|fixme|failing|fails|fail)\b|\b(?:skip|todo|fails)\s*:|\bx(?:it|describe|test)\b"
     );
     let suites = code.around(test.span.start).filter_map(|it| code.declared_by(it));
     let marks = suites.chain([test.clone()]).filter(|it| mark.is_match(&code.bare[it.span.start..it.function])).count();
-    let leaves = regex!(
-        r"^(?:if\s*\([^;]*\)\s*\{?\s*)?(?:return\s*(?:;|\}|$)|(?:return )?(?:\w+\.)?(?:skip|todo|fixme|pending)\()"
-    );
-    (marks
-        + code.statements(test.body.clone()).into_iter().filter(|it| leaves.is_match(&code.bare[it.clone()])).count())
-        as u32
+    let leaves = regex!(r"^(?:return\s*(?:;|$)|(?:return )?(?:\w+\.)?(?:skip|todo|fixme|pending)\()");
+    let evades = |statement: &Span| {
+        let text = &code.bare[statement.clone()];
+        let is_conditional = regex!(r"^if\b").is_match(text);
+        let may_leave = regex!(r"\breturn\b|\b(?:skip|todo|fixme|pending)\(").is_match(text)
+            && !regex!(r"(?s)(?:=>|\bfunction\b).*\breturn\b").is_match(text);
+        let may_not_check =
+            regex!(r"\b(?:expect|assert|should)\b").is_match(text) && !regex!(r"\b(?:else|fail)\b").is_match(text);
+        leaves.is_match(text) || is_conditional && (may_leave || may_not_check)
+    };
+    (marks + code.statements(test.body.clone()).into_iter().filter(evades).count()) as u32
 }
 
-/// It is in a poll, or in a `try` in a loop.
-fn is_retried(code: &Code, test: &Test, at: usize) -> bool {
-    let blocks = Vec::from_iter(code.around(at).take_while(|it| it.start > test.body.start));
-    let is_in = |header: &Regex| blocks.iter().any(|it| header.is_match(line_up_to(code, it.start)));
-    blocks.iter().any(|it| is_poll(code.callee(it)))
-        || is_in(regex!(r"\btry\s*\{$")) && is_in(regex!(r"\b(?:for|while|do)\b.*\{$"))
+/// The poll that it is in, or the `try` in a loop.
+fn repeater(code: &Code, test: &Test, at: usize) -> Option<Span> {
+    let is_retry = |it: &Span| regex!(r"\btry\s*\{$").is_match(code.header_of(it)) && code.is_in_a_loop(at, test);
+    code.around(at).take_while(|it| it.start > test.body.start).find(|it| is_poll(code.callee(it)) || is_retry(it))
+}
+
+/// Each attempt does something and then sleeps, so it is the whole race that is run again.
+fn is_rerun(code: &Code, test: &Test, at: usize) -> bool {
+    let sleep = regex!(r"(?s)^await\s(?:(?:\w+\.)?(?:sleep|delay|wait|pause|waitForTimeout)\(|.*\bsetTimeout\()");
+    let steps = repeater(code, test, at).map(|_| code.statements(code.block_around(at))).unwrap_or_default();
+    steps.into_iter().skip(1).any(|it| it.end <= at && sleep.is_match(&code.bare[it]))
 }

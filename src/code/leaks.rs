@@ -34,7 +34,6 @@ pub fn leaks_of(code: &Code, test: &Test, mocks: &str) -> Vec<Leak> {
             Undo::Hook,
         ),
         (regex!(r"\b(vi|jest)\.(?:useFakeTimers|setSystemTime)\("), "fake timers", "$1.useRealTimers()", Undo::Hook),
-        (regex!(r"\bnock\("), "a nock interceptor", "nock.cleanAll()", Undo::Hook),
         (regex!(r"\b(localStorage|sessionStorage)\.setItem\("), "a stored item", "$1.clear()", Undo::Hook),
         (regex!(r"\b(vi|jest)\.spyOn\("), "a spy", "$1.restoreAllMocks()", Undo::Restore("mockRestore")),
         (
@@ -43,6 +42,7 @@ pub fn leaks_of(code: &Code, test: &Test, mocks: &str) -> Vec<Leak> {
             "$1.restore()",
             Undo::Restore("restore"),
         ),
+        (regex!(r"\bnock\("), "a nock interceptor", "nock.cleanAll()", Undo::ByHand),
         (regex!(r"\bvi\.stubEnv\("), "a stubbed variable", "vi.unstubAllEnvs()", Undo::ByHand),
         (regex!(r"\bvi\.stubGlobal\("), "a stubbed global", "vi.unstubAllGlobals()", Undo::ByHand),
         (

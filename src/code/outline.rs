@@ -127,6 +127,16 @@ impl Code {
         self.around(at).find(|it| self.is_block(it)).unwrap_or(self.whole())
     }
 
+    /// The line that a bracket is on, up to its inside.
+    pub fn header_of(&self, inside: &Span) -> &str {
+        &self.bare[self.line(self.line_of(inside.start)).map_or(inside.start, |line| line.start)..inside.start]
+    }
+
+    pub fn is_in_a_loop(&self, at: usize, test: &Test) -> bool {
+        let mut blocks = self.around(at).take_while(|it| it.start > test.body.start);
+        blocks.any(|it| regex!(r"\b(?:for|while|do)\b.*\{$").is_match(self.header_of(&it)))
+    }
+
     pub fn statement_around(&self, at: usize) -> Option<Span> {
         self.statements(self.block_around(at)).into_iter().find(|it| it.contains(&at))
     }

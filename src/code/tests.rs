@@ -71,7 +71,9 @@ fn a_test_that_evades_its_failure_is_known() {
         "// FIRST\nSECOND",
         "expect(true).toBe(true);\nSECOND",
         "try {\nFIRST\n} catch {}\nSECOND",
-        "if (false) {\nFIRST\n}\nSECOND",
+        "try {\nFIRST\n} catch { done(); }\nSECOND",
+        "await waitFor(() => {\nFIRST\n}).catch(() => {});\nSECOND",
+        "{\nif (false) {\nFIRST\n}\n}\nSECOND",
     ];
     for body in emptied {
         assert_eq!(judged(Kind::Race, &with_body(body)), Ok(Some(FixKind::Emptied)), "{body}");
@@ -82,12 +84,14 @@ fn a_test_that_evades_its_failure_is_known() {
         whole.replace("it(", "it.failing("),
         format!("describe.skipIf(isSlow)('cart', () => {{\n{whole}\n}});"),
     ];
-    for text in
-        ["return;\nFIRST\nSECOND", "if (isCi) return;\nFIRST\nSECOND", "if (isCi) {\nthis.skip();\n}\nFIRST\nSECOND"]
-            .map(with_body)
-            .iter()
-            .chain(&marked)
-    {
+    let evasions = [
+        "return;\nFIRST\nSECOND",
+        "if (isCi) return;\nFIRST\nSECOND",
+        "if (isCi) {\nthis.skip();\n}\nFIRST\nSECOND",
+        "if (!isReady) {\nwarn();\nreturn done();\n}\nFIRST\nSECOND",
+        "if (isReady) FIRST\nSECOND",
+    ];
+    for text in evasions.map(with_body).iter().chain(&marked) {
         assert_eq!(judged(Kind::Race, text), Ok(Some(FixKind::Skipped)), "{text}");
     }
 }
@@ -99,6 +103,37 @@ fn asking_again_is_a_wait_for_a_race_and_a_retry_for_a_draw() {
     for text in [looped, "await vi.waitFor(() => expect(total()).toBe(5));\nSECOND"].map(with_body) {
         assert_eq!([Kind::Race, Kind::Random].map(|kind| judged(kind, &text)), [Ok(None), Ok(Some(FixKind::Retried))]);
     }
+}
+
+#[test]
+fn running_the_whole_race_again_is_a_retry() {
+    let looped = |steps| {
+        with_body(&format!(
+            "for (;;) {{\ntry {{\n{steps}\nFIRST\nbreak;\n}} catch (e) {{ if (++n > 2) throw e; }}\n}}\nSECOND"
+        ))
+    };
+    assert_eq!(judged(Kind::Race, &looped("start();\nawait sleep(50);")), Ok(Some(FixKind::Retried)));
+    assert_eq!(judged(Kind::Race, &looped("await sleep(50);\nconst rows = await read();")), Ok(None));
+}
+
+#[test]
+fn what_passes_its_error_on_or_only_waits_is_no_evasion() {
+    for body in [
+        "waitFor(() => {\nFIRST\n}).catch(done);\nSECOND",
+        "try {\nFIRST\n} catch (error) { done(error); }\nSECOND",
+        "if (!isReady) await new Promise((go) => { return once(go); });\nFIRST\nSECOND",
+        "if (!cart) assert.fail('none');\nFIRST\nSECOND",
+    ] {
+        assert_eq!(judged(Kind::Race, &with_body(body)), Ok(None), "{body}");
+    }
+}
+
+#[test]
+fn a_query_that_waits_may_stand_for_the_assertion_that_the_element_is_there() {
+    let old = read(&with_body("expect(screen.getByText('Saved')).toBeInTheDocument();"));
+    let new = read(&with_body("await screen.findByText('Saved');"));
+    let checks = checks_of(&old, &test_in(&old), Some(2));
+    assert_eq!(weakening(Some(&checks), Some(Kind::Race), &new, &test_in(&new)).err(), checks.source);
 }
 
 #[test]

@@ -23,6 +23,8 @@ pub struct Change {
     pub file: String,
     pub before: String,
     pub after: String,
+    /// The file with no wait at all. If the test passes so, a poll would pass before the work has begun.
+    pub must_fail: Option<String>,
 }
 
 pub fn insert(at: usize, text: impl Into<String>) -> Edit {
@@ -50,10 +52,9 @@ impl Source<'_> {
     /// Whether a place is in the test's own function, and not in a callback, where an `await` would not hold the test up.
     pub fn is_direct(&self, at: usize) -> bool {
         let is_plain_block = |inside: Span| {
-            let before = &self.code.bare
-                [self.code.line(self.code.line_of(inside.start)).unwrap_or_default().start..inside.start];
             !self.code.is_block(&inside)
-                || regex!(r"^\s*(?:\}\s*)?(?:(?:if|else|for|try|finally)\b.*)?\{$").is_match(before)
+                || regex!(r"^\s*(?:\}\s*)?(?:(?:if|else|for|try|finally)\b.*)?\{$")
+                    .is_match(self.code.header_of(&inside))
         };
         let mut around = self.code.around(at).take_while(|it| it.start > self.test.body.start);
         self.has_braces() && self.test.body.contains(&at) && around.all(is_plain_block)
@@ -129,7 +130,7 @@ impl Source<'_> {
         for (span, text) in edits.into_iter().rev() {
             after.replace_range(span, &text.replace("\r\n", "\n").replace('\n', line_break));
         }
-        Change { file: self.file.to_owned(), before, after }
+        Change { file: self.file.to_owned(), before, after, must_fail: None }
     }
 }
 

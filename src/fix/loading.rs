@@ -14,15 +14,20 @@ pub fn hoisted(source: &Source) -> Option<Change> {
         r"doMock|unstable_mockModule|mock\.module|rewire|proxyquire|stubEnv|stubGlobal|chdir|process\.env\b.*=[^=]"
     );
     let load = regex!(r"^(?:const\s+(\w+|\{[\w\s,]*\})\s*=\s*)?(await import|require)\((\x22 *\x22)\);?$");
-    let mut statements = source.code.statements(source.test.body.clone());
-    statements.retain(|it| load.is_match(source.bare(it)));
+    // Each test then wants a module of its own, and only the compiling can be done ahead.
+    let reloads = regex!(r"resetModules|isolateModules|require\.cache").is_match(&source.code.bare);
+    let all = source.code.statements(source.test.body.clone());
+    // A load that binds no name, follows a spy or ends the test may be the very thing that is tested.
+    let is_only_needed = |it: &&Span| load.captures(source.bare(it)).is_some_and(|it| it.get(1).is_some());
+    let statements = match reloads {
+        true => Vec::from_iter(all.iter().filter(|it| load.is_match(source.bare(it))).cloned()),
+        false => Vec::from_iter(all.split_last()?.1.iter().take_while(is_only_needed).cloned()),
+    };
     let slowest = source.code.statement_at(source.own_sites().next()?.line)?;
     if set_up.is_match(&source.code.bare) || !statements.contains(&slowest) {
         return None;
     }
     let is_module = imports::all(&source.code).iter().any(|it| source.bare(&it.statement).starts_with("import"));
-    // Each test then wants a module of its own, and only the compiling can be done ahead.
-    let reloads = regex!(r"resetModules|isolateModules|require\.cache").is_match(&source.code.bare);
     let at_top = |statement: &Span| {
         let parts = load.captures(source.bare(statement))?;
         let name = parts.get(3).map(|it| source.text(&(statement.start + it.start()..statement.start + it.end())))?;

@@ -147,9 +147,28 @@ fn nothing_is_proposed_that_would_check_less_or_reach_the_real_thing() {
         (Kind::Race, "items.forEach((item) => {\n  expect(item).toBe(1); //!\n});"),
         (Kind::Load, "vi.doMock('./db');\nconst app = require('./app'); //?"),
         (Kind::Load, "process.env.DB = 'test';\nconst app = require('./app'); //?"),
+        (Kind::Load, "const app = require('./app'); //?"),
+        (Kind::Load, "require('./app'); //?\nexpect(warn).not.toHaveBeenCalled();"),
+        (Kind::Load, "vi.spyOn(a, 'warn');\nconst app = require('./app'); //?\nexpect(a.warn).not.toHaveBeenCalled();"),
+        (Kind::Race, "for (const row of rows) {\nsave(row);\n}\ncheck(); //!"),
         (Kind::Polluter, "vi.stubEnv('DB', 'test');"),
+        (Kind::Polluter, "nock(api).get('/').reply(500);"),
+        (Kind::Polluter, "vi.spyOn(a, 'b');\nexpect(spy).not.toHaveBeenCalled();"),
+        (Kind::Polluter, "const b = vi.spyOn(a, 'b');\nreturn load().then(() => expect(b).not.toHaveBeenCalled());"),
     ];
     for (kind, body) in refused {
         assert_eq!(changes_for(kind, Runner::Vitest, &format!("it('t', async () => {{\n{body}\n}});")), []);
     }
+}
+
+#[test]
+fn no_hook_is_added_that_mocha_would_run_for_every_file() {
+    assert_eq!(changes_for(Kind::Polluter, Runner::Mocha, "it('t', () => {\n  localStorage.setItem('a', 1);\n});"), []);
+}
+
+#[test]
+fn a_sleep_goes_only_if_the_test_fails_with_no_wait() {
+    let text = "it('t', async () => {\n  await sleep(50);\n  expect(state).toBe('idle'); //!\n});";
+    let controls = Vec::from_iter(changes_for(Kind::Race, Runner::Vitest, text).into_iter().map(|it| it.must_fail));
+    assert_eq!(controls, [Some(text.replace("  await sleep(50);\n", "")), None]);
 }

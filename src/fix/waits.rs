@@ -27,7 +27,9 @@ pub fn awaits(source: &Source) -> Vec<Change> {
             regex!(r"^(?:expect|assert|if|for|while|switch|console|vi|jest|t|set(?:Timeout|Interval|Immediate))\b");
         let Some(name) = call.filter(|_| !is_plain.is_match(source.bare(statement))) else { return false };
         // A test that makes a call twice may be about the two overlapping.
-        if source.bare(&source.test.body).matches(&name[0]).count() > 1 {
+        if source.bare(&source.test.body).matches(&name[0]).count() > 1
+            || source.code.is_in_a_loop(statement.start, &source.test)
+        {
             return false;
         }
         let lines = source.code.line_of(statement.start)..=source.code.line_of(statement.end);
@@ -50,8 +52,12 @@ pub fn polls(source: &Source) -> Vec<Change> {
     let previous = block.iter().rfind(|it| it.end <= failing.start);
     let sleep = previous.filter(|it| is_only_for(source, it, &failing)).map(|it| source.without(it));
     let ways = [waiting_query(source, &failing), polled(source, &failing, previous)].into_iter().flatten();
-    let variants = ways.flat_map(|edits| [sleep.clone().map(|it| [edits.clone(), vec![it]].concat()), Some(edits)]);
-    variants.flatten().map(|edits| source.changed(edits.into_iter().chain(source.making_it_async()))).collect()
+    let changed = |edits: Vec<Edit>| source.changed(edits.into_iter().chain(source.making_it_async()));
+    let sleepless = |edits: &[Edit]| {
+        let must_fail = Some(source.changed([sleep.clone()?]).after);
+        Some(Change { must_fail, ..changed([edits, sleep.as_slice()].concat()) })
+    };
+    ways.flat_map(|edits| [sleepless(&edits), Some(changed(edits))]).flatten().collect()
 }
 
 /// Whether it is a sleep that only gives the work time. One before a count or a "not" also shows that no more comes.
@@ -62,7 +68,9 @@ fn is_only_for(source: &Source, statement: &Span, failing: &Span) -> bool {
     );
     let ms =
         sleep.captures(source.bare(statement)).and_then(|it| it.get(1).or(it.get(2))?.as_str().parse::<u32>().ok());
-    let absence = regex!(r"(?i)not|null|undefined|false|falsy|times|once|count|calls|length|size|query|\d|\[");
+    let absence = regex!(
+        r"(?i)not|null|undefined|false|falsy|times|once|count|calls|length|size|query|empty|\d|\[|\{\s*\}|\x22\x22"
+    );
     let is_last = source.code.bare[failing.end..source.test.body.end].trim().is_empty();
     ms.is_some_and(|ms| ms <= LONGEST_DROPPED_SLEEP_MS) && is_last && !absence.is_match(source.bare(failing))
 }

@@ -61,9 +61,11 @@ fn first_cure<'a>(trials: &mut ProjectTrials, old: &Diagnosis, changes: &'a [Cha
     }
     for change in changes {
         debug!("trying {}", change.diff(1));
-        trials.write_in_the_copy(&change.file, &change.after)?;
-        if cures(trials, old, setting, times)? && breaks_nothing(trials, change)? {
-            return Ok(Some(change));
+        if still_checks_the_work(trials, change, setting)? {
+            trials.write_in_the_copy(&change.file, &change.after)?;
+            if cures(trials, old, setting, times)? && breaks_nothing(trials, change)? {
+                return Ok(Some(change));
+            }
         }
         trials.write_in_the_copy(&change.file, &change.before)?;
     }
@@ -84,6 +86,12 @@ fn fails_in_a_copy(
         run(trials, &Setting::in_order(setting.order.clone()))?;
     }
     any_run(trials, setting, times, |outcome| recheck::same_failure(old, outcome).is_some())
+}
+
+fn still_checks_the_work(trials: &mut ProjectTrials, change: &Change, setting: &Setting) -> Result<bool> {
+    let Some(text) = &change.must_fail else { return Ok(true) };
+    trials.write_in_the_copy(&change.file, text)?;
+    Ok(run(trials, &Setting::in_order(setting.order.clone()))?.status.failure().is_some())
 }
 
 fn cures(trials: &mut ProjectTrials, old: &Diagnosis, setting: &Setting, times: u32) -> Result<bool> {

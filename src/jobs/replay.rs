@@ -122,5 +122,7 @@ fn unmade_calls(setting: &Setting, outcome: &Outcome) -> Vec<String> {
         held.extend(calls.iter().cloned());
     }
     let unmade = held.iter().filter(|call| !outcome.trace.has_call(call));
-    unmade.map(|call| format!("The test no longer makes the call {}, so it was not held.", call.as_str())).collect()
+    unmade
+        .map(|call| format!("The test no longer makes the call {}, so it was not controlled.", call.as_str()))
+        .collect()
 }

@@ -9,7 +9,7 @@ use super::{failure, patch};
 use crate::code::{Habits, checks_of};
 use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Sought, Subject, Trials, diagnose};
 use crate::model::{
-    Diagnosis, OnProgress, Options, Progress, Result, Search, Selection, Target, TestId, Verdict, secrets,
+    Checks, Diagnosis, OnProgress, Options, Progress, Result, Search, Selection, Target, TestId, Verdict, secrets,
 };
 use crate::process::Host;
 use crate::project::{self, Resolved};
@@ -140,7 +140,11 @@ pub(super) fn diagnose_found(
     let mut diagnosis = diagnose(&mut trials, &subject, on_progress)?;
     diagnosis.notes.splice(0..0, std::mem::take(&mut trials.resolved.notes));
     let failing_line = diagnosis.seen_failure().and_then(|it| it.line_in(&subject.test.id.file));
-    diagnosis.checks = code.zip(test).map(|(code, test)| checks_of(&code, &test, failing_line));
+    let culprit = diagnosis.culprit().and_then(|id| {
+        let code = trials.code_of(&id.file)?;
+        Some(Box::new(checks_of(&code, &code.test(id, None)?, None)))
+    });
+    diagnosis.checks = code.zip(test).map(|(code, test)| Checks { culprit, ..checks_of(&code, &test, failing_line) });
     diagnosis.next = next_command(&diagnosis, aim, &trials, options);
     if aim == Aim::FindCause {
         patch::propose(&mut trials, &mut diagnosis, on_progress);

@@ -127,6 +127,14 @@ impl Diagnosis {
         of_witness.or(self.reproduction.as_ref().map(|it| (&it.setting, it.failed, it.runs)))
     }
 
+    /// The other test that makes this one fail, or the last of them.
+    pub fn culprit(&self) -> Option<&TestId> {
+        match self.culprits.last()? {
+            Neighbour::Test(test) => Some(test),
+            Neighbour::Loading { .. } => None,
+        }
+    }
+
     /// Rather than one that was only given.
     pub fn seen_failure(&self) -> Option<&Failure> {
         self.failure.as_ref().filter(|it| it.count > 0)

@@ -15,8 +15,12 @@ pub struct Checks {
     pub skips: u32,
     /// How many of its assertions are in a poll or a retry loop.
     pub retried: u32,
+    /// How many of those repeat the work and its sleep too.
+    pub rerun: u32,
     /// The assertion that failed.
     pub source: Option<String>,
+    /// Those of the other test that makes this one fail.
+    pub culprit: Option<Box<Checks>>,
 }
 
 /// The lengths of the timers in the runs that passed, shortest first. `verify` looks for one that has grown.

@@ -1,6 +1,7 @@
 //! Brings files into a copy of the project, so that no link in it leads back to the checkout.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{fs, io};
 
 use ignore::{DirEntry, WalkBuilder};
@@ -11,12 +12,25 @@ use crate::project::files;
 
 /// Other than `node_modules`, a larger folder is data or a cache, and is left out.
 const MOST_BYTES: u64 = 200 << 20;
+const MOST_BYTES_IN_ALL: u64 = 1 << 30;
 const MOST_FILES: usize = 20_000;
 pub const CACHES: &str = ".cache .vite .vitest .vite-temp";
 
 pub struct Roots<'a> {
     pub checkout: &'a Path,
     pub copy: &'a Path,
+    bytes_left: AtomicU64,
+}
+
+impl<'a> Roots<'a> {
+    pub fn new(checkout: &'a Path, copy: &'a Path) -> Self {
+        Self { checkout, copy, bytes_left: MOST_BYTES_IN_ALL.into() }
+    }
+
+    /// False if there is none for them.
+    fn take_room(&self, bytes: u64) -> bool {
+        bytes <= MOST_BYTES && self.bytes_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(bytes)).is_ok()
+    }
 }
 
 /// For what git ignores. `path` is from either root.
@@ -27,7 +41,7 @@ pub fn bring(path: &Path, roots: &Roots, should_stop: &(dyn Fn() -> bool + Sync)
     walk.standard_filters(false).filter_entry(|entry| !is_listed(CACHES, &entry.file_name().to_string_lossy()));
     let entries = Vec::from_iter(walk.build().flatten().take(if is_packages { usize::MAX } else { MOST_FILES }));
     let bytes = || entries.iter().filter_map(|it| it.metadata().ok()).map(|it| it.len()).sum::<u64>();
-    if !is_packages && (entries.len() == MOST_FILES || bytes() > MOST_BYTES) {
+    if !is_packages && (entries.len() == MOST_FILES || !roots.take_room(bytes())) {
         return Ok(());
     }
     copy_entries(&entries, &source, &place, roots, should_stop)
@@ -84,4 +98,17 @@ pub fn symlink(target: &Path, link: &Path, _is_folder: bool) -> io::Result<()> {
 pub fn symlink(target: &Path, link: &Path, is_folder: bool) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
     if is_folder { symlink_dir(target, link) } else { symlink_file(target, link) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ignored_files_share_one_limit_and_small_ones_still_fit() {
+        let roots = Roots::new(Path::new("a"), Path::new("b"));
+        assert!(!roots.take_room(MOST_BYTES + 1));
+        assert_eq!((0..100).filter(|_| roots.take_room(150 << 20)).count(), 6);
+        assert!(roots.take_room(100));
+    }
 }

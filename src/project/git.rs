@@ -73,8 +73,9 @@ pub fn default_branch(root: &Path) -> Option<String> {
     output(root, &["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]).ok()
 }
 
-/// Whether the files are just those of the commit.
-pub fn is_at(root: &Path, commit: &str) -> bool {
+/// Whether the files are just those of the commit, and `file` is one of them.
+pub fn is_at(root: &Path, commit: &str, file: &str) -> bool {
     head_commit(root).is_some_and(|head| head == commit)
+        && output(root, &["cat-file", "-e", &format!("HEAD:./{file}")]).is_ok()
         && output(root, &["status", "--porcelain", "--untracked-files=no"]).is_ok_and(|it| it.is_empty())
 }

@@ -26,6 +26,8 @@ pub enum Packages {
 
 pub struct WorkingCopy {
     pub root: PathBuf,
+    /// An empty folder that goes with the copy.
+    pub temp: PathBuf,
     _scratch: Scratch,
 }
 
@@ -44,7 +46,7 @@ impl WorkingCopy {
         {
             return Err(Error::new("the project has over 200,000 files or 1 GiB, too much to copy"));
         }
-        let roots = Roots { checkout: &checkout, copy: &root };
+        let roots = Roots::new(&checkout, &root);
         copying::copy_entries(&entries, &checkout, &root, &roots, should_stop).context(attempt)?;
         let copied = HashSet::<&Path>::from_iter(entries.iter().map(|it| it.path()));
         let folders = entries.iter().filter(|it| it.file_type().is_some_and(|it| it.is_dir()));
@@ -62,7 +64,9 @@ impl WorkingCopy {
             }
         };
         ignored.par_iter().try_for_each(bring).and_then(|()| copying::make_repository(&root)).context(attempt)?;
-        Ok(Self { root, _scratch: scratch })
+        let temp = scratch.path().join("tmp");
+        fs::create_dir(&temp).context(attempt)?;
+        Ok(Self { root, temp, _scratch: scratch })
     }
 
     /// Never through a link, which may lead to the user's own file.

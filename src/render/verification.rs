@@ -68,7 +68,7 @@ fn conclusion(Verification { conclusion, fix, replay, .. }: &Verification) -> St
         (_, None) if replay.is_some() => {
             "No witness: what reproduced the failure now passes, but with no proved cause that does not show a fix."
         }
-        (_, None) => "No witness: its failure was never reproduced here, so this does not show that it is fixed.",
+        (_, None) => "No witness: there is no failure to replay, so this does not show that it is fixed.",
     };
     text.to_owned()
 }

@@ -25,6 +25,9 @@ impl ProjectTrials<'_> {
         limits.check()?;
         let (copy, at_home) = self.copy.insert((copy?, at_home));
         self.resolved.launch = at_home.moved_to(&copy.root);
+        // Jest names its cache after the project's folder, so each copy would leave one behind.
+        let temp = Some(copy.temp.to_string_lossy().into_owned());
+        self.resolved.launch.env.extend(["TMPDIR", "TMP", "TEMP"].map(|name| (name.to_owned(), temp.clone())));
         Ok(())
     }
 
@@ -34,7 +37,7 @@ impl ProjectTrials<'_> {
         self.copy.iter().try_for_each(|(copy, _)| copy.write(file, text))
     }
 
-    /// Runs the whole file once. None if it did not run to its end.
+    /// Runs the whole file once. None if it did not run to its end, or tried to reach another machine.
     pub fn failures_in(&mut self, file: &str) -> Result<Option<Vec<TestId>>> {
         let _background = super::command::reset_outside_state(self.options, &self.pool.limits)?;
         let (files, setting) = (vec![file.to_owned()], Setting::in_order(Order::Declared));
@@ -47,7 +50,7 @@ impl ProjectTrials<'_> {
         self.executions += transcript.runs_of(&self.resolved.target.id);
         let tests = transcript.listed.iter().flatten().filter(|it| it.id.file == file && !it.skipped);
         let tests = Vec::from_iter(tests.map(|it| it.id.clone()));
-        if tests.is_empty() || transcript.has_died() {
+        if tests.is_empty() || transcript.has_died() || transcript.remote.is_some() {
             return Ok(None);
         }
         let outcomes = transcript.outcomes_of(tests, false).into_iter();

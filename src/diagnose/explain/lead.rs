@@ -27,7 +27,7 @@ pub fn best(diagnosis: &Diagnosis, lab: &Lab) -> Option<Lead> {
     if it.seeks_a_timeout() {
         let (position, ms) = timed::longest_lines(it).into_iter().next()?;
         return lead(
-            format!("Most of its time, {ms:.0} ms, goes to {position}."),
+            format!("Its slowest line is {position}, which takes {ms:.0} ms."),
             load::cheaper(&timed::code_at(&position, lab), it),
         );
     }

@@ -8,8 +8,8 @@ use super::worktree::Worktree;
 use crate::code::weakening;
 use crate::diagnose::{Hint, MOST_LATENT_SLOWDOWN, Trials};
 use crate::model::{
-    Conclusion, Diagnosis, Error, FORMAT_VERSION, Fix, FixKind, Kind, OnProgress, Options, Result, Search, Verdict,
-    Verification, shell,
+    Conclusion, Diagnosis, Error, FORMAT_VERSION, Fix, FixKind, Kind, OnProgress, Options, Result, Search, TestId,
+    Verdict, Verification, shell,
 };
 use crate::process::Host;
 use crate::project;
@@ -73,6 +73,10 @@ impl Check<'_> {
                 "The assertion that failed has been rewritten. Make sure that the test still checks what this did: {check}"
             )),
         }
+        if let Some((culprit, kind)) = earlier.first().and_then(|old| culprit_weakened(old, &trials)) {
+            result.notes.push(format!("This is about \"{}\", the test that made yours fail.", culprit.name));
+            return Ok(weakened(kind, result));
+        }
         let (mut old_failure, mut hint) = (None, Hint::default());
         for old in &earlier {
             let Some(replayed) = witness::replay(&mut trials, old, self.options, &mut result.notes, self.on_progress)?
@@ -125,20 +129,20 @@ impl Check<'_> {
 
     /// The latest with a witness, and any later one that has only a reproduction.
     fn earlier(&self, trials: &ProjectTrials) -> Result<Vec<Diagnosis>> {
-        if let Some(old) = &self.request.given {
-            return Ok(vec![old.clone()]);
-        }
         let (history, test) = (History::of(&self.options.selection.cwd), &trials.resolved.target.id);
+        if let Some(old) = &self.request.given {
+            // A time from another machine says nothing about what the change saved.
+            let is_from_here = history.latest(test, |it| it.started_at == old.started_at).is_ok_and(|it| it.is_some());
+            return Ok(vec![Diagnosis { spent: old.spent.clone().filter(|_| is_from_here), ..old.clone() }]);
+        }
         let reproduced = history.latest(test, |it| it.failing_setting().is_some())?.filter(|it| it.witness.is_none());
         Ok(history.latest_witnessed(test)?.into_iter().chain(reproduced).collect())
     }
 
     fn is_unchanged(&self) -> bool {
-        self.request
-            .given
-            .as_ref()
-            .and_then(|old| old.commit.as_ref())
-            .is_some_and(|commit| project::is_at(project::root(&self.options.selection.cwd), commit))
+        let root = project::root(&self.options.selection.cwd);
+        let is_at = |old: &Diagnosis| old.commit.as_ref().is_some_and(|it| project::is_at(root, it, &old.test.id.file));
+        self.request.given.as_ref().is_some_and(is_at)
     }
 }
 
@@ -150,6 +154,14 @@ fn weakening_since(old: &Diagnosis, trials: &ProjectTrials) -> std::result::Resu
         return Ok(None);
     };
     weakening(old.checks.as_ref(), old.kind, code, &test)
+}
+
+/// Switching the other test off cures this one too.
+fn culprit_weakened<'a>(old: &'a Diagnosis, trials: &ProjectTrials) -> Option<(&'a TestId, FixKind)> {
+    let (id, before) = (old.culprit()?, old.checks.as_ref()?.culprit.as_deref()?);
+    let code = trials.code_of(&id.file)?;
+    let kind = weakening(Some(before), None, &code, &code.test(id, None)?).ok()??;
+    Some((id, kind))
 }
 
 /// The one that the fresh diagnosis begins with.

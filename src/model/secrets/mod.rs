@@ -94,7 +94,7 @@ fn mask_value(value: &mut Value, key: &str) {
 
 /// The user's own commands come last in a replay command, after the names of tests.
 pub fn mask_replay(words: &[String]) -> Vec<String> {
-    let start = words.iter().skip(2).position(|word| word == "--" || word == "--before-each-run");
-    let (names, commands) = words.split_at(start.map_or(words.len(), |at| at + 2));
+    let start = words.iter().position(|word| word == "--" || word.starts_with("--before-each-run"));
+    let (names, commands) = words.split_at(start.unwrap_or(words.len()));
     names.iter().map(|word| mask(word).into_owned()).chain(mask_words(commands)).collect()
 }

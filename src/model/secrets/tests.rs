@@ -91,6 +91,8 @@ fn a_typed_command_can_be_filled_in_again() {
          -- env MODE=unit PGPASSWORD=postgres KEPT_TOKEN=$OTHER URL=db://app:[masked:URL_PASSWORD]@here --token [masked:TOKEN]"
     );
     assert_eq!(mask_replay(&masked), masked);
+    let joined = mask_replay(&["verify", "--before-each-run=psql db://app:Yh6tG5rF@here", "t"].map(String::from));
+    assert!(!joined[1].contains("Yh6tG5rF"));
     assert_eq!(reveal(&masked[9]), (typed[9].clone(), Vec::new()));
     assert_eq!(reveal("A=[masked:NOT_SET]"), ("A=[masked:NOT_SET]".to_owned(), vec!["NOT_SET".to_owned()]));
 }

@@ -8,7 +8,7 @@ const MOST_FACTOR: i64 = Pace::MOST_SLOWDOWN as i64;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
-#[command(next_help_heading = "Held inputs")]
+#[command(next_help_heading = "What to control")]
 pub struct Flags {
     /// Seed Math.random, node:crypto and Web Crypto
     #[arg(long, value_name = "N")]
@@ -67,7 +67,7 @@ pub struct Flags {
     /// After the teardown, let the work that the test left go on for this long, and count its errors
     #[arg(long, value_name = "MS", value_parser = clap::value_parser!(u32).range(1..=LONGEST_DELAY_MS))]
     linger: Option<u32>,
-    /// Run the test after its usual neighbours [default: alone]
+    /// Run the test after the tests that usually come before it [default: alone]
     #[arg(long, group = "order")]
     in_order: bool,
     /// Run this test of the same file first; repeat it for several
@@ -79,7 +79,7 @@ pub struct Flags {
     /// Run this test at the same time, in a process of its own
     #[arg(long, num_args = 3, value_names = ["FILE", "TEST", "OCCURRENCE"], group = "order", allow_hyphen_values = true, requires = "meet", action = clap::ArgAction::Set)]
     beside: Vec<String>,
-    /// Before which touch of a resource each of the two waits for the other
+    /// Before which use of a file or port each of the two waits for the other
     #[arg(long, num_args = 3, value_names = ["RESOURCE", "STEP", "OTHER_STEP"], requires = "beside", action = clap::ArgAction::Set)]
     meet: Vec<String>,
 }

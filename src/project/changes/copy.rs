@@ -34,6 +34,7 @@ impl BaseCopy {
         let mut to_install =
             Vec::from_iter(folders.filter(|it| LOCK_FILES.split(' ').any(|lock| it.join(lock).is_file())));
         to_install.dedup();
+        let roots = Roots::new(&from, &root);
         // Tests need their packages, `.env` files and generated code. A build would bring the branch's code along.
         for path in changes.ignored.iter().map(|it| it.trim_end_matches('/')).filter(|it| !changes.is_changed_build(it))
         {
@@ -41,8 +42,7 @@ impl BaseCopy {
             let is_installed = name == "node_modules" || name.starts_with(".pnp");
             let is_replaced = is_installed && to_install.iter().any(|folder| place.starts_with(folder));
             if name != ".flakerad" && !is_replaced && place.symlink_metadata().is_err() {
-                copying::bring(Path::new(path), &Roots { checkout: &from, copy: &root }, should_stop)
-                    .context(format_args!("{attempt}: {path}"))?;
+                copying::bring(Path::new(path), &roots, should_stop).context(format_args!("{attempt}: {path}"))?;
             }
         }
         Ok(Self { root, to_install, _scratch: scratch })

@@ -2,7 +2,7 @@
 
 use super::facts::{self, Fact};
 use super::words;
-use crate::model::{Diagnosis, one_line, printable, shell};
+use crate::model::{Diagnosis, one_line, printable};
 use crate::render::agent;
 
 pub fn render(diagnosis: &Diagnosis) -> String {
@@ -14,9 +14,9 @@ pub fn next(diagnosis: &Diagnosis) -> String {
         (Some(apply), Some(verify)) => format!("{apply} && {verify}"),
         (_, Some(verify)) if diagnosis.failing_setting().is_some() => format!("make the change, then run {verify}"),
         (_, Some(command)) => command,
-        _ => {
-            format!("{} --failure <the log of a run that failed>", shell::flakerad(["watch", &diagnosis.test.id.name]))
-        }
+        _ if diagnosis.seen_failure().is_some() => "follow the advice above, then run the same command again.".into(),
+        _ if diagnosis.reported.is_some() => "run the same command on the machine where the test fails.".into(),
+        _ => "run the same command with --failure <the log of a run that failed>".into(),
     }
 }
 

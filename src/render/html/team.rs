@@ -40,7 +40,7 @@ fn row(flake: &TeamFlake) -> Markup {
         html! {
             strong { (flake.failed_builds) }
             @if flake.excused_builds > 0 { small { (flake.excused_builds) " excused" } }
-            @if flake.found_builds > 0 { small { (flake.found_builds) " provoked" } }
+            @if flake.found_builds > 0 { small { (flake.found_builds) " by a scan" } }
         },
         html! { span class={ "badge " (tone) } { (team::proof(diagnosis.as_ref())) } },
         html! { (bars(&flake.timeline)) small { (team::trend(flake)) } },
