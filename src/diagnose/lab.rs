@@ -14,7 +14,7 @@ use super::turn::Turn;
 use crate::model::{Error, Neighbour, OnProgress, Order, Progress, Search, Setting, Thrown, shell, stopped_harm};
 
 pub const FORKS_MISLED: &str =
-    "It behaves differently in a copy of a loaded runner than in a new one, so flakerad stopped making copies.";
+    "It behaves differently when flakerad reuses a started runner, so each run got a new one, which is slower.";
 /// The first runs pay for a start, so the estimate waits for this one.
 const ESTIMATING_RUN: usize = 4;
 const TYPICAL_RUNS: u32 = 45;

@@ -5,7 +5,7 @@ use regex::regex;
 use super::edit::{Change, Source, insert};
 use super::imports;
 use crate::code::{Leak, Undo, leaks_of};
-use crate::model::Runner;
+use crate::runners::Isolation;
 
 pub fn undone(source: &Source) -> Vec<Change> {
     let change = |leak: Leak| match leak.how {
@@ -21,7 +21,7 @@ pub fn undone(source: &Source) -> Vec<Change> {
 }
 
 fn would_run_for_every_file(source: &Source) -> bool {
-    matches!(source.diagnosis.runner, Runner::Mocha | Runner::Jasmine)
+    source.diagnosis.runner.profile().isolation == Isolation::SuiteProcess
         && source.code.around(source.test.span.start).next().is_none()
 }
 

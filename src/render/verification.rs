@@ -3,7 +3,7 @@
 use super::diagnosis::{brief, facts, terminal, words};
 use super::viewport::Viewport;
 use super::{agent, replay};
-use crate::model::{Conclusion, Fix, FixKind, Verification, labelled, printable, shell, wrap};
+use crate::model::{Conclusion, Fix, FixKind, Margin, Verification, labelled, printable, shell, wrap};
 
 /// `again` is the command that gave it.
 pub fn render(verification: &Verification, again: &str, viewport: Viewport) -> String {
@@ -74,9 +74,14 @@ fn conclusion(Verification { conclusion, fix, replay, .. }: &Verification) -> St
 }
 
 fn measures(fix: &Fix) -> Vec<(&'static str, String)> {
-    let margins =
-        fix.margin_after.into_iter().flat_map(|after| [("Before", fix.margin_before), ("After", Some(after))]);
-    let margins = margins.filter_map(|(label, margin)| Some((label, facts::margin(margin?))));
+    // A test that needed some slowness has no margin of that kind once it is fixed.
+    let needed_time = |it: Margin| it.fails_at.is_some_and(|fails_at| fails_at < it.passes_at);
+    let is_cured = fix.kind != FixKind::None && fix.margin_before.is_some_and(needed_time);
+    let lead = if is_cured { "It no longer fails that way. " } else { "" };
+    let margins = fix.margin_after.into_iter().flat_map(|after| {
+        let before = fix.margin_before.map(|it| ("Before", facts::margin(it)));
+        before.into_iter().chain([("After", format!("{lead}{}", facts::margin(after)))])
+    });
     let time = fix
         .used_ms_before
         .zip(fix.used_ms_after)
@@ -99,7 +104,7 @@ fn next_step(verification: &Verification, again: &str) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::model::{Margin, MarginUnit, Replay, samples};
+    use crate::model::{MarginUnit, Replay, samples};
 
     fn of(conclusion: Conclusion, kind: FixKind, passes_at: u32) -> Verification {
         let (old, has_failed) = (samples::timeout(), conclusion == Conclusion::StillFails);
@@ -110,6 +115,14 @@ mod tests {
             Some(Replay { version: 1, test: old.test, setting: Default::default(), failure, notes: Vec::new() });
         let diagnosis = (!has_failed).then(samples::not_reproduced);
         Verification { conclusion, witnessed: true, replay, fix: Some(fix), diagnosis, ..Default::default() }
+    }
+
+    #[test]
+    fn a_test_that_needed_time_is_said_to_need_none() {
+        let mut fix = of(Conclusion::Passes, FixKind::Other, 50).fix.unwrap();
+        fix.margin_before = Some(Margin { unit: MarginUnit::Ms, passes_at: 1, fails_at: Some(0) });
+        let rows = measures(&fix);
+        assert!(rows[0].1.contains("a millisecond apart") && rows[1].1.starts_with("It no longer fails that way."));
     }
 
     #[test]

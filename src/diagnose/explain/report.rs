@@ -70,9 +70,10 @@ pub fn report(ending: Ending, conditions: Vec<Condition>, lab: &Lab) -> Diagnosi
     let likeness =
         subject.reported.as_ref().zip(diagnosis.failure.clone()).map(|(given, own)| given.compare(&own.thrown()));
     if likeness == Some(Likeness::Near) {
-        diagnosis
-            .notes
-            .push("This failure is near the reported one, but not the very same. Check that it is yours.".into());
+        diagnosis.notes.push(
+            "This failure is near the reported one, but its message or its line differs. Check that it is yours."
+                .into(),
+        );
     }
     diagnosis.failure = diagnosis.failure.or(diagnosis.reported.as_ref().map(Reported::failure));
     diagnosis

@@ -29,9 +29,11 @@ pub fn measure(
         let used_ms = u32::try_from(timed::used_in(&timed).as_millis()).unwrap_or(u32::MAX);
         (fix.used_ms_before, fix.used_ms_after) = (Some(spent.used_ms), Some(used_ms));
         // The witness is twice as slow as it needs to be. If that passes with the same work, the limit is what has changed.
+        let is_over_old_limit = used_ms.saturating_mul(setting.slowdown()) > spent.limit_ms;
         match f64::from(used_ms) / f64::from(spent.used_ms.max(1)) {
-            ..=CHEAPER_SHARE if fix.kind == FixKind::Other => fix.kind = FixKind::Cheaper,
-            UNCHANGED_SHARE.. if fix.kind == FixKind::Other => fix.kind = FixKind::LimitRaised,
+            _ if fix.kind != FixKind::Other => {}
+            ..=CHEAPER_SHARE => fix.kind = FixKind::Cheaper,
+            share if share >= UNCHANGED_SHARE || is_over_old_limit => fix.kind = FixKind::LimitRaised,
             _ => {}
         }
     }

@@ -101,3 +101,13 @@ fn a_limit_that_no_trace_shows_is_known_by_the_time_that_stays_the_same() {
     let fix = judged(changed(100, 1000, false, 5000), &old, &paced(Pace::Slowdown { factor: 20 }));
     assert_eq!((fix.kind, fix.used_ms_after), (FixKind::LimitRaised, Some(20)));
 }
+
+#[test]
+fn a_test_that_is_a_little_cheaper_passes_by_its_new_limit_only_if_the_old_one_is_too_short() {
+    let kind = |limit_ms| {
+        let mut old = old(Kind::Load);
+        old.spent.iter_mut().for_each(|spent| (spent.used_ms, spent.limit_ms) = (30, limit_ms));
+        judged(changed(100, 1000, false, 5000), &old, &paced(Pace::Slowdown { factor: 20 })).kind
+    };
+    assert_eq!([kind(300), kind(500)], [FixKind::LimitRaised, FixKind::Other]);
+}

@@ -136,6 +136,9 @@ pub fn margin(Margin { unit, passes_at, fails_at }: Margin) -> String {
         (MarginUnit::Ms, _) => format!("with a delay of {value} ms"),
     };
     match fails_at {
+        Some(0) if (unit, passes_at) == (MarginUnit::Ms, 1) => {
+            "It passes if two of its steps are a millisecond apart, and fails if they are not.".to_owned()
+        }
         Some(fails_at) if passes_at == 0 && (unit == MarginUnit::Slowdown || fails_at == 0) => {
             format!("It fails {}.", at(fails_at))
         }

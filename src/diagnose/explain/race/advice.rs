@@ -127,8 +127,8 @@ pub fn for_a_duration(evidence: &Evidence) -> String {
 
 fn for_a_missed_state(evidence: &Evidence) -> String {
     format!(
-        "What it waits for lasts only until the next timer, and a busy machine skips it. Trigger each step from the test, \
-         once the last has been checked. {}",
+        "What it waits for lasts only until the next timer, and a busy machine skips it. Let the test trigger each step, \
+         once it has checked the one before. Fake timers are one way. {}",
         wording::to_fake_timers(evidence)
     )
 }
