@@ -46,7 +46,7 @@ test('verify replays the witness, searches afresh, and passes only a real fix', 
   rewrite('items.length = 0; assert.equal(items.length, 0);');
   const fixed = await flakerad(['verify', 'is empty', '--fast', '--require-witness'], { cwd });
   assert.equal(fixed.status, 0);
-  assert.match(fixed.stdout, /^Verified: the old replay passes[^]*Rules out +A failure rate above 1\d/);
+  assert.match(fixed.stdout, /^Verified: the old replay passes[^]*Rate +Plain runs fail at most 1\d/);
   assert.doesNotMatch(fixed.stdout, /NOT REPRODUCED/);
 });
 

@@ -142,7 +142,9 @@ pub fn totals(account: &Account) -> String {
     let Some(Scanned { files, tests, trials }) = account.scanned else { return said + "." };
     let [tests, files, trials] =
         [(tests, "test"), (files, "file"), (trials, "run")].map(|(n, noun)| count(n as usize, noun));
-    format!("Scanned {tests} of {files} in {trials}. {said}.")
+    let (apart, so) =
+        if account.diagnoses.is_empty() { ("", "") } else { (", not counting diagnoses", ", so the scan fails") };
+    format!("Scanned {tests} of {files} in {trials}{apart}. {said}{so}.")
 }
 
 /// Said when the diagnosis alone would make the test look healthy.

@@ -17,7 +17,7 @@ pub fn render(verification: &Verification, again: &str, viewport: Viewport) -> S
     let mut rows = Vec::from_iter(verification.fix.iter().flat_map(measures));
     let searched = verification.diagnosis.as_ref().filter(|it| it.seen_failure().is_none());
     rows.extend(searched.map(|it| ("Search", format!("{} That took {}.", printable(&it.evidence), words::effort(it)))));
-    rows.extend(searched.and_then(|it| it.rules_out).map(|rate| ("Rules out", facts::rules_out(rate))));
+    rows.extend(searched.and_then(|it| it.rules_out).map(|rate| ("Rate", facts::rules_out(rate))));
     let notes = verification.notes.iter().chain(searched.into_iter().flat_map(|it| &it.notes));
     rows.extend(notes.map(|note| ("Note", printable(note))));
     let rows = Vec::from_iter(rows.iter().flat_map(|(label, text)| labelled(&format!("{label:11}"), text, columns)));
@@ -79,8 +79,10 @@ fn measures(fix: &Fix) -> Vec<(&'static str, String)> {
     let is_cured = fix.kind != FixKind::None && fix.margin_before.is_some_and(needed_time);
     let lead = if is_cured { "It no longer fails that way. " } else { "" };
     let margins = fix.margin_after.into_iter().flat_map(|after| {
+        let gives_up = fix.kind == FixKind::RaceGone && after.fails_at.is_some();
+        let end = if gives_up { " Even a test that waits properly gives up in the end." } else { "" };
         let before = fix.margin_before.map(|it| ("Before", facts::margin(it)));
-        before.into_iter().chain([("After", format!("{lead}{}", facts::margin(after)))])
+        before.into_iter().chain([("After", format!("{lead}{}{end}", facts::margin(after)))])
     });
     let time = fix
         .used_ms_before

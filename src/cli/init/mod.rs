@@ -51,7 +51,7 @@ pub fn run(args: &Args, host: &Host) -> Result<Exit> {
     match args.ci {
         Some(service) => stream::print(&workflow::write(service, &folder, &host.node)?)?,
         None if args.agent => {}
-        None => stream::print(&workflow::offer(&folder))?,
+        None => stream::print(&format!("Next: npx flakerad watch \"<a test's name>\"\n{}", workflow::offer(&folder)))?,
     }
     if args.agent {
         stream::print(&skill::write(&folder)?)?;
@@ -73,7 +73,7 @@ fn write_config(folder: &Path, may_replace: bool) -> Result<String> {
         Some(runner) => format!(" for {runner}."),
         None => ". No test runner was found here, so it will be detected for each test.".to_owned(),
     };
-    Ok(format!("Wrote {FILE_NAME}{about}\nNext: npx flakerad watch \"<a test's name>\""))
+    Ok(format!("Wrote {FILE_NAME}{about}"))
 }
 
 /// A workspace may install the package in a folder above.

@@ -50,13 +50,14 @@ pub fn write(service: Service, folder: &Path, node: &Path) -> Result<String> {
         Some(made) => made.context(format_args!("cannot write {file}"))?,
     }
     let next = match service {
-        Service::Github => "Its `test` job runs your suite, so it can take the place of your own.".to_owned(),
+        Service::Github => "The workflow's `test` job runs your suite, so it can replace your own test job.".to_owned(),
         Service::Gitlab if file == GITLAB_FILE => "Add a nightly pipeline schedule.".to_owned(),
         Service::Gitlab => {
             format!("Add a nightly pipeline schedule, and this to {GITLAB_FILE}:\ninclude:\n  - local: {file}")
         }
     };
-    let missing = if tools.has_flakerad { "" } else { "\nFirst add flakerad to the project's devDependencies." };
+    let missing =
+        if tools.has_flakerad { "" } else { "\nAdd flakerad to the project's devDependencies before you commit it." };
     let stage = match text.contains("stage: \".post\"") {
         true => "\nSet `stage` in it to one of yours: GitLab runs no pipeline that has only .post jobs.",
         false => "",

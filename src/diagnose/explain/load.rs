@@ -38,7 +38,7 @@ pub fn cheaper(code: &str, evidence: &Evidence) -> String {
     let ways = [
         (
             regex!(r"\b(?:import|require|importActual|requireActual)\s*\("),
-            "Import that module at the top of the file, where no limit runs, or mock its heavy parts.",
+            "Import that module at the top of the file, outside the test's timeout, or mock its heavy parts.",
         ),
         (
             regex!(r"\b(?:spawn|exec|execFile|execa|fork)(?:Sync|Async)?\s*\("),

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use super::log::tap;
 use crate::junit::{self, TestResult};
 use crate::model::{Context, Error, ListedTest, Result, TestId, one_line};
 use crate::process::Cancel;
@@ -52,7 +53,7 @@ pub fn of_test(text: &str, test: &ListedTest, root: &Path, notes: &mut Vec<Strin
     if own.is_none() && log::has_failures(&text) {
         notes.push("--failure lists failures, but none under this test's name, so the first was taken.".to_owned());
     }
-    moved::relocated(own.as_deref().unwrap_or(&text), &test.id.file, root)
+    moved::relocated(&tap::as_error(own.as_deref().unwrap_or(&text)), &test.id.file, root)
 }
 
 /// A result's message and stack, if it has either.
@@ -132,6 +133,18 @@ mod tests {
     fn a_report_gives_the_message_and_stack_of_the_named_test() {
         assert_eq!(failure("junit.xml", "twice", None).unwrap(), "expected 1 to be 2\nat add (src/cart.js:4:2)");
         assert_eq!(failure("junit.xml", "pays", Some("test/b.test.js")).unwrap(), "Error: declined in b");
+    }
+
+    #[test]
+    fn a_tap_log_gives_the_error_and_not_its_yaml() {
+        let log = "not ok 1 - pays\n  ---\n  location: '/a.test.js:1:1'\n  failureType: 'testCodeFailure'\n  error: 'declined'\n  \
+                   stack: |-\n    pay (/a.test.js:4:2)\n  ...";
+        let id = TestId { name: "pays".into(), file: "a.test.js".into(), occurrence: 0 };
+        let test = ListedTest { id, line: None, skipped: false };
+        assert_eq!(
+            of_test(log, &test, Path::new("/nowhere"), &mut Vec::new()),
+            "Error: declined\n    at pay (/a.test.js:4:2)"
+        );
     }
 
     #[test]

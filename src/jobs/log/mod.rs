@@ -3,6 +3,7 @@
 pub mod decoration;
 mod found;
 mod stream;
+pub mod tap;
 #[cfg(test)]
 mod tests;
 

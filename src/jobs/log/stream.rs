@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use regex::{Regex, regex};
 
-use super::{Log, Logged, MAX_FAILURES, Subject, in_project};
+use super::{Log, Logged, MAX_FAILURES, Subject, in_project, tap};
 use crate::junit::is_script;
 use crate::model::TITLE_SEPARATOR;
 use crate::project::split_attempts;
@@ -59,8 +59,6 @@ enum Part {
     #[default]
     Text,
     Title,
-    /// A frame of TAP's, which has no `at`.
-    Frame,
     /// Text that counts only if Node then dies.
     Crash,
 }
@@ -111,7 +109,10 @@ impl Stream {
         let text = self.open.last().map(|last| last.text.trim().to_owned()).unwrap_or_default();
         let open = std::mem::take(&mut self.open);
         if std::mem::take(&mut self.part) != Part::Crash {
-            open.into_iter().for_each(|failure| log.add(for_its_test(Logged { text: text.clone(), ..failure })));
+            for failure in open {
+                let failure = for_its_test(Logged { text: text.clone(), ..failure });
+                log.add(Logged { text: tap::as_error(&failure.text), ..failure });
+            }
         }
     }
 
@@ -138,15 +139,9 @@ impl Stream {
             .is_match(text)
         {
             self.open.clear();
-        } else if text == "stack: |-" {
-            self.part = Part::Frame;
         } else if open.text.len() < MAX_TEXT_BYTES {
             let line = if self.part == Part::Crash { line.strip_prefix('#').unwrap_or(line) } else { line };
-            open.text.extend([
-                if self.part == Part::Frame { "    at " } else { "" },
-                if self.part == Part::Frame { text } else { line },
-                "\n",
-            ]);
+            open.text.extend([line, "\n"]);
         }
     }
 

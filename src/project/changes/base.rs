@@ -53,10 +53,11 @@ pub fn fork_point(given: Option<&str>, root: &Path) -> Result<(String, Option<St
             ))),
         };
     }
-    Err(missing(names[0].trim_start_matches("origin/"), given.is_some() || names.len() == 2))
+    Err(missing(&names[0], given.is_some() || names.len() == 2))
 }
 
-fn missing(name: &str, is_known: bool) -> Error {
+fn missing(wanted: &str, is_known: bool) -> Error {
+    let name = wanted.trim_start_matches("origin/");
     let is_commit = name.contains(['~', '^']) || name.len() >= 7 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let branch = format!("{name}:refs/remotes/origin/{name}");
     let fetch = if is_commit {
@@ -64,7 +65,7 @@ fn missing(name: &str, is_known: bool) -> Error {
     } else {
         shell::command(["git", "fetch", "origin", &branch])
     };
-    let what = if is_known { one_line(name) } else { "main or master".to_owned() };
+    let what = if is_known { one_line(wanted) } else { "main or master".to_owned() };
     Error::new(format!(
         "this clone has no {what} to compare with. Fetch it, or give --changed another base:\n  {fetch}\nOn GitHub \
          Actions, give actions/checkout `fetch-depth: 0`."

@@ -10,8 +10,8 @@ use crate::model::{
 
 const FAILURE_LINES: usize = 6;
 const OTHER_FAILURES: usize = 3;
-const LATENT: &str = "It never failed here until flakerad made it, in a way that a real run could. To check that this is \
-                      the failure that you had, pass --failure.";
+const LATENT: &str = "It passed every plain run, and failed under conditions that a real run could meet. If you have seen \
+                      it fail, pass --failure to check that this is the same failure.";
 
 /// A labelled, printable statement. It may have several lines.
 pub struct Fact {
@@ -58,7 +58,7 @@ pub fn evidence(diagnosis: &Diagnosis) -> Vec<Fact> {
         ),
         ("Margin", Vec::from_iter(diagnosis.margin.map(margin))),
         ("Time", Vec::from_iter(diagnosis.spent.as_ref().map(spent))),
-        ("Rules out", Vec::from_iter(diagnosis.rules_out.map(rules_out))),
+        ("Rate", Vec::from_iter(diagnosis.rules_out.map(rules_out))),
         ("Untried", vec![Vec::from_iter(diagnosis.untried.iter().map(|search| search.label())).join(", ")]),
         ("Also fails", others.map(|other| failure(other, 1)).collect()),
         ("Hint", diagnosis.hints.iter().skip(lead(diagnosis).iter().len()).map(|it| printable(it)).collect()),
@@ -124,7 +124,7 @@ fn confidence(diagnosis: &Diagnosis) -> Option<String> {
 }
 
 pub fn rules_out(rate: f64) -> String {
-    format!("A failure rate above {} here, with 95% confidence.", percent_up(rate))
+    format!("Plain runs fail at most {} of the time here, with 95% confidence.", percent_up(rate))
 }
 
 pub fn margin(Margin { unit, passes_at, fails_at }: Margin) -> String {

@@ -218,7 +218,7 @@ fn for_a_delay(site: &CallSite, kind: DelayKind, pair: &Pair, sites: &[CallSite]
             format!("Await that reply before the test goes on or ends. Replies can come in any order.{to_poll}")
         }
         DelayKind::Late => format!(
-            "Await that call, or the event that it leads to, and do not assume the order in which parallel calls finish.{to_poll}"
+            "Wait for that call to finish, or for the event that it leads to. Parallel calls can finish in any order.{to_poll}"
         ),
         _ => format!("Real timers run late on a busy machine. {to_fake_timers}{to_poll}"),
     }
