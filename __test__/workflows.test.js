@@ -22,7 +22,7 @@ test("a workflow has the project's Node, package manager and browsers, and repla
   );
   assert.match(text, /merge_group:[^]*yarn run flakerad scan --changed[^]*ci --quarantine[^]*--shard[^]*report/);
   assert.doesNotMatch(text, /__|--silent/);
-  assert.match(stdout, /add flakerad to the project's devDependencies/);
+  assert.match(stdout, /Add flakerad to the project's devDependencies/);
   fs.writeFileSync(path.join(cwd, GITHUB), 'mine');
   assert.equal((await written(cwd, 'github', GITHUB)).text, 'mine');
 });
