@@ -129,6 +129,9 @@ fn repeater(code: &Code, test: &Test, at: usize) -> Option<Span> {
 /// Each attempt does something and then sleeps, so it is the whole race that is run again.
 fn is_rerun(code: &Code, test: &Test, at: usize) -> bool {
     let sleep = regex!(r"(?s)^await\s(?:(?:\w+\.)?(?:sleep|delay|wait|pause|waitForTimeout)\(|.*\bsetTimeout\()");
-    let steps = repeater(code, test, at).map(|_| code.statements(code.block_around(at))).unwrap_or_default();
+    // A callback with no braces has no steps: the block around it is outside the poll.
+    let block = code.block_around(at);
+    let is_repeated = repeater(code, test, at).is_some_and(|it| it.start <= block.start);
+    let steps = if is_repeated { code.statements(block) } else { Vec::new() };
     steps.into_iter().skip(1).any(|it| it.end <= at && sleep.is_match(&code.bare[it]))
 }

@@ -114,6 +114,8 @@ fn running_the_whole_race_again_is_a_retry() {
     };
     assert_eq!(judged(Kind::Race, &looped("start();\nawait sleep(50);")), Ok(Some(FixKind::Retried)));
     assert_eq!(judged(Kind::Race, &looped("await sleep(50);\nconst rows = await read();")), Ok(None));
+    let slept_once = "start();\nawait sleep(50);\nawait vi.waitFor(() => expect(total()).toBe(5));\nSECOND";
+    assert_eq!(judged(Kind::Race, &with_body(slept_once)), Ok(None));
 }
 
 #[test]

@@ -76,10 +76,12 @@ fn conclusion(Verification { conclusion, fix, replay, .. }: &Verification) -> St
 fn measures(fix: &Fix) -> Vec<(&'static str, String)> {
     // A test that needed some slowness has no margin of that kind once it is fixed.
     let needed_time = |it: Margin| it.fails_at.is_some_and(|fails_at| fails_at < it.passes_at);
-    let is_cured = fix.kind != FixKind::None && fix.margin_before.is_some_and(needed_time);
+    let is_other_unit = |it: Margin| fix.margin_after.is_some_and(|after| after.unit != it.unit);
+    let is_cured =
+        fix.kind != FixKind::None && fix.margin_before.is_some_and(|it| needed_time(it) || is_other_unit(it));
     let lead = if is_cured { "It no longer fails that way. " } else { "" };
     let margins = fix.margin_after.into_iter().flat_map(|after| {
-        let gives_up = fix.kind == FixKind::RaceGone && after.fails_at.is_some();
+        let gives_up = fix.kind == FixKind::RaceGone && !is_cured && after.fails_at.is_some();
         let end = if gives_up { " Even a test that waits properly gives up in the end." } else { "" };
         let before = fix.margin_before.map(|it| ("Before", facts::margin(it)));
         before.into_iter().chain([("After", format!("{lead}{}{end}", facts::margin(after)))])
